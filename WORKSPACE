@@ -1,0 +1,9 @@
+workspace(name = "treefold")
+
+load("//third_party:offline.bzl", "offline_stubs")
+
+offline_stubs()
+
+load("//third_party:repositories.bzl", "treefold_repositories")
+
+treefold_repositories()

@@ -1,0 +1,1 @@
+"""Building, packaging and checking treefold. Standard library only."""

@@ -1,0 +1,97 @@
+"""Installs the conda environments that the build needs, and runs Bazel in them."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "treefold"
+CUDA_ARCHS = "80,90,100"
+
+
+def install_once(name: str, recipe: bytes, install: Callable[[Path], None]) -> Path:
+    """Returns a folder in the cache, filled by `install` the first time `recipe` is seen."""
+    folder = CACHE / f"{name}-{hashlib.sha256(recipe).hexdigest()[:12]}"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / ".ready").exists():
+            print(f"Installing {name} in {folder}", file=sys.stderr)
+            shutil.rmtree(folder, ignore_errors=True)
+            install(folder)
+            (folder / ".ready").touch()
+    return folder
+
+
+def _conda() -> str:
+    for name in ("micromamba", "mamba", "conda"):
+        # Shell integration makes these functions, and leaves the program's path in a variable.
+        variable = "CONDA_EXE" if name == "conda" else "MAMBA_EXE"
+        if program := shutil.which(name) or os.environ.get(variable):
+            return program
+    raise SystemExit(
+        "treefold takes its compiler and libraries from conda-forge, but found no micromamba, "
+        "mamba or conda on PATH. Install one and try again: "
+        "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+    )
+
+
+def _conda_environment(name: str, package_list: Path, *options: str) -> Path:
+    lines = (line.partition("#")[0].strip() for line in package_list.read_text().splitlines())
+    # `conda create` reads no YAML, and `conda env create` cannot leave dependencies out.
+    packages = [line.removeprefix("- ") for line in lines if line.startswith("- ")]
+
+    def install(folder: Path) -> None:
+        command = [_conda(), "create", "-q", "-y", "-p", str(folder), *options]
+        command += ["--override-channels", "-c", "conda-forge", *packages]
+        subprocess.run(command, check=True, stdout=sys.stderr)
+
+    return install_once(name, " ".join(packages).encode(), install)
+
+
+def toolchain() -> Path:
+    """The prefix with Bazel, the compiler and the libraries."""
+    return _conda_environment("toolchain", ROOT / "environment.yml")
+
+
+def host_headers() -> Path:
+    """The prefix with the hosts' headers."""
+    return _conda_environment("host-headers", ROOT / "third_party/host_headers.yml", "--no-deps")
+
+
+def checks() -> Path:
+    """The prefix with the linters, the CUDA compiler and the test-only libraries."""
+    return _conda_environment("checks", ROOT / "tools/checks.yml")
+
+
+def bazel_command(arguments: Sequence[str], output_base: Path | None = None) -> list[str]:
+    """The command line that runs Bazel on this checkout, in `bazel_environment()`."""
+    prefix = toolchain()
+    checkout = hashlib.sha256(bytes(ROOT)).hexdigest()[:12]
+    return [
+        # conda's `bazel` wrapper splits arguments at spaces.
+        str(prefix / "bin/bazel-real"),
+        # Bazel's helper programs find their libraries relative to this folder.
+        f"--output_user_root={prefix}/share/bazel",
+        f"--output_base={output_base or CACHE / f'bazel-{checkout}'}",
+        *arguments,
+    ]
+
+
+def bazel_environment(extra: Mapping[str, str]) -> dict[str, str]:
+    """This process's environment, with what third_party/repositories.bzl reads."""
+    prefix = toolchain()
+    return {
+        **os.environ,
+        "CC": str(prefix / "bin/gcc"),
+        "JAVA_HOME": str(prefix / "lib/jvm"),
+        "PATH": f"{prefix}/bin:{os.environ['PATH']}",
+        "TREEFOLD_HOST_HEADERS": str(host_headers()),
+        "TREEFOLD_TOOLCHAIN": str(prefix),
+        **extra,
+    }
