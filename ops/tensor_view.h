@@ -1,0 +1,47 @@
+#ifndef TREEFOLD_OPS_TENSOR_VIEW_H_
+#define TREEFOLD_OPS_TENSOR_VIEW_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "ops/device.h"
+#include "ops/dtype.h"
+
+namespace treefold {
+
+// Someone else's tensor. Strides count elements and may be zero or negative.
+struct TensorView {
+  void* data;
+  DType dtype;
+  Device device;
+  absl::Span<const int64_t> shape;
+  const int64_t* strides;  // Null means dense and row-major.
+
+  int rank() const { return static_cast<int>(shape.size()); }
+  int64_t stride(int axis) const;
+};
+
+// The addresses [begin, end) that hold a tensor; both are 0 if it is empty.
+struct Extent {
+  uintptr_t begin;
+  uintptr_t end;
+
+  bool Overlaps(Extent other) const {
+    return begin < other.end && other.begin < end;
+  }
+};
+
+// Fails on a negative size, or if the sizes' product does not fit in 63 bits.
+absl::Status CheckShape(absl::Span<const int64_t> shape);
+
+// Fails if a tensor of valid shape has no data, or cannot fit in memory.
+absl::StatusOr<Extent> ExtentOf(const TensorView& tensor);
+
+// False if the strides prove that every element has an address of its own.
+// They do for any slice or permutation of a dense tensor.
+bool MayOverlapItself(const TensorView& tensor);
+
+}  // namespace treefold
+
+#endif  // TREEFOLD_OPS_TENSOR_VIEW_H_
