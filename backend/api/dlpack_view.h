@@ -1,0 +1,19 @@
+#ifndef TREEFOLD_BACKEND_API_DLPACK_VIEW_H_
+#define TREEFOLD_BACKEND_API_DLPACK_VIEW_H_
+
+#include "absl/status/status.h"
+#include "dlpack/dlpack.h"
+#include "ops/dtype.h"
+#include "ops/tensor_view.h"
+
+namespace treefold {
+
+// Checks all but the data pointer and the strides. `view` borrows from
+// `tensor`.
+absl::Status FromDLPack(const DLTensor& tensor, TensorView& view);
+
+DLDataType ToDLPack(DType dtype);
+
+}  // namespace treefold
+
+#endif  // TREEFOLD_BACKEND_API_DLPACK_VIEW_H_

@@ -1,0 +1,4 @@
+{
+  global: treefold_*;
+  local: *;
+};

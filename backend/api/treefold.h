@@ -1,0 +1,171 @@
+/* treefold's C ABI: reductions over DLPack tensors, with the same bits on any
+ * thread count, batch, layout and device.
+ *
+ * Every function may be called from any thread. None throws, and none keeps a
+ * pointer that it was given. Strings that it returns belong to the library. */
+
+#ifndef TREEFOLD_H_
+#define TREEFOLD_H_
+
+#include <dlpack/dlpack.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TREEFOLD_API __attribute__((visibility("default")))
+
+/* Later versions only append to a call and its resources, and add functions, so
+ * a library serves callers built for its own version or an earlier one. */
+#define TREEFOLD_ABI_VERSION 1
+
+#define TREEFOLD_MAX_RANK 64
+
+/* For treefold_call.num_axes. */
+#define TREEFOLD_ALL_AXES (-1)
+
+/* After anything but TREEFOLD_OK, treefold_last_error() names the cause. */
+typedef enum treefold_status {
+  TREEFOLD_OK = 0,
+  TREEFOLD_INVALID_ARGUMENT = 1,
+  TREEFOLD_AXIS_OUT_OF_RANGE = 2,
+  /* A dtype, or a kind of device, that the op does not take. */
+  TREEFOLD_UNSUPPORTED = 3,
+  /* An output may share memory with the input, another output or itself. */
+  TREEFOLD_OVERLAP = 4,
+  TREEFOLD_OUT_OF_MEMORY = 5,
+  /* No kernels in this build, no driver, no such device, or a failed launch. */
+  TREEFOLD_DEVICE_ERROR = 6,
+  TREEFOLD_INTERNAL_ERROR = 7,
+} treefold_status;
+
+/* The message of this thread's last failure; valid until its next one. */
+TREEFOLD_API const char* treefold_last_error(void);
+
+TREEFOLD_API int32_t treefold_abi_version(void);
+
+/* ---- Ops ---- */
+
+typedef struct treefold_op_info {
+  const char* name;
+  const char* summary;
+  int32_t num_inputs;
+  int32_t num_outputs;
+  /* Nonzero if the output has the input's shape, as softmax's does. */
+  int32_t writes_elements;
+} treefold_op_info;
+
+/* Ids count from 0 and may change between releases. -1 for an unknown name. */
+TREEFOLD_API int32_t treefold_find_op(const char* name);
+
+TREEFOLD_API int32_t treefold_num_ops(void);
+
+TREEFOLD_API treefold_status treefold_describe_op(int32_t id,
+                                                  treefold_op_info* info);
+
+/* Calls `visit` for each row of the registry. */
+TREEFOLD_API treefold_status
+treefold_list_kernels(void (*visit)(void* context, const char* op,
+                                    const char* dtype, const char* device),
+                      void* context);
+
+/* ---- Calls ---- */
+
+/* Tensors may have any strides, or null for dense row-major ones. CPU data may
+ * have any alignment; CUDA data must be aligned to its element size. */
+typedef struct treefold_call {
+  int32_t abi_version; /* TREEFOLD_ABI_VERSION. */
+  int32_t op;
+  const DLTensor* inputs;
+  int32_t num_inputs;
+  /* Written, never allocated. A value for each row has the input's dtype, or
+   * float32 if that is a 16-bit one. Indices are int64. */
+  const DLTensor* outputs;
+  int32_t num_outputs;
+  /* In any order; negative ones count from the end. With none, each element is
+   * a row of its own. */
+  const int64_t* axes;
+  int32_t num_axes; /* Or TREEFOLD_ALL_AXES. */
+  int32_t keepdims; /* Nonzero if outputs keep reduced axes, with size 1. */
+} treefold_call;
+
+/* What the caller lends a call. All zeros, or a null pointer to it, suits any
+ * CPU call. */
+typedef struct treefold_resources {
+  void* context; /* The first argument of the two functions below. */
+
+  /* Called at most once in a call, and not at all if it needs no scratch.
+   * Returns memory on the input's device, of any alignment, or null on failure.
+   * On CUDA, work already on `stream` will use it after the call returns.
+   * If this is null, a CPU call uses the heap, and a CUDA call fails. */
+  void* (*get_scratch)(void* context, size_t bytes);
+
+  /* Runs task(argument, i) for each i in [0, num_tasks), on any threads or one
+   * by one, and waits for them. If null, the library's own pool is used. */
+  void (*parallel_for)(void* context, int64_t num_tasks,
+                       void (*task)(void* argument, int64_t index),
+                       void* argument);
+  int32_t num_threads; /* That parallel_for has. */
+
+  void* stream; /* A cudaStream_t of the input's device. */
+} treefold_resources;
+
+typedef struct treefold_output_spec {
+  DLDataType dtype;
+  int32_t ndim;
+  int64_t shape[TREEFOLD_MAX_RANK];
+} treefold_output_spec;
+
+/* Checks the op, inputs and axes, and describes output number `output`. Reads
+ * neither call->outputs nor any data. */
+TREEFOLD_API treefold_status treefold_infer_output(const treefold_call* call,
+                                                   int32_t output,
+                                                   treefold_output_spec* spec);
+
+/* What treefold_run would ask of get_scratch. Data pointers may be null. */
+TREEFOLD_API treefold_status
+treefold_scratch_bytes(const treefold_call* call,
+                       const treefold_resources* resources, size_t* bytes);
+
+/* A CPU call returns when the outputs are written. A CUDA call only enqueues
+ * kernels on the stream: it can be captured in a graph. An invalid call writes
+ * nothing. */
+TREEFOLD_API treefold_status treefold_run(const treefold_call* call,
+                                          const treefold_resources* resources);
+
+/* ---- Settings of the process. None changes a result. ---- */
+
+/* Of the library's own pool. At first, the CPUs that the process may use. */
+TREEFOLD_API int32_t treefold_get_num_threads(void);
+TREEFOLD_API treefold_status treefold_set_num_threads(int32_t count);
+
+/* The instruction sets that this CPU can run, best first; null past the last.
+ */
+TREEFOLD_API const char* treefold_cpu_target(int32_t index);
+
+/* At first, the one that TREEFOLD_CPU_TARGET names, or else the best. */
+TREEFOLD_API treefold_status treefold_get_cpu_target(const char** name);
+TREEFOLD_API treefold_status treefold_set_cpu_target(const char* name);
+
+/* ---- Counts of calls ---- */
+
+/* For a host's adapter, when it leaves a call to the host's own kernel. */
+TREEFOLD_API treefold_status treefold_count_declined(const char* op,
+                                                     const char* reason);
+
+/* Calls `visit` for each count above zero; `reason` is null for served calls.
+ */
+TREEFOLD_API treefold_status
+treefold_list_stats(void (*visit)(void* context, const char* op,
+                                  const char* reason, int64_t calls),
+                    void* context);
+
+TREEFOLD_API treefold_status treefold_reset_stats(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TREEFOLD_H_ */

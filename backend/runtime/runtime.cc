@@ -1,0 +1,103 @@
+#include "backend/runtime/runtime.h"
+
+#include <array>
+#include <memory>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_format.h"
+#include "backend/registry/builtin.h"
+#include "backend/runtime/stats.h"
+#include "kernels/kernel.h"
+#include "kernels/plan/planner.h"
+#include "ops/status_macros.h"
+
+namespace treefold {
+namespace {
+
+int IdOf(const Op* op) { return static_cast<int>(op - Catalog().data()); }
+
+bool IsEmpty(const TensorView& tensor) {
+  return absl::c_linear_search(tensor.shape, 0);
+}
+
+// Leaves room to align whatever address the caller supplies.
+size_t Padded(size_t bytes) {
+  return bytes == 0 ? 0 : bytes + kScratchAlignment - 1;
+}
+
+absl::StatusOr<const KernelEntry*> FindKernel(const Reduction& reduction) {
+  const TensorView& input = reduction.input;
+  const KernelEntry* entry = BuiltinRegistry().Find(
+      IdOf(reduction.op), input.dtype, input.device.type);
+  if (entry != nullptr) return entry;
+  return absl::UnavailableError(absl::StrFormat(
+      "this build of treefold has no %s kernels", Name(input.device.type)));
+}
+
+absl::Status CheckMemory(const TensorView& input,
+                         absl::Span<const TensorView> outputs) {
+  std::array<Extent, kMaxOperands> extents;
+  TREEFOLD_ASSIGN_OR_RETURN(input_extent, ExtentOf(input));
+  extents[kInput] = input_extent;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    TREEFOLD_ASSIGN_OR_RETURN(extent, ExtentOf(outputs[i]));
+    if (MayOverlapItself(outputs[i])) {
+      return absl::FailedPreconditionError(
+          absl::StrFormat("elements of output %d share memory", i));
+    }
+    for (size_t other = 0; other < kFirstOutput + i; ++other) {
+      if (!extent.Overlaps(extents[other])) continue;
+      return absl::FailedPreconditionError(
+          absl::StrFormat("output %d shares memory with %s", i,
+                          other == kInput ? "the input" : "another output"));
+    }
+    extents[kFirstOutput + i] = extent;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Launch(const Kernel& kernel, const Plan& plan,
+                    const Resources& resources, ScratchSource get_scratch) {
+  TREEFOLD_ASSIGN_OR_RETURN(bytes, kernel.ScratchBytes(plan, resources));
+  void* scratch = nullptr;
+  if (size_t space = Padded(bytes); space > 0) {
+    scratch = get_scratch(space);
+    if (scratch == nullptr) {
+      return absl::ResourceExhaustedError(
+          absl::StrFormat("could not get %d bytes of scratch", space));
+    }
+    std::align(kScratchAlignment, bytes, scratch, space);
+  }
+  return kernel.Run(plan, resources, scratch);
+}
+
+}  // namespace
+
+absl::Status Run(const Reduction& reduction,
+                 absl::Span<const TensorView> outputs,
+                 const Resources& resources, ScratchSource get_scratch) {
+  TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction, outputs));
+  TREEFOLD_RETURN_IF_ERROR(CheckMemory(reduction.input, outputs));
+  TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction));
+  if (!IsEmpty(outputs[0])) {
+    TREEFOLD_RETURN_IF_ERROR(Launch(*entry->kernel,
+                                    MakePlan(reduction, outputs, entry->order),
+                                    resources, get_scratch));
+  }
+  CountServed(IdOf(reduction.op));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<size_t> ScratchBytes(const Reduction& reduction,
+                                    absl::Span<const TensorView> outputs,
+                                    const Resources& resources) {
+  TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction, outputs));
+  TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction));
+  if (IsEmpty(outputs[0])) return 0;
+  TREEFOLD_ASSIGN_OR_RETURN(
+      bytes, entry->kernel->ScratchBytes(
+                 MakePlan(reduction, outputs, entry->order), resources));
+  return Padded(bytes);
+}
+
+}  // namespace treefold

@@ -1,0 +1,7 @@
+#include "kernels/cuda/cuda_kernels.h"
+
+namespace treefold {
+
+KernelList CudaKernels() { return {}; }
+
+}  // namespace treefold

@@ -1,0 +1,43 @@
+#ifndef TREEFOLD_KERNELS_KERNEL_H_
+#define TREEFOLD_KERNELS_KERNEL_H_
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "kernels/plan/plan.h"
+#include "kernels/plan/planner.h"
+#include "kernels/resources.h"
+#include "ops/dtype.h"
+
+namespace treefold {
+
+// One reducer, for one input type, on one device. Safe to call from any thread.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  // Depends on the plan's sizes and strides, and never on its addresses.
+  virtual absl::StatusOr<size_t> ScratchBytes(
+      const Plan& plan, const Resources& resources) const = 0;
+
+  // Allocates nothing. A CUDA kernel only enqueues its work.
+  virtual absl::Status Run(const Plan& plan, const Resources& resources,
+                           void* scratch) const = 0;
+};
+
+struct KernelEntry {
+  std::string_view reducer;
+  DType dtype;
+  ElementOrder order;  // What its plans must be made with.
+  std::unique_ptr<Kernel> kernel;
+};
+
+using KernelList = std::vector<KernelEntry>;
+
+}  // namespace treefold
+
+#endif  // TREEFOLD_KERNELS_KERNEL_H_

@@ -1,0 +1,58 @@
+#ifndef TREEFOLD_KERNELS_PLAN_PLAN_H_
+#define TREEFOLD_KERNELS_PLAN_PLAN_H_
+
+#include <cstdint>
+
+#include "kernels/inline.h"
+#include "kernels/plan/indexer.h"
+#include "ops/dtype.h"
+#include "ops/limits.h"
+#include "ops/result.h"
+
+namespace treefold {
+
+struct Output {
+  void* data;
+  DType dtype;
+  Result result;
+};
+
+// A validated call as plain data, for either device: `num_rows` independent
+// reductions of `row_length` elements each, however those lie in memory.
+struct Plan {
+  const void* input;
+  Output outputs[kMaxOutputs];
+  int num_outputs;
+
+  int64_t num_rows;    // At least 1.
+  int64_t row_length;  // May be 0, and then `input` is not to be read.
+
+  // Axes of size 1 are dropped, and neighbours that step evenly in every
+  // operand are merged. A side with none left gets one of size 1 and stride 1.
+  int reduced_rank;
+  int kept_rank;
+  Axis axes[kMaxRank];  // The reduced ones, then the kept ones.
+
+  // Numbers a row's elements in the tree's order. Outputs with one result for
+  // each row have strides of 0 here.
+  TREEFOLD_INLINE Indexer reduced() const { return {axes, reduced_rank}; }
+
+  // Numbers the rows in the input's memory order.
+  TREEFOLD_INLINE Indexer kept() const {
+    return {axes + reduced_rank, kept_rank};
+  }
+
+  // Whether neighbouring rows lie closer together than a row's neighbouring
+  // elements do, so that a kernel should walk many rows side by side.
+  TREEFOLD_INLINE bool is_columns() const {
+    const int64_t across = kept().inner().strides[kInput];
+    const int64_t along = reduced().inner().strides[kInput];
+    return num_rows > 1 &&
+           (row_length <= 1 ||
+            (across != 0 && across < (along < 0 ? -along : along)));
+  }
+};
+
+}  // namespace treefold
+
+#endif  // TREEFOLD_KERNELS_PLAN_PLAN_H_

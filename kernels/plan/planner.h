@@ -1,0 +1,24 @@
+#ifndef TREEFOLD_KERNELS_PLAN_PLANNER_H_
+#define TREEFOLD_KERNELS_PLAN_PLANNER_H_
+
+#include "absl/types/span.h"
+#include "kernels/plan/plan.h"
+#include "ops/inference.h"
+#include "ops/tensor_view.h"
+
+namespace treefold {
+
+enum class ElementOrder : uint8_t {
+  kLogical,  // Row-major over the reduced axes, as the tree needs.
+  kMemory,   // By address, for results that depend on no order or position.
+};
+
+// Plans a checked reduction whose outputs are not empty. Allocates nothing.
+// The input's strides come out non-negative on every axis that may be turned
+// round: the kept ones, and with kMemory the reduced ones too.
+Plan MakePlan(const Reduction& reduction, absl::Span<const TensorView> outputs,
+              ElementOrder order);
+
+}  // namespace treefold
+
+#endif  // TREEFOLD_KERNELS_PLAN_PLANNER_H_

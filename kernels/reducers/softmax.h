@@ -1,0 +1,58 @@
+// Both give NaN throughout a row whose maximum is not finite.
+
+#ifndef TREEFOLD_KERNELS_REDUCERS_SOFTMAX_H_
+#define TREEFOLD_KERNELS_REDUCERS_SOFTMAX_H_
+
+#include "kernels/reducers/exp_log.h"
+#include "kernels/reducers/exp_sum.h"
+#include "kernels/reducers/reducer.h"
+
+namespace treefold {
+
+template <class V>
+struct Softmax : ExpSum<V> {
+  using ExpSum<V>::ExpSum;
+
+  struct ElementMap {
+    static constexpr bool kUsesMapped = true;
+
+    // term / total without a division: the residual corrects the last bit.
+    TREEFOLD_INLINE V operator()(V /*x*/, V term) const {
+      const V quotient = term * reciprocal;
+      return Fma(Fma(quotient, minus_total, term), reciprocal, quotient);
+    }
+
+    V minus_total;
+    V reciprocal;
+  };
+
+  TREEFOLD_INLINE ElementMap MapOut(V total) const {
+    return {-total, Select(IsFinite(this->maximum()), V(1) / total, V(kNaN))};
+  }
+};
+
+template <class V>
+struct LogSoftmax : ExpSum<V> {
+  using ExpSum<V>::ExpSum;
+
+  struct ElementMap {
+    static constexpr bool kUsesMapped = false;
+
+    TREEFOLD_INLINE V operator()(V x, V /*term*/) const {
+      return x - maximum - log_sum;
+    }
+
+    V maximum;
+    V log_sum;
+  };
+
+  TREEFOLD_INLINE ElementMap MapOut(V total) const {
+    const V maximum = this->maximum();
+    const V log_sum = AddLog(V(0), this->ScaledSum(total));
+    return {maximum, Select(IsFinite(maximum), log_sum, V(kNaN))};
+  }
+};
+
+}  // namespace treefold
+
+#endif  // TREEFOLD_KERNELS_REDUCERS_SOFTMAX_H_
