@@ -1,0 +1,78 @@
+#ifndef TREEFOLD_TESTS_CONFORMANCE_KERNEL_TEST_H_
+#define TREEFOLD_TESTS_CONFORMANCE_KERNEL_TEST_H_
+
+#include <cstdint>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "tests/support/call.h"
+#include "tests/support/formats.h"
+#include "tests/support/random.h"
+#include "tests/support/tensor.h"
+#include "tests/support/values.h"
+
+namespace treefold::test {
+
+// A row of the registry, for the device under test.
+struct Registered {
+  std::string op;
+  Format format;
+  int number;
+};
+
+std::vector<Registered> Registry();
+
+// Its part of a test's name, such as sum_float32.
+void PrintTo(const Registered& kernel, std::ostream* stream);
+
+// A reduction, for any op and dtype.
+struct Case {
+  Shape shape;
+  Axes axes;
+  Layout input;
+  Layout output;
+  const Pattern* pattern = nullptr;  // If null, ordinary or mixed.
+};
+
+// A few cases for each way that either device has to split the work.
+std::vector<Case> EveryKindOfKernel();
+
+// 2^k - 1, 2^k and 2^k + 1, for each power of two in [first, last].
+std::vector<int64_t> AroundPowersOfTwo(int64_t first, int64_t last);
+
+class KernelTest : public testing::TestWithParam<Registered> {
+ protected:
+  KernelTest();
+
+  // Whether the op is defined on the case, and it is this kernel's turn.
+  // Kernels share out the large cases unless TREEFOLD_TEST_EVERYTHING is set.
+  bool Takes(const Case& c);
+
+  Tensor MakeInput(const Case& c);
+
+  // Draws whatever the case leaves open.
+  Call MakeCall(const Case& c, const Tensor& input);
+
+  // Compares a case that this kernel takes with the oracle.
+  void Check(const Case& c);
+
+  // Seeded by the names of the test and the kernel.
+  Random& random() { return random_; }
+
+ private:
+  Random random_;
+  int turn_;
+  int failures_ = 0;
+};
+
+// Declares a suite whose TEST_Ps run for each row of the registry.
+#define TREEFOLD_KERNEL_SUITE(Suite)                               \
+  using Suite = KernelTest;                                        \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(Registry()), \
+                           testing::PrintToStringParamName())
+
+}  // namespace treefold::test
+
+#endif  // TREEFOLD_TESTS_CONFORMANCE_KERNEL_TEST_H_

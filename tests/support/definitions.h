@@ -1,0 +1,209 @@
+// Each op on one row, for T of float or double.
+
+#ifndef TREEFOLD_TESTS_SUPPORT_DEFINITIONS_H_
+#define TREEFOLD_TESTS_SUPPORT_DEFINITIONS_H_
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <vector>
+
+namespace treefold::test::definition {
+
+template <class T>
+using Row = std::vector<T>;
+
+template <class T>
+inline constexpr T kInfinity = std::numeric_limits<T>::infinity();
+template <class T>
+inline constexpr T kNaN = std::numeric_limits<T>::quiet_NaN();
+
+// Polynomials are listed from the highest power down.
+template <class T>
+struct Constants;
+
+template <>
+struct Constants<float> {
+  static constexpr float kLn2High = 0x1.62e430p-1F;
+  static constexpr float kLn2Low = -0x1.05c610p-29F;
+  static constexpr float kLog2E = 0x1.715476p+0F;
+  static constexpr float kSqrt2 = 0x1.6a09e6p+0F;
+  static constexpr float kSubtractFrom = 0x1p16F;
+  static constexpr float kDepth = 104;
+  static constexpr int kScale = 32;
+  static constexpr std::array<float, 7> kExp = {0x1.6a3a3ep-10F,
+                                                0x1.123bbep-7F,
+                                                0x1.5558d4p-5F,
+                                                0x1.555490p-3F,
+                                                0x1.fffffcp-2F,
+                                                1,
+                                                1};
+  static constexpr std::array<float, 3> kLog = {0x1.31e3bap-2F, 0x1.995eb4p-2F,
+                                                0x1.55557ap-1F};
+};
+
+template <>
+struct Constants<double> {
+  static constexpr double kLn2High = 0x1.62e42fefa39efp-1;
+  static constexpr double kLn2Low = 0x1.abc9e3b39803fp-56;
+  static constexpr double kLog2E = 0x1.71547652b82fep+0;
+  static constexpr double kSqrt2 = 0x1.6a09e667f3bcdp+0;
+  static constexpr double kSubtractFrom = 0x1p32;
+  static constexpr double kDepth = 746;
+  static constexpr int kScale = 64;
+  static constexpr std::array<double, 12> kExp = {0x1.af38a0d2d9620p-26,
+                                                  0x1.28917e2c43a66p-22,
+                                                  0x1.71de0db21e27fp-19,
+                                                  0x1.a019b9133a48ap-16,
+                                                  0x1.a01a01a7c327ap-13,
+                                                  0x1.6c16c1788a49bp-10,
+                                                  0x1.11111111109b4p-7,
+                                                  0x1.5555555553d67p-5,
+                                                  0x1.5555555555556p-3,
+                                                  0x1.0000000000001p-1,
+                                                  1,
+                                                  1};
+  static constexpr std::array<double, 7> kLog = {
+      0x1.2f0735e97b6d9p-3, 0x1.39a18ea34791dp-3, 0x1.74664086f7247p-3,
+      0x1.c71c5201ec934p-3, 0x1.24924941f9b6bp-2, 0x1.999999997fd28p-2,
+      0x1.5555555555592p-1};
+};
+
+template <class T>
+T Tree(Row<T> x) {
+  for (size_t n = x.size(); n > 1; n = (n + 1) / 2) {
+    for (size_t i = 0; i < n / 2; ++i) x[i] = x[2 * i] + x[2 * i + 1];
+    if (n % 2 == 1) x[n / 2] = x[n - 1];
+  }
+  return x.empty() ? 0 : x[0];
+}
+
+template <class T>
+T Mean(Row<T> x) {
+  const auto n = static_cast<T>(x.size());
+  if (const T mean = Tree(x) / n; std::isfinite(mean)) return mean;
+  for (T& value : x) value *= 0x1p-64F;
+  return Tree(x) / n * 0x1p64F;
+}
+
+// The first NaN, or else the first element than which none is Better.
+template <class Better, class T>
+size_t ArgBest(const Row<T>& x) {
+  size_t best = 0;
+  for (size_t i = 0; i < x.size(); ++i) {
+    if (std::isnan(x[i])) return i;
+    if (Better()(x[i], x[best])) best = i;
+  }
+  return best;
+}
+
+// The same element, except that +0 is above -0.
+template <class Better, class T>
+T Best(const Row<T>& x) {
+  T best = x[ArgBest<Better>(x)];
+  for (size_t i = 0; best == 0 && i < x.size(); ++i) {
+    if (x[i] == 0 && Better()(std::signbit(best), std::signbit(x[i]))) {
+      best = x[i];
+    }
+  }
+  return best;
+}
+
+template <class T, size_t kSize>
+T Horner(const std::array<T, kSize>& coefficients, T x) {
+  T sum = coefficients[0];
+  for (size_t i = 1; i < kSize; ++i) sum = std::fma(sum, x, coefficients[i]);
+  return sum;
+}
+
+// exp(x) = p * 2^n.
+template <class T>
+struct SplitExp {
+  using C = Constants<T>;
+
+  explicit SplitExp(T x) {
+    const T rounder = 1.5F / std::numeric_limits<T>::epsilon();
+    n = std::fma(x, C::kLog2E, rounder) - rounder;
+    p = Horner(C::kExp, std::fma(-n, C::kLn2Low, std::fma(-n, C::kLn2High, x)));
+  }
+
+  T p;
+  T n;
+};
+
+// addend + log(s).
+template <class T>
+T PlusLog(T addend, T s) {
+  using C = Constants<T>;
+  const int exponent = std::ilogb(s * C::kSqrt2);
+  const T m = std::ldexp(s, -exponent);
+  const T u = (m - 1) / (m + 1);
+  const T log_m = std::fma(u * (u * u), Horner(C::kLog, u * u), 2 * u);
+  const auto k = static_cast<T>(exponent);
+  return std::fma(k, C::kLn2High, addend) + std::fma(k, C::kLn2Low, log_m);
+}
+
+template <class T>
+struct ExtendedSum {
+  using C = Constants<T>;
+
+  explicit ExtendedSum(const Row<T>& x)
+      : max(x.empty() ? -kInfinity<T> : Best<std::greater<>>(x)),
+        s(max < 0 ? 0 : max) {
+    if (!std::isfinite(max)) return;
+    const T offset = std::abs(max) >= C::kSubtractFrom ? max : 0;
+    const T top = max - offset;
+    const T top_n = SplitExp(top).n;
+    const auto term = [&](T value) -> T {
+      if (value - offset < top - C::kDepth) return 0;
+      const SplitExp e(value - offset);
+      return std::ldexp(e.p, static_cast<int>(e.n - top_n) + C::kScale);
+    };
+    terms.resize(x.size());
+    std::ranges::transform(x, terms.begin(), term);
+    total = Tree(terms);
+    s = total / term(max);
+  }
+
+  T max;
+  T s;
+  Row<T> terms;  // These two are set only if the maximum is finite.
+  T total = 0;
+};
+
+template <class T>
+T LogSumExp(const Row<T>& x) {
+  const ExtendedSum sum(x);
+  return std::isfinite(sum.max) ? PlusLog(sum.max, sum.s) : sum.max;
+}
+
+// A true quotient, except that a subnormal one may break a tie either way.
+template <class T>
+T Quotient(T a, T b) {
+  if (a / b >= std::numeric_limits<T>::min()) return a / b;
+  const T guess = a * (1 / b);
+  return std::fma(std::fma(-guess, b, a), 1 / b, guess);
+}
+
+template <class T>
+Row<T> Softmax(const Row<T>& x) {
+  ExtendedSum sum(x);
+  if (!std::isfinite(sum.max)) return Row<T>(x.size(), kNaN<T>);
+  for (T& term : sum.terms) term = Quotient(term, sum.total);
+  return sum.terms;
+}
+
+template <class T>
+Row<T> LogSoftmax(Row<T> x) {
+  const ExtendedSum sum(x);
+  const T log_s = std::isfinite(sum.max) ? PlusLog<T>(0, sum.s) : kNaN<T>;
+  for (T& value : x) value = (value - sum.max) - log_s;
+  return x;
+}
+
+}  // namespace treefold::test::definition
+
+#endif  // TREEFOLD_TESTS_SUPPORT_DEFINITIONS_H_

@@ -1,0 +1,172 @@
+#include "tests/support/tensor.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <numeric>
+#include <utility>
+
+#include "absl/log/check.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+
+namespace treefold::test {
+namespace {
+
+std::vector<int64_t> StridesOf(const Shape& shape, const Layout& layout) {
+  Axes order = AllAxes(shape);
+  for (const int64_t axis : layout.inner) {
+    if (std::erase(order, axis) > 0) order.push_back(axis);
+  }
+  std::vector<int64_t> strides(shape.size());
+  int64_t pitch = 1;
+  int64_t padding = layout.padding;
+  for (size_t i = order.size(); i-- > 0;) {
+    const int64_t axis = order[i];
+    const int64_t step =
+        axis < std::ssize(layout.steps) ? layout.steps[axis] : 1;
+    strides[axis] = pitch * step;
+    if (step == 0) continue;
+    pitch = pitch * shape[axis] * std::abs(step) + std::exchange(padding, 0);
+  }
+  return strides;
+}
+
+}  // namespace
+
+int64_t NumElements(const Shape& shape) {
+  return std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
+}
+
+Axes AllAxes(const Shape& shape) {
+  Axes axes(shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+bool Reduces(const Axes& axes, const Shape& shape, int64_t axis) {
+  return std::ranges::any_of(axes, [&](int64_t listed) {
+    return listed == axis || listed == axis - std::ssize(shape);
+  });
+}
+
+int64_t RowLength(const Shape& shape, const Axes& axes) {
+  int64_t length = 1;
+  for (const int64_t axis : AllAxes(shape)) {
+    if (Reduces(axes, shape, axis)) length *= shape[axis];
+  }
+  return length;
+}
+
+Tensor::Tensor(const Format& format, Shape shape, const Layout& layout)
+    : format_(format),
+      shape_(std::move(shape)),
+      strides_(StridesOf(shape_, layout)),
+      is_dense_(strides_ == StridesOf(shape_, {})),
+      origin_(layout.offset) {
+  if (NumElements(shape_) == 0) {
+    memory_.resize(origin_, kPoison);
+    return;
+  }
+  int64_t ahead = format.bytes;
+  for (const int64_t axis : AllAxes(shape_)) {
+    const int64_t reach = (shape_[axis] - 1) * strides_[axis] * format.bytes;
+    (reach < 0 ? origin_ : ahead) += std::abs(reach);
+  }
+  memory_.resize(origin_ + ahead, kPoison);
+}
+
+Tensor Tensor::Of(const Format& format, Shape shape,
+                  const std::vector<double>& values) {
+  std::vector<uint64_t> bits(values.size());
+  std::ranges::transform(values, bits.begin(),
+                         [&](double value) { return format.Encode(value); });
+  Tensor tensor(format, std::move(shape));
+  tensor.Write(bits);
+  return tensor;
+}
+
+Tensor Tensor::Full(const Format& format, const Shape& shape, double value) {
+  Tensor tensor(format, shape, {.steps = std::vector<int64_t>(shape.size())});
+  tensor.memory_ = Of(format, {}, {value}).memory_;
+  return tensor;
+}
+
+Tensor Tensor::With(const Layout& layout) const {
+  Tensor copy(format_, shape_, layout);
+  copy.Write(Read());
+  return copy;
+}
+
+void Tensor::ForEach(const Axes& axes, auto visit) const {
+  Axes order = AllAxes(shape_);
+  std::ranges::stable_partition(
+      order, [&](int64_t axis) { return !Reduces(axes, shape_, axis); });
+  std::erase_if(order, [&](int64_t axis) { return shape_[axis] == 1; });
+  const int64_t run = order.empty() ? 1 : shape_[order.back()];
+  const int64_t step = order.empty() ? 0 : strides_[order.back()];
+  if (!order.empty()) order.pop_back();
+  const int64_t count = NumElements(shape_);
+
+  const auto walk = [&]<class Bits>(Bits) {
+    constexpr int64_t kSize = sizeof(Bits);
+    Shape index(shape_.size());
+    int64_t first = 0;
+    for (int64_t done = 0; done < count; done += run) {
+      for (int64_t i = 0; i < run; ++i) {
+        visit(done + i, origin_ + (first + i * step) * kSize, Bits{});
+      }
+      for (size_t i = order.size(); i-- > 0;) {
+        const int64_t axis = order[i];
+        first += strides_[axis];
+        if (++index[axis] < shape_[axis]) break;
+        first -= std::exchange(index[axis], 0) * strides_[axis];
+      }
+    }
+  };
+  if (format_.bytes == 2) walk(uint16_t{});
+  if (format_.bytes == 4) walk(uint32_t{});
+  if (format_.bytes == 8) walk(uint64_t{});
+}
+
+std::vector<uint64_t> Tensor::Read(const Axes& axes) const {
+  std::vector<uint64_t> bits(NumElements(shape_));
+  ForEach(axes, [&](int64_t i, int64_t offset, auto element) {
+    std::memcpy(&element, &memory_[offset], sizeof(element));
+    bits[i] = element;
+  });
+  return bits;
+}
+
+void Tensor::Write(std::span<const uint64_t> bits, const Axes& axes) {
+  CHECK_EQ(std::ssize(bits), NumElements(shape_));
+  ForEach(axes, [&](int64_t i, int64_t offset, auto element) {
+    element = bits[i];
+    std::memcpy(&memory_[offset], &element, sizeof(element));
+  });
+}
+
+std::vector<double> Tensor::Values(const Axes& axes) const {
+  std::vector<double> values(NumElements(shape_));
+  std::ranges::transform(Read(axes), values.begin(),
+                         [&](uint64_t bits) { return format_.Decode(bits); });
+  return values;
+}
+
+bool Tensor::GapsAreUntouched() const {
+  if (std::ssize(memory_) == NumElements(shape_) * format_.bytes) return true;
+  std::vector<std::byte> rest = memory_;
+  ForEach({}, [&](int64_t /*i*/, int64_t offset, auto element) {
+    std::fill_n(&rest[offset], sizeof(element), kPoison);
+  });
+  return std::ranges::count(rest, kPoison) == std::ssize(rest);
+}
+
+std::string Tensor::Describe() const {
+  return absl::StrFormat("%s[%s] with strides [%s] at byte %d", format_.name,
+                         absl::StrJoin(shape_, ", "),
+                         absl::StrJoin(strides_, ", "), origin_);
+}
+
+}  // namespace treefold::test

@@ -1,0 +1,186 @@
+#include "tests/support/values.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+namespace treefold::test {
+namespace {
+
+using Row = std::span<uint64_t>;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// Of either sign, in one of the binades from 2^first to 2^last. The binade
+// below the lowest stands for the subnormals.
+uint64_t InBinades(const Format& format, Random& random, int first, int last) {
+  const uint64_t biased = random.Between(first, last) + format.max_exponent;
+  const uint64_t sign_and_mantissa =
+      format.sign_bit() | ((uint64_t{1} << format.mantissa_bits) - 1);
+  return biased << format.mantissa_bits | (random.Bits() & sign_and_mantissa);
+}
+
+// Kernels go wrong at the ends of rows and tiles, so those are likely.
+uint64_t& Somewhere(Random& random, Row row) {
+  const int64_t any = random.Below(std::ssize(row));
+  const auto tile = static_cast<int64_t>(std::bit_floor<uint64_t>(any));
+  const int64_t last = std::ssize(row) - 1;
+  return row[random.Pick<int64_t>(
+      {0, last, last, any, any, tile, std::max<int64_t>(tile - 1, 0)})];
+}
+
+uint64_t AnyNaN(const Format& format, Random& random) {
+  return format.infinity() | InBinades(format, random, 0, 0) | 1;
+}
+
+uint64_t AnyInfinity(const Format& format, Random& random) {
+  return format.Encode(random.Pick({kInfinity, -kInfinity}));
+}
+
+void Ordinary(const Format& format, Random& random, Row row) {
+  for (uint64_t& x : row) x = InBinades(format, random, -12, 2);
+  if (row.size() < 16) return;
+  for (int i = random.Between(1, 2); i > 0; --i) {
+    Somewhere(random, row) = format.Encode(9);
+    Somewhere(random, row) = format.Encode(-9);
+  }
+}
+
+template <uint64_t (*Special)(const Format&, Random&)>
+void Sprinkled(const Format& format, Random& random, Row row) {
+  Ordinary(format, random, row);
+  for (int i = random.Between(1, 3); i > 0; --i) {
+    Somewhere(random, row) = Special(format, random);
+  }
+}
+
+void NaNsAndInfinities(const Format& format, Random& random, Row row) {
+  Sprinkled<AnyInfinity>(format, random, row);
+  Somewhere(random, row) = AnyNaN(format, random);
+}
+
+void Constant(const Format& format, Random& random, Row row) {
+  const double value = random.Pick({-kInfinity, -kInfinity, kInfinity, 0.3, 0.0,
+                                    -0.0, format.largest(), -format.largest()});
+  std::ranges::fill(row, format.Encode(value));
+}
+
+// Zeros of one sign, among numbers of that sign, with a zero of the other.
+void SignedZeros(const Format& format, Random& random, Row row) {
+  const uint64_t sign = random.Pick<uint64_t>({0, format.sign_bit()});
+  const uint64_t other = random.Pick<uint64_t>({0, 1, format.Encode(1)});
+  for (uint64_t& x : row) x = sign | (random.OneIn(2) ? other : 0);
+  Somewhere(random, row) = sign ^ format.sign_bit();
+}
+
+void Ties(const Format& format, Random& random, Row row) {
+  const int spread = random.Pick({1, 3, 40});
+  for (uint64_t& x : row) x = format.Encode(random.Between(-spread, spread));
+}
+
+// Neighbouring numbers, rising or falling, so that the extreme keeps moving.
+void Ramp(const Format& format, Random& random, Row row) {
+  const uint64_t first = InBinades(format, random, -2, -2);
+  const uint64_t steps = std::min<uint64_t>(row.size(), 512);
+  for (size_t i = 0; i < row.size(); ++i) {
+    row[i] = first + i * steps / row.size();
+  }
+}
+
+void WholeRange(const Format& format, Random& random, Row row) {
+  const int top = random.Between(0, format.max_exponent);
+  for (uint64_t& x : row) {
+    x = InBinades(format, random, -format.max_exponent, top);
+  }
+}
+
+// Sums overflow, and means must not.
+void Huge(const Format& format, Random& random, Row row) {
+  const int top = format.max_exponent;
+  const uint64_t sign = random.Pick<uint64_t>({0, format.sign_bit()});
+  for (uint64_t& x : row) x = sign | InBinades(format, random, top - 2, top);
+}
+
+void Subnormals(const Format& format, Random& random, Row row) {
+  const int bottom = -format.max_exponent;
+  const int top = bottom + random.Between(0, 1);
+  for (uint64_t& x : row) x = InBinades(format, random, bottom, top);
+}
+
+// A tail or a scatter of masked logits, which may leave only one.
+void Masked(const Format& format, Random& random, Row row) {
+  const uint64_t mask =
+      format.Encode(random.Pick({-kInfinity, -1e9, -format.largest()}));
+  Ordinary(format, random, row);
+  const int64_t kept = random.Below(std::ssize(row));
+  const bool tail = random.OneIn(2);
+  for (int64_t i = 0; i < std::ssize(row); ++i) {
+    if (tail ? i >= kept : !random.OneIn(8)) row[i] = mask;
+  }
+  Somewhere(random, row) = format.Encode(1.5);
+}
+
+// Probabilities that are subnormal, or just too small for that.
+void Underflowing(const Format& format, Random& random, Row row) {
+  const double middle = format == kFloat64 ? -727 : -96;
+  const double top = random.Pick({0.0, 20 * random.Signed()});
+  for (uint64_t& x : row) {
+    x = format.Encode(top + middle + 24 * random.Signed());
+  }
+  for (int i = random.Between(1, 3); i > 0; --i) {
+    Somewhere(random, row) = format.Encode(top);
+  }
+}
+
+// Around and beyond the size from which the maximum is subtracted first.
+void Offset(const Format& format, Random& random, Row row) {
+  const int threshold = format == kFloat64 ? 32 : 16;
+  const int exponent = threshold + random.Pick({-9, -1, 0, 0, 1, 6, 20});
+  const double size = std::min(PowerOfTwo(exponent), format.largest() - 64);
+  const double offset = random.Pick({size, -size}) - random.Between(0, 12);
+  for (uint64_t& x : row) x = format.Encode(offset + 6 * random.Signed());
+}
+
+constexpr std::array<Pattern, 13> kUnusual = {{
+    {"nans", Sprinkled<AnyNaN>},
+    {"infinities", Sprinkled<AnyInfinity>},
+    {"nans and infinities", NaNsAndInfinities},
+    {"constant", Constant},
+    {"signed zeros", SignedZeros},
+    {"ties", Ties},
+    {"ramp", Ramp},
+    {"whole range", WholeRange},
+    {"huge", Huge},
+    {"subnormals", Subnormals},
+    {"masked", Masked},
+    {"underflowing", Underflowing},
+    {"offset", Offset},
+}};
+
+void Mixed(const Format& format, Random& random, Row row) {
+  const Pattern& pattern =
+      random.OneIn(2) ? kOrdinary : kUnusual[random.Below(kUnusual.size())];
+  pattern.fill(format, random, row);
+}
+
+}  // namespace
+
+constinit const Pattern kOrdinary = {"ordinary", Ordinary};
+constinit const Pattern kMixed = {"mixed", Mixed};
+
+std::span<const Pattern> UnusualPatterns() { return kUnusual; }
+
+void Fill(Tensor& tensor, const Axes& axes, const Pattern& pattern,
+          Random& random) {
+  std::vector<uint64_t> bits(NumElements(tensor.shape()));
+  const int64_t length = RowLength(tensor.shape(), axes);
+  for (size_t first = 0; first < bits.size(); first += length) {
+    pattern.fill(tensor.format(), random, Row(bits).subspan(first, length));
+  }
+  tensor.Write(bits, axes);
+}
+
+}  // namespace treefold::test
