@@ -7,3 +7,7 @@ offline_stubs()
 load("//third_party:repositories.bzl", "treefold_repositories")
 
 treefold_repositories()
+
+load("//third_party:python_repositories.bzl", "python_repositories")
+
+python_repositories()

@@ -6,12 +6,17 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "treefold"
 CUDA_ARCHS = "80,90,100"
+
+# The target that assembles the Python package, and its place under bazel-bin.
+PACKAGE = "//backend/python:package"
+PACKAGE_FOLDER = "backend/python/package"
 
 
 def install_once(name: str, recipe: bytes, install: Callable[[Path], None]) -> Path:
@@ -69,6 +74,19 @@ def checks() -> Path:
     return _conda_environment("checks", ROOT / "tools/checks.yml")
 
 
+def virtualenv() -> Path:
+    """The Python environment with PyPI's wheels of the hosts, pytest and the Python linters."""
+    python = str(toolchain() / "bin/python")
+    packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]["dev"]
+
+    def install(folder: Path) -> None:
+        subprocess.run([python, "-m", "venv", folder], check=True)
+        command = [str(folder / "bin/python"), "-m", "pip", "install", "-q", *packages]
+        subprocess.run(command, check=True, stdout=sys.stderr)
+
+    return install_once("virtualenv", " ".join([python, *packages]).encode(), install)
+
+
 def bazel_command(arguments: Sequence[str], output_base: Path | None = None) -> list[str]:
     """The command line that runs Bazel on this checkout, in `bazel_environment()`."""
     prefix = toolchain()
@@ -95,3 +113,11 @@ def bazel_environment(extra: Mapping[str, str]) -> dict[str, str]:
         "TREEFOLD_TOOLCHAIN": str(prefix),
         **extra,
     }
+
+
+def run_bazel(
+    arguments: Sequence[str], output_base: Path | None = None, /, **variables: str
+) -> int:
+    """Runs Bazel on this checkout with further environment variables, and returns its status."""
+    command = bazel_command(arguments, output_base)
+    return subprocess.call(command, cwd=ROOT, env=bazel_environment(variables))

@@ -1,0 +1,16 @@
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_RESOURCES_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_RESOURCES_H_
+
+#include "backend/api/treefold.h"
+
+namespace treefold::torch_plugin {
+
+// treefold_run on torch's threads, or on its current stream and allocator.
+treefold_status RunOnTorchResources(const treefold_call& call);
+
+// Whether the torch in this process can tell its current CUDA stream.
+bool HasCudaStreams();
+
+}  // namespace treefold::torch_plugin
+
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_RESOURCES_H_

@@ -1,0 +1,54 @@
+#include "backend/hosts/torch/stock.h"
+
+#include <torch/csrc/stable/library.h>
+
+#include <algorithm>
+#include <exception>
+#include <utility>
+#include <vector>
+
+#include "backend/hosts/torch/python_exception.h"
+
+namespace treefold::torch_plugin {
+namespace {
+
+namespace nb = nanobind;
+
+thread_local std::exception_ptr stock_error;
+
+}  // namespace
+
+std::string StockOperatorName(std::string_view overload) {
+  std::string name = "treefold::stock_" + std::string(overload);
+  std::ranges::replace(name, '.', '_');
+  return name;
+}
+
+// In C++, so that torch.compile finds no Python frame to trace.
+nb::object StockKernel(nb::callable stock) {
+  return nb::cpp_function([stock = std::move(stock)](
+                              const nb::args& args,
+                              const nb::kwargs& kwargs) -> nb::tuple {
+    try {
+      const nb::object result = stock(*args, **kwargs);
+      return nb::isinstance<nb::tuple>(result) ? nb::borrow<nb::tuple>(result)
+                                               : nb::make_tuple(result);
+    } catch (const nb::python_error& error) {
+      stock_error = std::make_exception_ptr(PythonException(error));
+      return nb::make_tuple();
+    }
+  });
+}
+
+void CallStock(std::string_view overload, std::span<StableIValue> stack,
+               std::span<OwnedTensor> results) {
+  TORCH_ERROR_CODE_CHECK(
+      torch_call_dispatcher(StockOperatorName(overload).c_str(), "",
+                            stack.data(), TORCH_ABI_VERSION));
+  const auto tensors =
+      torch::stable::detail::to<std::vector<AtenTensorHandle>>(stack[0]);
+  if (stock_error) std::rethrow_exception(std::exchange(stock_error, nullptr));
+  for (size_t i = 0; i < results.size(); ++i) results[i].reset(tensors.at(i));
+}
+
+}  // namespace treefold::torch_plugin

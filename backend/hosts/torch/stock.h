@@ -1,0 +1,34 @@
+// The way back to torch's own kernels.
+//
+// The stable ABI cannot call a kernel that was overridden; only Python can. So
+// each overload has a private operator, whose Python kernel is the stock one.
+// An exception would lose its type on its way back through the ABI, so it is
+// caught on the Python side, and thrown again on this one.
+
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_STOCK_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_STOCK_H_
+
+#include <nanobind/nanobind.h>
+#include <torch/csrc/stable/c/shim.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "backend/hosts/torch/tensors.h"
+
+namespace treefold::torch_plugin {
+
+// The private operator has the overload's parameters, and returns Tensor[].
+std::string StockOperatorName(std::string_view overload);
+
+// Makes that operator's kernel from `stock`, which calls torch's.
+nanobind::object StockKernel(nanobind::callable stock);
+
+// Consumes the stack. Throws what the stock kernel raised.
+void CallStock(std::string_view overload, std::span<StableIValue> stack,
+               std::span<OwnedTensor> results);
+
+}  // namespace treefold::torch_plugin
+
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_STOCK_H_

@@ -1,0 +1,10 @@
+#include <nanobind/nanobind.h>
+
+#include "backend/python/native/bindings.h"
+
+NB_MODULE(_native, module) {
+  nanobind::set_leak_warnings(false);  // Hosts keep objects until after exit.
+  treefold::python::BindOps(module);
+  treefold::python::BindSteps(module);
+  treefold::python::BindSettings(module);
+}

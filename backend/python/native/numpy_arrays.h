@@ -1,0 +1,27 @@
+// All use of NumPy's C API. NumPy is imported by the first call, not before.
+
+#ifndef TREEFOLD_BACKEND_PYTHON_NATIVE_NUMPY_ARRAYS_H_
+#define TREEFOLD_BACKEND_PYTHON_NATIVE_NUMPY_ARRAYS_H_
+
+#include <nanobind/nanobind.h>
+
+#include "backend/api/treefold.h"
+#include "backend/python/native/tensor.h"
+
+namespace treefold::python {
+
+// Describes `object` if it is exactly an ndarray that DLPack can describe: of
+// numbers in this machine's byte order, a whole number of elements apart.
+bool ViewArray(nanobind::handle object, Tensor& tensor);
+
+// Allocates an array for an output of `input`, which ViewArray filled. `view`
+// borrows the shape in `spec`.
+nanobind::object NewArray(const Tensor& input, treefold_output_spec& spec,
+                          DLTensor& view);
+
+// A 0-d array becomes a scalar, as NumPy's own reductions return.
+nanobind::object ArrayOrScalar(nanobind::object array);
+
+}  // namespace treefold::python
+
+#endif  // TREEFOLD_BACKEND_PYTHON_NATIVE_NUMPY_ARRAYS_H_

@@ -1,0 +1,8 @@
+#!/bin/sh
+# Usage: run_pytest.sh PYTHON PACKAGE_FOLDER PYTEST_ARGUMENT...
+set -eu
+python=$1
+export PYTHONPATH="$PWD/$2" PYTHONDONTWRITEBYTECODE=1 HOME="$TEST_TMPDIR"
+export HYPOTHESIS_STORAGE_DIRECTORY="$TEST_TMPDIR/hypothesis"
+shift 2
+exec "$python" -m pytest -q -p no:cacheprovider --junitxml="$XML_OUTPUT_FILE" "$@"
