@@ -25,17 +25,29 @@ struct Indexer {
 
   TREEFOLD_INLINE const Axis& inner() const { return axes[0]; }
 
-  TREEFOLD_INLINE int64_t Offset(int64_t index, int operand) const {
+  struct Location {
+    int64_t offset;
+    int64_t left;  // Elements from here to the end of the inner axis.
+  };
+
+  TREEFOLD_INLINE Location Locate(int64_t index, int operand) const {
     auto rest = static_cast<uint64_t>(index);  // Divides faster than signed.
-    int64_t offset = 0;
-    const Axis* axis = axes;
+    Location location = {.offset = 0, .left = inner().size - index};
     TREEFOLD_ROLLED
-    for (; axis != axes + rank - 1; ++axis) {
-      const auto size = static_cast<uint64_t>(axis->size);
-      offset += static_cast<int64_t>(rest % size) * axis->strides[operand];
+    for (int i = 0; i < rank - 1; ++i) {
+      const auto size = static_cast<uint64_t>(axes[i].size);
+      const auto position = static_cast<int64_t>(rest % size);
+      if (i == 0) location.left = inner().size - position;
+      location.offset += position * axes[i].strides[operand];
       rest /= size;
     }
-    return offset + static_cast<int64_t>(rest) * axis->strides[operand];
+    location.offset +=
+        static_cast<int64_t>(rest) * axes[rank - 1].strides[operand];
+    return location;
+  }
+
+  TREEFOLD_INLINE int64_t Offset(int64_t index, int operand) const {
+    return Locate(index, operand).offset;
   }
 };
 

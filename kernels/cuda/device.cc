@@ -1,0 +1,98 @@
+#include "kernels/cuda/device.h"
+
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "absl/strings/str_format.h"
+#include "ops/status_macros.h"
+
+namespace treefold::cuda {
+namespace {
+
+constexpr int kMaxDevices = 128;
+
+absl::Status Check(cudaError_t error, std::string_view what) {
+  if (error == cudaSuccess) [[likely]] {
+    return absl::OkStatus();
+  }
+  return absl::UnavailableError(
+      absl::StrFormat("%s: %s", what, cudaGetErrorString(error)));
+}
+
+// `attribute` must outlive the result.
+cudaLaunchConfig_t ConfigOf(const Grid& grid, cudaLaunchAttribute& attribute) {
+  attribute.id = cudaLaunchAttributeClusterDimension;
+  attribute.val.clusterDim = {static_cast<unsigned>(grid.cluster_blocks), 1, 1};
+  return {.gridDim = dim3(static_cast<unsigned>(grid.blocks)),
+          .blockDim = dim3(grid.block_threads),
+          .dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes),
+          .attrs = &attribute,
+          .numAttrs = grid.cluster_blocks > 1 ? 1U : 0U};
+}
+
+absl::Status QueryLimits(int device, const void* kernel, DeviceLimits& limits) {
+  constexpr std::string_view kWhat = "treefold cannot use this CUDA device";
+  TREEFOLD_RETURN_IF_ERROR(
+      Check(cudaDeviceGetAttribute(&limits.multiprocessors,
+                                   cudaDevAttrMultiProcessorCount, device),
+            kWhat));
+  cudaFuncAttributes code;
+  TREEFOLD_RETURN_IF_ERROR(Check(cudaFuncGetAttributes(&code, kernel), kWhat));
+  limits.cluster_blocks = 1;
+  if (code.ptxVersion < 90) return absl::OkStatus();
+
+  // A partition of a GPU may hold less than the portable size.
+  cudaLaunchAttribute attribute;
+  const cudaLaunchConfig_t config = ConfigOf(
+      {kMaxClusterBlocks, kMaxBlockWarps * kWarpLanes, 1, 0}, attribute);
+  TREEFOLD_RETURN_IF_ERROR(Check(cudaOccupancyMaxPotentialClusterSize(
+                                     &limits.cluster_blocks, kernel, &config),
+                                 kWhat));
+  limits.cluster_blocks =
+      std::clamp(limits.cluster_blocks, 1, kMaxClusterBlocks);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status OnDevice(int device, absl::FunctionRef<absl::Status()> action) {
+  constexpr std::string_view kWhat = "no usable CUDA device";
+  int previous;
+  TREEFOLD_RETURN_IF_ERROR(Check(cudaGetDevice(&previous), kWhat));
+  if (previous == device) return action();
+  TREEFOLD_RETURN_IF_ERROR(Check(cudaSetDevice(device), kWhat));
+  absl::Status status = action();
+  status.Update(Check(cudaSetDevice(previous), kWhat));
+  return status;
+}
+
+absl::StatusOr<DeviceLimits> LimitsOf(int device, const void* kernel) {
+  struct alignas(8) Known : DeviceLimits {};
+  static std::array<std::atomic<Known>, kMaxDevices> cache;
+  if (device < 0 || device >= kMaxDevices) {
+    return absl::UnavailableError(absl::StrFormat(
+        "CUDA device %d is outside [0, %d)", device, kMaxDevices));
+  }
+  Known limits = cache[device].load(std::memory_order_relaxed);
+  if (limits.multiprocessors == 0) {
+    TREEFOLD_RETURN_IF_ERROR(
+        OnDevice(device, [&] { return QueryLimits(device, kernel, limits); }));
+    cache[device].store(limits, std::memory_order_relaxed);
+  }
+  return limits;
+}
+
+absl::Status Enqueue(const void* kernel, const Grid& grid, Arguments& arguments,
+                     void* stream) {
+  cudaLaunchAttribute attribute;
+  cudaLaunchConfig_t config = ConfigOf(grid, attribute);
+  config.stream = static_cast<cudaStream_t>(stream);
+  void* parameters[] = {&arguments};
+  return Check(cudaLaunchKernelExC(&config, kernel, parameters),
+               "a CUDA launch failed");
+}
+
+}  // namespace treefold::cuda

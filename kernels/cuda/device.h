@@ -1,0 +1,37 @@
+// The host's dealings with the CUDA runtime.
+
+#ifndef TREEFOLD_KERNELS_CUDA_DEVICE_H_
+#define TREEFOLD_KERNELS_CUDA_DEVICE_H_
+
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "kernels/cuda/launch.h"
+#include "kernels/cuda/launch_choice.h"
+
+namespace treefold::cuda {
+
+// Runs `action` with `device` current on this thread, and then restores the one
+// that was. Without a driver or such a device, this is an Unavailable error.
+absl::Status OnDevice(int device, absl::FunctionRef<absl::Status()> action);
+
+// Asks the driver once for each device. `kernel` is any of the library's, to
+// learn whether they were built for the device, and with clusters.
+absl::StatusOr<DeviceLimits> LimitsOf(int device, const void* kernel);
+
+struct Grid {
+  int64_t blocks;
+  int block_threads;
+  int cluster_blocks;
+  int shared_bytes;
+};
+
+// On the current device.
+absl::Status Enqueue(const void* kernel, const Grid& grid, Arguments& arguments,
+                     void* stream);
+
+}  // namespace treefold::cuda
+
+#endif  // TREEFOLD_KERNELS_CUDA_DEVICE_H_

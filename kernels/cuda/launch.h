@@ -1,0 +1,113 @@
+// How a call is laid out on the GPU: plain data that the host chooses and the
+// kernels read.
+
+#ifndef TREEFOLD_KERNELS_CUDA_LAUNCH_H_
+#define TREEFOLD_KERNELS_CUDA_LAUNCH_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/plan/plan.h"
+
+namespace treefold::cuda {
+
+inline constexpr int kWarpLanesLog2 = 5;
+inline constexpr int kWarpLanes = 1 << kWarpLanesLog2;
+inline constexpr int kMaxBlockWarps = 32;
+inline constexpr int kMaxClusterBlocks = 8;  // The portable limit.
+inline constexpr int kPackBytes = 16;        // The widest load.
+
+enum class Access : uint8_t {
+  kLongRows,     // Contiguous, with whole warps on each.
+  kShortRows,    // Contiguous, with a group of lanes on each.
+  kStridedRows,  // Any strides, through the indexer.
+  kColumns,      // Side by side, with any strides.
+};
+inline constexpr int kNumAccesses = 4;
+
+// The packs that a thread holds of a row. As accumulators they take at most 32
+// registers, half of what a block of 1,024 threads allows.
+constexpr int RowPacks(Access access, int element_bytes) {
+  return access == Access::kLongRows && element_bytes == 4 ? 8 : 4;
+}
+
+// The most warps in a block. Fewer leave each thread more registers.
+constexpr int MaxRowWarps(Access access) {
+  return access == Access::kLongRows      ? kMaxBlockWarps
+         : access == Access::kStridedRows ? 16
+                                          : 4;
+}
+
+// A thread of the column kernel has this many packs' worth of loads in flight.
+inline constexpr int kColumnPacks = 4;
+
+// A thread of the merge kernel has this many states in flight.
+inline constexpr int kMergeTile = 16;
+
+// Threads in a block of the column and merge kernels.
+inline constexpr int kStripThreads = 256;
+
+// Shared memory has, for each pass, this many slots in the row kernel, and one
+// for each thread in the others.
+inline constexpr int kRowSlots = kMaxBlockWarps + kMaxClusterBlocks;
+inline constexpr int kMaxStateBytes = 16;
+
+// Positions within a slice fit an int.
+inline constexpr int kMaxSliceLog2 = 30;
+
+// A group of lanes holds a span: an aligned run of a row, with the lanes' packs
+// interleaved. Short rows take one span each, and long ones a span per warp.
+struct RowShape {
+  int lanes_log2;  // Of a group.
+  int warps;       // Of a block, on one row. If 1, a block has many rows.
+};
+
+// A block takes rows side by side, and cuts its stretch of them into slices.
+// A thread folds one slice of one row, alone.
+struct StripShape {
+  int width_log2;  // Rows side by side.
+  int slice_log2;  // Elements in a slice.
+};
+
+// Where the chunks of a row, a block's worth each, come together.
+enum class Meeting : uint8_t {
+  kNone,     // A row is one chunk.
+  kCluster,  // In the shared memory of a thread block cluster.
+  kScratch,  // In scratch, by a launch of the merge kernel after each pass.
+};
+
+struct Launch {
+  Access access;      // Which kernel.
+  RowShape rows;      // Of the row kernel.
+  StripShape strips;  // Of the column kernel.
+  int block_threads;
+  int64_t row_blocks;  // The grid is row_blocks * chunks.
+  int64_t chunks;
+  Meeting meeting;
+
+  // With Meeting::kScratch.
+  StripShape merge;
+  int64_t merge_blocks;
+  size_t partials_bytes;  // Scratch begins with these,
+  size_t totals_bytes;    // and goes on with this many for each pass.
+  size_t scratch_bytes;
+};
+
+// Otherwise a stage is the one pass to run or, after the last pass, the writing
+// of the elements.
+inline constexpr int kAllStages = -1;
+
+// The one parameter of every kernel.
+struct Arguments {
+  Launch launch;
+  int stage;
+  std::byte* scratch;
+  // Wide loads may cover a row's neighbours, but stay within these addresses.
+  uintptr_t input_begin;
+  uintptr_t input_end;
+  Plan plan;
+};
+
+}  // namespace treefold::cuda
+
+#endif  // TREEFOLD_KERNELS_CUDA_LAUNCH_H_

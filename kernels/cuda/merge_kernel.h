@@ -1,0 +1,63 @@
+// Folds the partial states that the chunks of each row left in scratch.
+
+#ifndef TREEFOLD_KERNELS_CUDA_MERGE_KERNEL_H_
+#define TREEFOLD_KERNELS_CUDA_MERGE_KERNEL_H_
+
+#include <cstdint>
+
+#include "kernels/cuda/grid.h"
+#include "kernels/cuda/launch.h"
+#include "kernels/cuda/passes.h"
+#include "kernels/cuda/strip.h"
+#include "kernels/inline.h"
+
+namespace treefold::cuda {
+
+class MergePart : public Strip<kMergeTile> {
+ public:
+  static constexpr bool kKeepsMapped = false;
+
+  TREEFOLD_INLINE explicit MergePart(const Arguments& arguments)
+      : Strip(arguments.plan, arguments.launch.merge, blockIdx.x, 0,
+              arguments.launch.chunks),
+        scratch_(arguments, place().row) {}
+
+  template <class R>
+  TREEFOLD_INLINE StateOf<R> Fold(const R& /*reducer*/) const {
+    return FoldStrip<R>([&](int64_t first, int count) {
+      const StateOf<R>* const partials = &scratch_.partial<R>(first);
+      StateOf<R> states[kMergeTile];
+      TREEFOLD_UNROLLED
+      for (int i = 0; i < kMergeTile; ++i) {
+        states[i] =
+            i < count ? partials[i * scratch_.partial_stride()] : R::Identity();
+      }
+      return FoldStates<R>(states, kMergeTile);
+    });
+  }
+
+  template <class R>
+  TREEFOLD_INLINE void Keep(StateOf<R> state) const {
+    scratch_.total<R>() = state;
+  }
+
+ private:
+  RowScratch scratch_;
+};
+
+template <class R, class T>
+__global__ void __launch_bounds__(kStripThreads)
+    MergeKernel(const Arguments __grid_constant__ arguments) {
+  MergePart part(arguments);
+  [[maybe_unused]] const Outcome<R> outcome =
+      RunPass<R, AccumulatorOf<T>>(arguments, part);
+  if constexpr (!WritesElements<R>) {
+    if (arguments.stage == kNumPasses<R> - 1) {
+      WriteRowResults<T>(arguments.plan, part.place(), outcome);
+    }
+  }
+}
+
+}  // namespace treefold::cuda
+
+#endif  // TREEFOLD_KERNELS_CUDA_MERGE_KERNEL_H_

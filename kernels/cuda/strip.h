@@ -1,0 +1,66 @@
+#ifndef TREEFOLD_KERNELS_CUDA_STRIP_H_
+#define TREEFOLD_KERNELS_CUDA_STRIP_H_
+
+#include <cstdint>
+
+#include "kernels/cuda/block.h"
+#include "kernels/cuda/launch.h"
+#include "kernels/cuda/passes.h"
+#include "kernels/cuda/thread.h"
+#include "kernels/inline.h"
+
+namespace treefold::cuda {
+
+// A thread's slice of a block's strip (see StripShape), taken in tiles of
+// kTile.
+template <int kTile>
+class Strip {
+ public:
+  // The block has strip number `strip` of the rows, and stretch number
+  // `stretch` of their `length` items.
+  TREEFOLD_INLINE Strip(const Plan& plan, StripShape shape, int64_t strip,
+                        int64_t stretch, int64_t length)
+      : width_(1 << shape.width_log2),
+        place_(plan, strip * width_ + (threadIdx.x & (width_ - 1)),
+               static_cast<int>(threadIdx.x) < width_),
+        first_((stretch * kStripThreads + threadIdx.x) >>
+               shape.width_log2 << shape.slice_log2),
+        length_(place_.exists
+                    ? CountBefore(length, first_, 1 << shape.slice_log2)
+                    : 0) {}
+
+  TREEFOLD_INLINE Place place() const { return place_; }
+
+  TREEFOLD_INLINE bool Any(bool condition) const {
+    return AnyInBlock(condition && place_.exists);
+  }
+
+ protected:
+  TREEFOLD_INLINE int num_tiles() const {
+    return (length_ + kTile - 1) / kTile;
+  }
+
+  // Calls visit(first, count) with the items of a tile.
+  TREEFOLD_INLINE auto VisitTile(int tile, const auto& visit) const {
+    return visit(first_ + tile * kTile,
+                 CountBefore(length_, tile * kTile, kTile));
+  }
+
+  // Folds fold_tile(first, count) over the slice, and then over the block.
+  template <class R>
+  TREEFOLD_INLINE StateOf<R> FoldStrip(const auto& fold_tile) const {
+    const StateOf<R> slice = FoldTiles<R>(
+        num_tiles(), [&](int tile) { return VisitTile(tile, fold_tile); });
+    return StripReduce<R>(slice, width_);
+  }
+
+ private:
+  int width_;
+  Place place_;
+  int64_t first_;
+  int length_;
+};
+
+}  // namespace treefold::cuda
+
+#endif  // TREEFOLD_KERNELS_CUDA_STRIP_H_

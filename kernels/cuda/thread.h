@@ -1,0 +1,98 @@
+// The first layer of the tree: what one thread folds alone.
+
+#ifndef TREEFOLD_KERNELS_CUDA_THREAD_H_
+#define TREEFOLD_KERNELS_CUDA_THREAD_H_
+
+#include <cstdint>
+
+#include "kernels/cuda/pack.h"
+#include "kernels/cuda/packed_pair.h"
+#include "kernels/inline.h"
+#include "kernels/reducers/elements.h"
+#include "kernels/reducers/reducer.h"
+
+namespace treefold::cuda {
+
+template <class R>
+using StateOf = typename R::State;
+
+// How many of the `length` elements from `first` on lie before `end`.
+template <class Index>
+TREEFOLD_INLINE int CountBefore(Index end, Index first, int length) {
+  const Index left = end - first;
+  return left >= length ? length : left > 0 ? static_cast<int>(left) : 0;
+}
+
+// The tree over state_at(kFirst), ..., state_at(kFirst + N - 1).
+template <class R, int N, int kFirst = 0>
+TREEFOLD_INLINE StateOf<R> Tree(const auto& state_at) {
+  if constexpr (N == 1) {
+    return state_at(kFirst);
+  } else {
+    const StateOf<R> earlier = Tree<R, N / 2, kFirst>(state_at);
+    return R::Reduce(earlier, Tree<R, N / 2, kFirst + N / 2>(state_at));
+  }
+}
+
+// The tree over the first `count` states. Only a short run pays for masks.
+template <class R, int N>
+TREEFOLD_INLINE StateOf<R> FoldStates(const StateOf<R> (&states)[N],
+                                      int count) {
+  if (count >= N) return Tree<R, N>([&](int i) { return states[i]; });
+  return Tree<R, N>(
+      [&](int i) { return i < count ? states[i] : R::Identity(); });
+}
+
+// Folds the first `count` elements of a pack, at positions counted from 0.
+// Unless the reducer stays packed, `mapped` receives each element's MapIn.
+template <class T, class R>
+TREEFOLD_INLINE StateOf<R> FoldPack(const R& reducer, const Pack& pack,
+                                    int count,
+                                    StateOf<R> (&mapped)[kPackLength<T>]) {
+  if constexpr (sizeof(T) == 2 && R::kTraits.stays_packed) {
+    if (count >= kPackLength<T>) {
+      using Packed = Rebind<R, PackedPair<T>>;
+      const PackedPair<T> pair = Tree<Packed, kPackWords>([&](int i) {
+        return Packed().MapIn(PackedPair<T>(pack.words[i]), 0);
+      });
+      return R::Reduce(pair.low(), pair.high());
+    }
+  }
+  TREEFOLD_UNROLLED
+  for (int i = 0; i < kPackLength<T>; ++i) {
+    mapped[i] = reducer.MapIn(WidenAt<T>(pack, i), i);
+  }
+  return FoldStates<R>(mapped, count);
+}
+
+// The tree over fold_tile(0), ..., fold_tile(num_tiles - 1), in one sweep. As
+// in a binary counter, a finished subtree waits for its sibling at its level.
+template <class R>
+TREEFOLD_INLINE StateOf<R> FoldTiles(int num_tiles, const auto& fold_tile) {
+  StateOf<R> state = R::Identity();
+  if constexpr (R::kTraits.needs_tree) {
+    StateOf<R> waiting[kMaxSliceLog2];
+    int depth = 0;
+    TREEFOLD_ROLLED
+    for (int tile = 0; tile < num_tiles; ++tile) {
+      state = fold_tile(tile);
+      // After the last tile, nothing is left to wait for.
+      const bool last = tile + 1 == num_tiles;
+      TREEFOLD_ROLLED
+      for (int carry = tile; last ? depth > 0 : (carry & 1) != 0; carry >>= 1) {
+        state = R::Reduce(waiting[--depth], state);
+      }
+      if (!last) waiting[depth++] = state;
+    }
+  } else {
+    TREEFOLD_ROLLED
+    for (int tile = 0; tile < num_tiles; ++tile) {
+      state = R::Reduce(state, fold_tile(tile));
+    }
+  }
+  return state;
+}
+
+}  // namespace treefold::cuda
+
+#endif  // TREEFOLD_KERNELS_CUDA_THREAD_H_

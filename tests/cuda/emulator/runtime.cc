@@ -1,0 +1,103 @@
+// The emulated devices and their launches, for one host thread at a time.
+
+#include <cstdlib>
+#include <string>
+
+#include "cuda_runtime_api.h"
+#include "tests/cuda/emulator/scheduler.h"
+
+namespace {
+
+struct Gpu {
+  int architecture;
+  int multiprocessors;
+};
+
+// The second is so small that modest inputs get the launches of large ones.
+constexpr Gpu kH100 = {.architecture = 90, .multiprocessors = 132};
+constexpr Gpu kSmallAmpere = {.architecture = 80, .multiprocessors = 1};
+
+Gpu TheGpu() {
+  return std::getenv("EMULATE_SMALL_GPU") != nullptr ? kSmallAmpere : kH100;
+}
+
+constexpr int kNumDevices = 2;
+int current_device = 0;
+std::string last_fault;
+
+bool IsValid(const treefold::emulator::Grid& grid) {
+  const unsigned largest_cluster = TheGpu().architecture >= 90 ? 8 : 1;
+  return grid.blocks > 0 && grid.block_threads > 0 &&
+         grid.block_threads <= 1024 && grid.block_threads % 32 == 0 &&
+         grid.cluster_blocks <= largest_cluster &&
+         grid.blocks % grid.cluster_blocks == 0 &&
+         grid.shared_bytes < treefold::emulator::kMaxSharedBytes / 2;
+}
+
+}  // namespace
+
+const char* cudaGetErrorString(cudaError_t error) {
+  switch (error) {
+    case cudaSuccess:
+      return "no error";
+    case cudaErrorInvalidConfiguration:
+      return "invalid configuration argument";
+    case cudaErrorInvalidDevice:
+      return "invalid device ordinal";
+    default:
+      return last_fault.c_str();
+  }
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  *device = current_device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  if (device < 0 || device >= kNumDevices) return cudaErrorInvalidDevice;
+  current_device = device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*attribute*/,
+                                   int /*device*/) {
+  *value = TheGpu().multiprocessors;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes,
+                                  const void* /*kernel*/) {
+  attributes->ptxVersion = TheGpu().architecture;
+  return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(
+    int* blocks, const void* /*kernel*/, const cudaLaunchConfig_t* /*config*/) {
+  *blocks = 8;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  *stream = nullptr;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
+  return cudaSuccess;
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config,
+                                const void* kernel, void** parameters) {
+  const treefold::emulator::Grid grid = {
+      .blocks = config->gridDim.x,
+      .block_threads = config->blockDim.x,
+      .cluster_blocks =
+          config->numAttrs > 0 ? config->attrs->val.clusterDim.x : 1,
+      .shared_bytes = config->dynamicSmemBytes};
+  if (!IsValid(grid)) return cudaErrorInvalidConfiguration;
+  last_fault = treefold::emulator::RunGrid(
+      grid, reinterpret_cast<void (*)(const void*)>(const_cast<void*>(kernel)),
+      parameters[0]);
+  return last_fault.empty() ? cudaSuccess : cudaErrorLaunchFailure;
+}
