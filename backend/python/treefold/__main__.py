@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from treefold import _info
+from treefold.bench import cli as bench_cli
 
 
 def main() -> int:
@@ -11,6 +12,9 @@ def main() -> int:
     commands = parser.add_subparsers(title="commands", required=True)
     info = commands.add_parser("info", help="show the CPU targets, devices, hosts and kernels")
     info.set_defaults(run=_info.run)
+    bench = commands.add_parser("bench", help="race treefold against its peers")
+    bench_cli.add_arguments(bench)
+    bench.set_defaults(run=bench_cli.run)
     arguments = parser.parse_args()
     status: int = arguments.run(arguments)
     return status

@@ -1,0 +1,1 @@
+"""`python -m treefold bench`: treefold races its peers on the same cases."""

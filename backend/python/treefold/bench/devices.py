@@ -1,0 +1,171 @@
+"""All that differs between a race on the CPU and one on a GPU."""
+
+import abc
+import functools
+import math
+import platform
+import re
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+from treefold.bench.cases import Case, Input
+from treefold.bench.ops import OPS
+
+
+class Device(abc.ABC):
+    """Only a contender's process makes one; the race reads the class."""
+
+    contenders: ClassVar[tuple[str, ...]]  # Those that race unless others are chosen.
+    limit: ClassVar[str]  # The contender that shows what the memory can do.
+    budget_seconds: ClassVar[float]  # For each contender on each case.
+    batch_seconds: ClassVar[float]  # Long enough to hide the cost of reading the clock.
+
+    def __init__(self) -> None:
+        self.input = functools.lru_cache(maxsize=1)(self._make_input)
+
+    def _make_input(self, spec: Input) -> Any:
+        length, offset, strides = spec.storage()
+        buffer = self._normal_values(length, spec.dtype, spec.seed)
+        x = self._view(buffer[offset:], spec.shape, strides)
+        if spec.values == "underflowing":
+            buffer *= 50  # Most elements lie over 100 below their row's maximum.
+        if spec.values == "masked":
+            buffer[buffer < 0] = -math.inf
+            # A row that is all masked has no softmax.
+            x[tuple(0 if axis in spec.axes else slice(None) for axis in range(x.ndim))] = 1
+        return x
+
+    @staticmethod
+    @abc.abstractmethod
+    def counted_bytes(case: Case) -> tuple[int, int]:
+        """What GB/s counts: for the case's op, and for `limit`."""
+
+    @abc.abstractmethod
+    def describe(self) -> str: ...
+
+    @abc.abstractmethod
+    def seconds(self, run: Callable[[int], object], calls: int) -> float:
+        """How long `run(calls)` takes."""
+
+    @abc.abstractmethod
+    def wait(self) -> None:
+        """Returns when all work is done. Raises if the device has become unusable."""
+
+    @abc.abstractmethod
+    def reference(self, op: str, row: Any) -> Any:
+        """The op over all of `row`, in float64."""
+
+    @abc.abstractmethod
+    def _normal_values(self, length: int, dtype: str, seed: int) -> Any: ...
+
+    @abc.abstractmethod
+    def _view(self, buffer: Any, shape: tuple[int, ...], strides: list[int]) -> Any: ...
+
+
+class Cpu(Device):
+    """Inputs are NumPy arrays."""
+
+    contenders = ("treefold", "treefold-torch", "torch", "numpy", "onnxruntime", "jax")
+    limit = "read"
+    budget_seconds = 0.12
+    batch_seconds = 0.001
+
+    @staticmethod
+    def counted_bytes(case: Case) -> tuple[int, int]:
+        return case.input.nbytes, case.input.nbytes
+
+    def describe(self) -> str:
+        fields = re.findall(
+            r"^(model name|cpu family|model|CPU implementer|CPU part)\s*: (.*)$",
+            Path("/proc/cpuinfo").read_text(),
+            re.MULTILINE,
+        )
+        details = dict(fields)
+        name = details.pop("model name", platform.machine())
+        return f"{name} ({', '.join(' '.join(detail) for detail in details.items())})"
+
+    def seconds(self, run: Callable[[int], object], calls: int) -> float:
+        start = timeit.default_timer()
+        run(calls)
+        return timeit.default_timer() - start
+
+    def wait(self) -> None:
+        pass
+
+    def reference(self, op: str, row: Any) -> Any:
+        from treefold.bench import recipes
+
+        x = row.astype("float64").ravel()
+        return eval(OPS[op].numpy.format(axis=0), {"x": x, "recipes": recipes})
+
+    def _normal_values(self, length: int, dtype: str, seed: int) -> Any:
+        import ml_dtypes  # noqa: F401  Gives NumPy the name "bfloat16".
+        import numpy as np
+
+        # On a cache line, as torch and JAX allocate, so that no process is luckier than another.
+        spare = np.empty(length + 64, dtype)
+        buffer = spare[-spare.ctypes.data % 64 // spare.itemsize :][:length]
+        buffer[:] = np.random.default_rng(seed).standard_normal(length, np.float32)
+        return buffer
+
+    def _view(self, buffer: Any, shape: tuple[int, ...], strides: list[int]) -> Any:
+        import numpy as np
+
+        byte_strides = [stride * buffer.itemsize for stride in strides]
+        return np.ndarray(shape, buffer.dtype, buffer.view(np.uint8), strides=byte_strides)
+
+
+class Cuda(Device):
+    """Inputs are torch tensors, and all work goes to the default stream."""
+
+    contenders = ("treefold", "treefold-torch", "torch", "torch-compile", "cub")
+    limit = "copy"
+    budget_seconds = 0.012
+    batch_seconds = 0.0015
+
+    def __init__(self) -> None:
+        import torch
+
+        super().__init__()
+        if not torch.cuda.is_available():
+            raise RuntimeError(f"torch {torch.__version__} finds no CUDA device")
+        self._torch: Any = torch
+        self._start = self._torch.cuda.Event(enable_timing=True)
+        self._end = self._torch.cuda.Event(enable_timing=True)
+
+    @staticmethod
+    def counted_bytes(case: Case) -> tuple[int, int]:
+        return case.input.nbytes + case.output_bytes, 2 * case.input.nbytes
+
+    def describe(self) -> str:
+        return f"{self._torch.cuda.get_device_name()} (CUDA {self._torch.version.cuda})"
+
+    def seconds(self, run: Callable[[int], object], calls: int) -> float:
+        if calls > 1:
+            run(1)  # Keeps the device busy while the first timed call is launched.
+        self._start.record()
+        run(calls)
+        self._end.record()
+        self._end.synchronize()
+        return float(self._start.elapsed_time(self._end)) / 1000
+
+    def wait(self) -> None:
+        self._torch.cuda.synchronize()
+
+    def reference(self, op: str, row: Any) -> Any:
+        return eval(OPS[op].torch.format(axis=0), {"x": row.double().flatten()})
+
+    def _normal_values(self, length: int, dtype: str, seed: int) -> Any:
+        self._torch.cuda.empty_cache()  # The other contenders need the memory too.
+        generator = self._torch.Generator("cuda").manual_seed(seed)
+        return self._torch.randn(
+            length, dtype=getattr(self._torch, dtype), device="cuda", generator=generator
+        )
+
+    def _view(self, buffer: Any, shape: tuple[int, ...], strides: list[int]) -> Any:
+        return buffer.as_strided(shape, strides)
+
+
+DEVICES: dict[str, type[Device]] = {"cpu": Cpu, "cuda": Cuda}

@@ -1,0 +1,60 @@
+"""A record as a picture: every case's speed-up, by family."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from treefold.bench.measures import DIRECT, IN_TORCH, Measure
+from treefold.bench.record import Record, Result
+from treefold.bench.report import heading
+
+_MARKERS = {"float32": "o", "bfloat16": "x", "float16": "+", "float64": "s"}
+
+
+def save_plot(record: Record, path: Path) -> None:
+    groups = record.by_threads()
+    figure = Figure(figsize=(12, 5.5 * len(groups)), layout="constrained")
+    rows = figure.subfigures(len(groups), squeeze=False)[:, 0]
+    for row, (threads, results) in zip(rows, groups.items(), strict=True):
+        row.suptitle(heading(record, threads))
+        panels = row.subplots(1, 2, sharey=True)
+        for axes, measure in zip(panels, (DIRECT, IN_TORCH), strict=True):
+            _draw(axes, measure, results)
+        legend = {
+            label: handle
+            for axes in panels
+            for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+        }
+        if legend:
+            panels[1].legend(legend.values(), legend, loc="upper left", bbox_to_anchor=(1, 1))
+    figure.savefig(path, dpi=110)
+
+
+def _draw(axes: Axes, measure: Measure, results: Sequence[Result]) -> None:
+    families = list(dict.fromkeys(result.case.family for result in results))
+    ops = list(dict.fromkeys(result.case.op for result in results))
+    for result in results:
+        if ratio := measure.of(result):
+            case, op = result.case, ops.index(result.case.op)
+            axes.plot(
+                ratio,
+                families.index(case.family) + 0.7 * ((op + 0.5) / len(ops) - 0.5),
+                _MARKERS[case.input.dtype],
+                color=f"C{op}",
+                markersize=5,
+                label=f"{case.op} {case.input.dtype}",
+            )
+    for band in range(0, len(families), 2):
+        axes.axhspan(band - 0.5, band + 0.5, color="0.95", zorder=0)
+    axes.axvline(1, color="black", linewidth=1)
+    mean = measure.mean(results)
+    axes.set_title(measure.label + (f": geometric mean {measure.format(mean)}" if mean else ""))
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}x"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set_xlabel("speed-up")
+    axes.set_yticks(range(len(families)), families)
+    axes.set_ylim(len(families) - 0.5, -0.5)

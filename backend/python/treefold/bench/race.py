@@ -1,0 +1,111 @@
+"""Runs contenders in turns, so that a slow spell of the machine falls on all alike."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator, Sequence
+
+from treefold.bench import spot_check
+from treefold.bench.cases import Case
+from treefold.bench.devices import DEVICES
+from treefold.bench.record import Record, Result
+from treefold.bench.remote import ContenderError, Remote
+
+_ROUNDS = 4
+# A contender whose single calls overrun its budget this many times sits out the later rounds.
+_OVERRUN = 4
+# Each holds a CUDA context and a case's tensors.
+_MAX_COMPILERS = 14
+_COMPILE_AHEAD_SECONDS = 100
+
+
+class Race:
+    """The processes for one thread count. Whoever cannot start is noted in the record."""
+
+    def __init__(self, record: Record, contenders: Sequence[str], threads: int) -> None:
+        self._record = record
+        self._threads = threads
+        self._limit = DEVICES[record.device].limit
+        names = (self._limit, *contenders)
+        self._remotes = {name: Remote(name, record.device, threads) for name in names}
+
+    def start(self) -> None:
+        for remote in self._remotes.values():
+            remote.send("versions")
+        for name, remote in list(self._remotes.items()):
+            try:
+                self._record.versions |= remote.receive()
+            except ContenderError as error:
+                if name == self._limit:
+                    raise
+                self._record.left_out[name] = str(error)
+                self._remotes.pop(name).close()
+        self._record.hardware = self._remotes[self._limit].call("describe_device")
+
+    def close(self) -> None:
+        for remote in self._remotes.values():
+            remote.close()
+
+    def run(self, case: Case) -> Result:
+        result = Result(case, self._threads)
+        spent = dict.fromkeys(self._prepare(result), 0.0)
+        budget = self._record.budget_seconds
+        for round_number in range(_ROUNDS):
+            for name in list(spent)[:: -1 if round_number % 2 else 1]:
+                if name in result.failures or spent[name] > _OVERRUN * budget:
+                    continue
+                start = time.perf_counter()
+                with _noting_failure(result, name):
+                    seconds = self._remotes[name].call("take_turn", budget / _ROUNDS)
+                    result.seconds[name] = min(seconds, result.seconds.get(name, seconds))
+                spent[name] += time.perf_counter() - start
+        return result
+
+    def _prepare(self, result: Result) -> list[str]:
+        """Returns who can run the case and gets it right."""
+        samples = {}
+        for name, remote in self._remotes.items():
+            with _noting_failure(result, name):
+                if sample := remote.call("prepare", result.case):
+                    samples[name] = sample
+        expected = samples.get(self._limit)
+        for name, sample in samples.items():
+            if expected is None:
+                result.failures[name] = "no reference to check it against"
+            elif problem := spot_check.disagreement(result.case, sample, expected):
+                result.failures[name] = problem
+        return [name for name in samples if name not in result.failures]
+
+
+@contextlib.contextmanager
+def _noting_failure(result: Result, name: str) -> Iterator[None]:
+    try:
+        yield
+    except ContenderError as error:
+        result.failures[name] = str(error)
+        result.seconds.pop(name, None)
+
+
+@contextlib.contextmanager
+def held_to_cores(count: int) -> Iterator[None]:
+    """Processes started meanwhile inherit the cores, for every thread that they will have."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[-count:])  # The first core serves most interrupts.
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def compile_ahead(cases: Sequence[Case], device: str, threads: int) -> None:
+    """Fills torch.compile's cache from many processes, so that the race only has to load."""
+    count = min(len(os.sched_getaffinity(0)), _MAX_COMPILERS, len(cases))
+    deadline = time.monotonic() + _COMPILE_AHEAD_SECONDS
+    with contextlib.ExitStack() as stack:
+        remotes = [Remote("torch-compile", device, threads) for _ in range(count)]
+        for index, remote in enumerate(remotes):
+            stack.callback(remote.close)
+            remote.send("compile_ahead", cases[index::count])
+        for remote in remotes:
+            with contextlib.suppress(ContenderError):  # The race compiles what is left.
+                remote.receive(max(deadline - time.monotonic(), 0))

@@ -1,0 +1,107 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from google.protobuf import descriptor_pb2, json_format, message_factory
+
+from treefold.bench.ops import OPS
+
+QUICK = "--families tiny --threads 1 --budget 0.001"
+
+
+def command(options, directory):
+    return [sys.executable, "-m", "treefold", "bench", f"--output={directory}", *options.split()]
+
+
+def bench(options, directory, **environment):
+    return subprocess.run(
+        command(options, directory), capture_output=True, text=True, env=os.environ | environment
+    )
+
+
+def read_record(directory):
+    """Parsing fails on any field that the schema lacks."""
+    schema = Path("tests/bench/record_schema.pb").read_bytes()
+    files = descriptor_pb2.FileDescriptorSet.FromString(schema).file
+    record = message_factory.GetMessages(files)["treefold.bench.Record"]()
+    return json_format.Parse((directory / "record.json").read_text(), record)
+
+
+def test_every_contender_agrees_on_every_op(tmp_path):
+    run = bench(f"{QUICK} --ops {' '.join(OPS)}", tmp_path)
+    assert run.returncode == 0, run.stdout + run.stderr
+    record = read_record(tmp_path)
+    assert record.complete
+    assert len(record.results) == 2 * len(OPS)
+    for result in record.results:
+        expected = {"read", "treefold", "treefold-torch", "torch", "jax"}
+        if result.case.input.dtype == "float32":
+            expected |= {"numpy"} if result.case.op == "sum_exp" else {"numpy", "onnxruntime"}
+        assert set(result.seconds) == expected, result
+    assert {"treefold", "torch", "numpy", "onnxruntime", "jax"} <= set(record.versions)
+    assert record.hardware in run.stdout
+    assert "direct vs fastest peer" in run.stdout
+    assert (tmp_path / "speedups.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_wide_grid_runs_on_all_cores(tmp_path):
+    run = bench(
+        "--families tiny --ops log_softmax --dtypes float16 float64 --budget 0.001 --threads all "
+        "--layouts transposed sliced stepped --values masked underflowing "
+        "--contenders treefold treefold-torch numpy",
+        tmp_path,
+    )
+    assert run.returncode == 0, run.stdout + run.stderr
+    results = read_record(tmp_path).results
+    assert [result.threads for result in results] == [len(os.sched_getaffinity(0))] * 12
+
+
+def test_a_broken_peer_is_named_and_left_out(tmp_path):
+    (tmp_path / "jax.py").write_text("raise ImportError('a broken install')")
+    search_path = f"{tmp_path}:{os.environ['PYTHONPATH']}"
+    run = bench(f"{QUICK} --ops sum --contenders treefold jax", tmp_path, PYTHONPATH=search_path)
+    assert run.returncode == 0, run.stderr
+    assert "Left out jax: ImportError: a broken install" in run.stdout
+    assert "treefold" in read_record(tmp_path).results[0].seconds
+
+
+def test_a_run_that_is_terminated_reports_what_it_has(tmp_path):
+    options = "--threads 1 --budget 0.3 --contenders treefold numpy"
+    with subprocess.Popen(command(options, tmp_path), stdout=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not (tmp_path / "record.json").exists():
+            time.sleep(0.05)
+        process.terminate()
+        assert "cut short" in process.communicate()[0]
+    assert process.returncode == 1
+    record = json.loads((tmp_path / "record.json").read_text())
+    assert record["results"]
+    assert not record["complete"]
+
+
+def test_a_missing_gpu_is_a_clear_error(tmp_path):
+    run = bench("--device cuda --contenders treefold", tmp_path, CUDA_VISIBLE_DEVICES="")
+    assert run.returncode == 1
+    assert "finds no CUDA device" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--ops median", "invalid choice: 'median'"),
+        ("--threads 0", "0 is neither `all` nor a count"),
+        ("--budget nan", "nan is not a positive number"),
+        ("--seed -1", "-1 is not a whole number"),
+        ("--contenders cub", "cub does not race on cpu"),
+        ("--device cuda --threads 1", "--threads is for --device cpu"),
+        ("--families channel-statistics --ops softmax", "no case fits"),
+        ("--output /dev/null/folder", "cannot write to /dev/null/folder"),
+    ],
+)
+def test_bad_options_are_named(options, message, tmp_path):
+    run = bench(options, tmp_path)
+    assert run.returncode == 2
+    assert message in run.stderr

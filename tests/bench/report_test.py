@@ -1,0 +1,53 @@
+import pytest
+
+from treefold.bench import measures
+from treefold.bench.cases import Case, Input
+from treefold.bench.record import Result
+from treefold.bench.run import new_record, publish
+
+
+def result(op, family, **seconds):
+    case = Case(op, family, Input((1000, 250), (1,), "float32", "contiguous", "normal", 0))
+    return Result(case, 1, {name.replace("_", "-"): time for name, time in seconds.items()})
+
+
+def test_the_ratio_is_to_each_cases_fastest_peer():
+    results = [
+        result("sum", "rows", treefold=1, treefold_torch=2, torch=9, jax=8, read=0.1),
+        result("max", "rows", treefold=4, torch=2, jax=5),
+        result("min", "rows", treefold=4),
+    ]
+    assert [ratio for ratio, _ in measures.DIRECT.values(results)] == [0.5, 8]
+    assert measures.DIRECT.mean(results) == pytest.approx(2)
+    assert measures.IN_TORCH.mean(results) == pytest.approx(4.5)
+
+
+@pytest.mark.parametrize(
+    ("device", "op", "expected"),
+    [
+        ("cpu", "softmax", 1),
+        ("cuda", "softmax", 2),
+        ("cuda", "sum", 1.004),
+        ("cuda", "argmax", 1.008),
+    ],
+)
+def test_bandwidth_counts_writes_on_a_gpu_only(device, op, expected):
+    timed = result(op, "rows", treefold=1e-3)
+    assert measures.gigabytes_per_second(device, "treefold", timed) == pytest.approx(expected)
+
+
+def test_the_gpu_summary_holds_each_measure_to_its_target(tmp_path, capsys):
+    record = new_record("cuda", 1)
+    record.results = [
+        result("softmax", "row-sweep", treefold_torch=1, copy=0.95),
+        result("softmax", "column-sweep", treefold_torch=1, copy=0.7),
+        result("sum", "rows", treefold_torch=1, torch=3, copy=1),
+    ]
+    record.results[-1].failures["cub"] = "out of [memory]"
+    publish(record, tmp_path)
+    report = " ".join(capsys.readouterr().out.split())
+    assert "on rows, of a copy 1 95% 95% softmax float32 row-sweep 1000x250 worst 90% met" in report
+    assert "70% softmax float32 column-sweep 1000x250 worst 80% missed" in report
+    assert "mean 2.00x met" in report
+    assert "cub failed 1 of 3 cases: sum float32 rows 1000x250: out of [memory]" in report
+    assert "cut short" in report

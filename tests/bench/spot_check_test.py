@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from treefold.bench import recipes, spot_check
+from treefold.bench.cases import draw_cases
+from treefold.bench.devices import Cpu
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize(
+    ("op", "right", "wrong"),
+    [
+        ("sum", np.sum, np.mean),
+        ("sum", np.sum, lambda x, axis: np.sum(x[::-1], axis)),
+        ("max", np.max, lambda x, axis: np.max(x, axis) * np.nan),
+        ("argmax", np.argmax, lambda x, axis: np.argmax(x, axis) + 1),
+        ("logsumexp", recipes.logsumexp, np.max),
+        ("softmax", recipes.softmax, lambda x, axis: recipes.softmax(x, 0)),
+        ("softmax", recipes.softmax, lambda x, axis: np.zeros_like(x)),
+        ("log_softmax", recipes.log_softmax, recipes.softmax),
+    ],
+)
+def test_tells_the_op_from_another(op, right, wrong, dtype):
+    (case,) = draw_cases(families=["rows"], ops=[op], dtypes=[dtype])
+    device = Cpu()
+    x = device.input(case.input)
+    expected = spot_check.expected_sample(case, x, device.reference)
+
+    def verdict(function):
+        sample = spot_check.sample(case, function(x.astype(np.float32), 1))
+        return spot_check.disagreement(case, sample, expected)
+
+    assert verdict(right) is None
+    assert "wrong result" in verdict(wrong)
