@@ -3,7 +3,7 @@
 _PACKAGE = "//backend/python:package"
 _PYTHON = "@virtualenv//:python"
 
-def pytest_test(name, srcs, data = [], args = [], **kwargs):
+def pytest_test(name, srcs = [], data = [], args = [], **kwargs):
     """Runs the test files `srcs` in the development virtualenv, with treefold importable.
 
     Args:

@@ -33,7 +33,7 @@ def _wheel_tag() -> str:
     return f"{interpreter_name()}{interpreter_version()}-{next(sys_tags()).abi}-{platform}"
 
 
-class BazelHook(BuildHookInterface[Any, Any]):
+class BazelHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             raise SystemExit("treefold has no editable install; `./dev python` runs this checkout.")

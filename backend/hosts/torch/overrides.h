@@ -27,7 +27,7 @@ struct Override {
   // The overload that returns new tensors, and the one that takes `out`.
   std::array<const char*, 2> overloads;
   std::span<const Parameter> parameters;
-  // Stock's logsumexp takes `dim=[]` for all axes only if they are kept.
+  // Stock's logsumexp fails on `dim=[]` if it has elements and axes to drop.
   bool empty_dims_need_keepdim = false;
 };
 

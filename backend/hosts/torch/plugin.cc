@@ -2,6 +2,7 @@
 
 #include <torch/csrc/stable/library.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -40,10 +41,14 @@ void ReplaceWithClone(StableIValue& value) {
 // only that tells an invalid call, which keeps its error, from a declined one.
 void Decline(const Override& row, const std::string& reason,
              std::span<StableIValue> stack, std::span<OwnedTensor> results) {
-  const bool strict = is_strict;
   const std::span<StableIValue> outs = OutsOn(row, stack);
-  if (strict) std::ranges::for_each(outs, ReplaceWithClone);
   const std::string overload = row.overloads[outs.empty() ? 0 : 1];
+  if (InStockKernel()) {  // The call that led here is the one to report.
+    CallStock(overload, stack, results);
+    return;
+  }
+  const bool strict = is_strict;
+  if (strict) std::ranges::for_each(outs, ReplaceWithClone);
   CallStock(overload, stack, results);
   treefold_count_declined(row.op, reason.c_str());
   if (strict) {

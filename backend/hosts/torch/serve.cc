@@ -50,7 +50,7 @@ Refusal CheckConventions(const Override& row, const Arguments& arguments,
     return "half_to_float is for float16 on CUDA";
   }
   if (row.empty_dims_need_keepdim && arguments.num_dims == 0 &&
-      !arguments.keepdim && input.ndim > 0) {
+      !arguments.keepdim && input.ndim > 0 && !IsEmpty(ShapeOf(input))) {
     return "dim is empty";
   }
   return nullptr;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,7 @@ namespace {
 namespace nb = nanobind;
 
 thread_local std::exception_ptr stock_error;
+thread_local int stock_depth = 0;
 
 }  // namespace
 
@@ -40,11 +42,18 @@ nb::object StockKernel(nb::callable stock) {
   });
 }
 
+bool InStockKernel() { return stock_depth > 0; }
+
 void CallStock(std::string_view overload, std::span<StableIValue> stack,
                std::span<OwnedTensor> results) {
-  TORCH_ERROR_CODE_CHECK(
-      torch_call_dispatcher(StockOperatorName(overload).c_str(), "",
-                            stack.data(), TORCH_ABI_VERSION));
+  const std::string name = StockOperatorName(overload);
+  ++stock_depth;
+  const AOTITorchError status =
+      torch_call_dispatcher(name.c_str(), "", stack.data(), TORCH_ABI_VERSION);
+  --stock_depth;
+  if (status != AOTI_TORCH_SUCCESS) {
+    throw std::runtime_error("torch could not call " + name);
+  }
   const auto tensors =
       torch::stable::detail::to<std::vector<AtenTensorHandle>>(stack[0]);
   if (stock_error) std::rethrow_exception(std::exchange(stock_error, nullptr));

@@ -25,6 +25,9 @@ std::string StockOperatorName(std::string_view overload);
 // Makes that operator's kernel from `stock`, which calls torch's.
 nanobind::object StockKernel(nanobind::callable stock);
 
+// Whether this thread is inside CallStock: stock kernels call other operators.
+bool InStockKernel();
+
 // Consumes the stack. Throws what the stock kernel raised.
 void CallStock(std::string_view overload, std::span<StableIValue> stack,
                std::span<OwnedTensor> results);

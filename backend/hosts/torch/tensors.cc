@@ -128,7 +128,7 @@ bool ResizeAndCopy(AtenTensorHandle out, AtenTensorHandle source) {
   const std::span<const int64_t> shape = ShapeOf(ViewToRead(source));
   const std::span<const int64_t> old_shape = ShapeOf(ViewToRead(out));
   if (!std::ranges::equal(old_shape, shape)) {
-    if (std::ranges::count(old_shape, 0) == 0) {
+    if (!IsEmpty(old_shape)) {
       aoti_torch_warn(__func__, __FILE__, __LINE__,
                       "An output with one or more elements was resized to the "
                       "shape of the result. torch deprecates this: resize it "

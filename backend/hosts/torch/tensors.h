@@ -5,6 +5,8 @@
 
 #include <torch/csrc/stable/c/shim.h>
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -37,6 +39,10 @@ DLDataType ToDLPack(int32_t torch_dtype);
 // Of a DLTensor or a treefold_output_spec.
 std::span<const int64_t> ShapeOf(const auto& tensor) {
   return {tensor.shape, static_cast<size_t>(tensor.ndim)};
+}
+
+inline bool IsEmpty(std::span<const int64_t> shape) {
+  return std::ranges::find(shape, 0) != shape.end();
 }
 
 // These borrow the tensor's shape and strides. Reading leaves lazily cloned

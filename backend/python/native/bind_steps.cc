@@ -75,11 +75,7 @@ void BindSteps(nb::module_& module) {
   nb::class_<Tensor>(module, "Tensor")
       .def_static("from_array", FromArray)
       .def_static("from_capsule", FromCapsule)
-      .def("set_strides", SetStrides)
-      .def_prop_ro("on_cuda", [](const Tensor& tensor) {
-        const DLDeviceType type = tensor.view.device.device_type;
-        return type == kDLCUDA || type == kDLCUDAManaged;
-      });
+      .def("set_strides", SetStrides);
   nb::class_<Call>(module, "Call")
       .def(
           "__init__",
@@ -89,6 +85,7 @@ void BindSteps(nb::module_& module) {
           },
           nb::arg("op"), nb::arg("input"), nb::arg("axis").none(),
           nb::arg("keepdims"), nb::keep_alive<1, 3>())
+      .def_prop_ro("on_cuda", &Call::OnCuda)
       .def("infer_output", InferOutput)
       .def("scratch_bytes",
            [](const Call& call, const Tensors& outputs) {

@@ -50,6 +50,11 @@ Call::Call(int32_t op, const DLTensor& input, nb::handle axis, bool keepdims)
   }
 }
 
+bool Call::OnCuda() const {
+  const DLDeviceType type = call_.inputs->device.device_type;
+  return type == kDLCUDA || type == kDLCUDAManaged;
+}
+
 void Call::InferOutput(int32_t output, treefold_output_spec& spec) const {
   Check(treefold_infer_output(&call_, output, &spec));
 }

@@ -20,6 +20,8 @@ class Call {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
+  bool OnCuda() const;
+
   void InferOutput(int32_t output, treefold_output_spec& spec) const;
 
   size_t ScratchBytes(std::span<const DLTensor> outputs) const;

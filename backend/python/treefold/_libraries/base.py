@@ -95,7 +95,7 @@ class Library(abc.ABC):
         outputs = [view for array in arrays if (view := self.view(array))]
         if len(outputs) < len(arrays):
             return False
-        if not outputs[0].on_cuda:
+        if not call.on_cuda:
             return call.run(outputs)
         size = call.scratch_bytes(outputs)
         scratch = self.view(self.empty((size,), "uint8", x)) if size else None

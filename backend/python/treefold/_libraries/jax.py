@@ -68,7 +68,7 @@ class Jax(Library):
             results = super().call(request, x, dtype, outs)
             if x.size > 2**31:  # JAX's default int32 could not hold an index.
                 return results
-            return [r.astype(jax.dtypes.canonicalize_dtype(r.dtype)) for r in results]
+            return [r.astype(int) if r.dtype == "int64" else r for r in results]
 
 
 LIBRARY = Jax()

@@ -48,7 +48,9 @@ class NumPy(Library):
         if _is_foreign_tensor(x):
             return self._call_through_dlpack(request, x, dtype, outs)
         _reject_mask(x)
-        results = super().call(request, np.asarray(x), dtype, outs)
+        array = np.asanyarray(x)
+        _reject_mask(array)  # An array-like may convert to a masked array.
+        results = super().call(request, np.asarray(array), dtype, outs)
         return outs or [result if result.ndim else result[()] for result in results]
 
     def _call_through_dlpack(

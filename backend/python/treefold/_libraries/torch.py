@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 from torch.autograd import forward_ad
-from torch.utils.dlpack import to_dlpack
+from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
 from treefold._libraries.base import Arrays, Library, Request
 from treefold._libraries.torch_gradients import RULES, Rows

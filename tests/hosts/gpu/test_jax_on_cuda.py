@@ -1,0 +1,3 @@
+"""The JAX tests, which all take a device."""
+
+from test_jax_arrays import *  # noqa: F403

@@ -1,0 +1,9 @@
+"""The torch tests that take a device."""
+
+# ruff: noqa: F403
+from test_autograd import *
+from test_conventions import *
+from test_hard_inputs import *
+from test_same_bits import *
+from test_switch import *
+from test_tensors import *

@@ -1,0 +1,59 @@
+"""What the tests of every interface share. It needs NumPy alone."""
+
+import contextlib
+import subprocess
+import sys
+import textwrap
+
+import ml_dtypes
+import numpy as np
+
+import treefold
+
+OPS = sorted({op for op, _, _ in treefold.kernels()})
+ONE_AXIS_OPS = ["argmax", "argmin", "max_with_index", "min_with_index"]
+ELEMENT_OPS = ["log_softmax", "softmax"]
+DTYPES = {
+    "float16": np.float16,
+    "bfloat16": ml_dtypes.bfloat16,
+    "float32": np.float32,
+    "float64": np.float64,
+}
+
+
+def sample(shape, dtype="float32", seed=0):
+    """Values whose sum depends on the order of its additions."""
+    return np.asarray(3 * np.random.default_rng(seed).standard_normal(shape)).astype(DTYPES[dtype])
+
+
+def as_tuple(result):
+    return tuple(result) if isinstance(result, tuple) else (result,)
+
+
+def direct(op, x, **arguments):
+    """The results of a direct call, always as a tuple."""
+    return as_tuple(getattr(treefold, op)(x, **arguments))
+
+
+@contextlib.contextmanager
+def served(*ops):
+    """Proves that treefold served each of `ops` in the block, and declined nothing."""
+    treefold.reset_stats()
+    yield
+    stats = treefold.stats()
+    assert stats["declined"] == {}
+    assert set(ops) <= set(stats["served"])
+
+
+def assert_same_bits(actual, expected):
+    for ours, theirs in zip(as_tuple(actual), as_tuple(expected), strict=True):
+        ours, theirs = np.asarray(ours), np.asarray(theirs)
+        assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
+        bits = f"u{ours.itemsize}"
+        np.testing.assert_array_equal(ours.view(bits), theirs.view(bits))
+
+
+def run_python(program, *arguments, env=None):
+    """Runs a program in a fresh interpreter."""
+    command = [sys.executable, "-c", textwrap.dedent(program), *arguments]
+    return subprocess.run(command, capture_output=True, text=True, env=env, check=False)

@@ -1,0 +1,108 @@
+"""Gradients and torch's modes, under the plugin and through direct calls."""
+
+import pytest
+import torch
+from host_checks import ONE_AXIS_OPS, OPS, as_tuple, direct, sample, served
+from torch.autograd import forward_ad, gradcheck, gradgradcheck
+from torch_checks import TORCH_OPS, plugin_serves, to_torch
+
+import treefold
+
+
+def leaf(device, shape=(2, 3, 2), dtype="float64"):
+    return to_torch(sample(shape, dtype), device).requires_grad_()
+
+
+def assert_differentiable_twice(function, x):
+    assert gradcheck(function, x, fast_mode=True)
+    assert gradgradcheck(function, x, fast_mode=True)
+
+
+def values(results):
+    return tuple(result for result in as_tuple(results) if result.is_floating_point())
+
+
+@pytest.mark.parametrize("op", sorted(set(TORCH_OPS) - {"argmax", "argmin"}))
+def test_gradcheck_under_the_plugin(op, device):
+    with treefold.torch.enabled():  # Some of torch's backward formulas sum a mask of bools.
+        treefold.reset_stats()
+        assert_differentiable_twice(lambda x: values(TORCH_OPS[op](x, 1)), leaf(device))
+    assert op in treefold.stats()["served"]
+    assert all("dtype" in why for whys in treefold.stats()["declined"].values() for why in whys)
+
+
+@pytest.mark.parametrize("op", sorted(set(OPS) - {"argmax", "argmin"}))
+def test_gradcheck_of_direct_calls(op, device):
+    for axis in [None, -2] + ([] if op in ONE_AXIS_OPS else [(2, 0), ()]):
+        with served(op):
+            assert_differentiable_twice(
+                lambda x, axis=axis: values(direct(op, x, axis=axis)), leaf(device)
+            )
+
+
+def test_direct_gradient_passes_through_keepdims_and_dtype(device):
+    x = leaf(device, (2, 4), "bfloat16")
+    with served("mean", "softmax"):
+        treefold.mean(x, axis=1, keepdims=True, dtype=torch.float32).sum().backward()
+        assert treefold.softmax(x, dtype=torch.float64).requires_grad
+    assert torch.equal(x.grad, torch.full_like(x, 0.25))
+
+
+def test_equal_maxima_share_a_direct_gradient(device):
+    x = torch.tensor([1.0, 5.0, 5.0], device=device, requires_grad=True)
+    with served("max", "argmax"):
+        treefold.max(x).backward()
+        assert not treefold.argmax(x).requires_grad
+    assert x.grad.tolist() == [0, 0.5, 0.5]
+
+
+def test_direct_call_never_drops_a_derivative(device):
+    x = leaf(device)
+    with pytest.raises(RuntimeError, match="require grad"):
+        treefold.sum(x, out=x.new_empty(()))
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
+        treefold.sum(forward_ad.make_dual(x.detach(), x.detach()))
+
+
+def test_autograd_notices_a_direct_write_to_out(device):
+    saved = torch.ones((), device=device, dtype=torch.float64)
+    loss = (leaf(device) * saved).sum()
+    treefold.sum(leaf(device).detach(), out=saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_bias_gradient_is_served(device):
+    bias = leaf(device, (4,))
+    total = torch.ones(5, 4, device=device, dtype=bias.dtype) + bias
+    with plugin_serves("sum"):
+        total.backward(torch.ones_like(total))
+    assert bias.grad.tolist() == [5] * 4
+
+
+def test_inference_mode(device):
+    with torch.inference_mode(), treefold.torch.enabled():
+        x = torch.ones(2, 3, device=device)
+        treefold.reset_stats()
+        results = x.sum(), torch.sum(x, (0, 1), out=x.new_empty(0)), treefold.sum(x), x.int().sum()
+    assert [(result.item(), result.is_inference()) for result in results] == [(6, True)] * 4
+    assert treefold.stats()["served"] == {"sum": 3}
+
+
+@pytest.mark.parametrize("op", ["sum", "logsumexp", "softmax", "log_softmax"])
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_autocast(op, dtype, device):
+    x = leaf(device, (4, 9), dtype)
+    with torch.autocast(device, dtype=x.dtype):
+        expected_dtype = TORCH_OPS[op](x, 1).dtype
+        with plugin_serves(op):
+            actual = TORCH_OPS[op](x, 1)
+    torch.testing.assert_close(actual, TORCH_OPS[op](x.double(), 1).to(expected_dtype))
+    actual.backward(torch.ones_like(actual))
+    assert x.grad.dtype == x.dtype
+
+
+def test_vmap(device):
+    x = to_torch(sample((3, 4, 5)), device)
+    with plugin_serves("logsumexp"):
+        assert torch.equal(torch.vmap(lambda row: row.logsumexp(1))(x), x.logsumexp(2))

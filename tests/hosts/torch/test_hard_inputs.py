@@ -1,0 +1,85 @@
+"""Inputs that other libraries get wrong, through NumPy, direct calls on tensors, and the plugin."""
+
+import math
+
+import numpy as np
+import pytest
+from host_checks import assert_same_bits, sample
+from torch_checks import through_direct_call, through_plugin, to_numpy, to_torch
+
+
+@pytest.fixture(params=["numpy", "direct", "plugin"])
+def reduce(request, device):
+    """Takes and returns NumPy arrays."""
+
+    def call(op, array, axis=-1):
+        if request.param == "numpy":
+            return through_direct_call(op, array, axis)[0]
+        interface = through_plugin if request.param == "plugin" else through_direct_call
+        return to_numpy(interface(op, to_torch(array, device), axis))[0]
+
+    return call
+
+
+def test_mean_of_long_columns(reduce):
+    assert reduce("mean", np.ones((2**25, 2), np.float32), 0).tolist() == [1, 1]
+
+
+def test_long_sum(reduce):
+    assert reduce("sum", np.full(2**24, 0.3, np.float32)) == 5033165
+
+
+def test_softmax_with_a_long_tail_sums_to_one(reduce):
+    x = np.full(2**18, -14, np.float32)
+    x[0] = 0
+    worst_ulps = math.log2(x.size) + 6
+    assert abs(reduce("softmax", x).sum(dtype=np.float64) - 1) <= worst_ulps * 2**-23
+
+
+def test_float16_log_softmax_past_the_range_of_float16(reduce):
+    result = reduce("log_softmax", np.zeros(2**17, np.float16))
+    assert (result == np.float16(-math.log(2**17))).all()
+
+
+def test_mean_whose_sum_overflows(reduce):
+    assert reduce("mean", np.full(4, 2e38, np.float32)) == np.float32(2e38)
+
+
+@pytest.mark.parametrize("op", ["max", "min"])
+def test_a_nan_anywhere_is_the_extreme(reduce, op):
+    positions = [*range(0, 8192, 131), 8191]
+    x = np.ones((len(positions), 8192), np.float32)
+    x[range(len(positions)), positions] = np.nan
+    assert np.isnan(reduce(op, x)).all()
+    assert reduce(f"arg{op}", x).tolist() == positions
+
+
+def test_logsumexp_of_nothing_but_minus_infinity(reduce):
+    assert reduce("logsumexp", np.full((3, 5), -np.inf, np.float32), (0, 1)) == -np.inf
+
+
+def test_signed_zeros_in_either_order(reduce):
+    x = np.array([[-0.0, 0.0], [0.0, -0.0]], np.float32)
+    assert_same_bits(reduce("max", x), np.float32([0.0, 0.0]))
+    assert_same_bits(reduce("min", x), np.float32([-0.0, -0.0]))
+
+
+def test_sum_of_empty_rows(reduce):
+    assert_same_bits(reduce("sum", np.zeros((3, 0), np.float32)), np.zeros(3, np.float32))
+
+
+def test_sum_of_a_row_alone_and_in_its_batch(reduce):
+    x = sample((16, 50_257))
+    assert_same_bits(np.stack([reduce("sum", row) for row in x]), reduce("sum", x))
+
+
+def test_rows_and_the_columns_of_a_transposed_copy(reduce):
+    x = sample((64, 4096))
+    assert_same_bits(reduce("sum", x.T.copy(), 0), reduce("sum", x))
+
+
+@pytest.mark.parametrize(("op", "padding"), [("sum", 0), ("max", -np.inf), ("logsumexp", -np.inf)])
+def test_trailing_padding(reduce, op, padding):
+    x = sample((64, 1000))
+    padded = np.pad(x, [(0, 0), (0, 24)], constant_values=padding)
+    assert_same_bits(reduce(op, padded), reduce(op, x))

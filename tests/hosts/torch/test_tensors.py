@@ -1,0 +1,99 @@
+"""Direct calls on torch tensors, and what either interface allocates."""
+
+import numpy as np
+import pytest
+import torch
+from host_checks import OPS, direct, sample, served
+from torch_checks import TORCH_OPS, through_direct_call, through_plugin, to_torch
+
+import treefold
+
+
+def test_negative_bit_views_keep_their_sign(device):
+    x = torch.tensor([1 + 2j, 3 + 4j], device=device).conj().imag
+    out = torch.zeros((), device=device)._neg_view()
+    assert x.is_neg()
+    with served("sum"):
+        assert treefold.sum(x).item() == -6
+        assert treefold.sum(x, out=out).item() == -6
+
+
+def test_scalar_and_empty_tensors(device):
+    with served("max", "sum"):
+        assert treefold.max(torch.tensor(2.0, device=device)).item() == 2
+        assert treefold.sum(torch.ones(2, 0, device=device), axis=1).tolist() == [0, 0]
+        assert treefold.sum(torch.ones(2, 0, device=device), axis=0).shape == (0,)
+
+
+@pytest.mark.parametrize("given", [torch.bfloat16, torch.float64, torch.int16], ids=str)
+@pytest.mark.parametrize("op", ["sum", "logsumexp", "softmax"])
+def test_direct_dtype(op, given, device):
+    x = to_torch(sample((4, 50)), device).to(given)
+    with served(op):
+        actual = direct(op, x, axis=1, dtype=torch.float32)
+    torch.testing.assert_close(actual, direct(op, x.float(), axis=1), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_direct_out(op, device):
+    x = to_torch(sample((4, 50)), device)
+    expected = direct(op, x, axis=0)
+    outs = tuple(map(torch.empty_like, expected))
+    with served(op):
+        returned = direct(op, x, axis=0, out=outs if len(outs) > 1 else outs[0])
+    assert all(a is b for a, b in zip(returned, outs, strict=True))
+    torch.testing.assert_close(outs, expected, rtol=0, atol=0)
+
+
+def test_direct_softmax_in_place(device):
+    x = to_torch(sample((4, 50)), device)
+    with served("softmax"):
+        expected = treefold.softmax(x, axis=1)
+        treefold.softmax(x, axis=1, out=x)
+    assert torch.equal(x, expected)
+
+
+def test_direct_errors_are_numpy_s(device):
+    x = torch.ones(2, 3, device=device)
+    with pytest.raises(np.exceptions.AxisError, match="axis 2"):
+        treefold.sum(x, axis=2)
+    with pytest.raises(TypeError, match="int32"):
+        treefold.sum(x.int())
+    with pytest.raises(TypeError, match="torch dtype"):
+        treefold.sum(x, dtype=np.float32)
+    with pytest.raises(TypeError, match="torch tensor"):
+        treefold.sum(x, out=np.zeros((), np.float32))
+    with pytest.raises(ValueError, match="shape"):
+        treefold.sum(x, out=x.new_empty(2))
+    for unusual in (x.to_sparse(), x.to("meta")):
+        with pytest.raises(TypeError, match="dense CPU or CUDA"):
+            treefold.sum(unusual)
+
+
+def bytes_allocated(call, device):
+    if device == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+        before = torch.cuda.memory_allocated()
+        call()
+        return torch.cuda.max_memory_allocated() - before
+    activities = [torch.profiler.ProfilerActivity.CPU]
+    with torch.profiler.profile(activities=activities, profile_memory=True) as profile:
+        call()
+    return sum(max(event.self_cpu_memory_usage, 0) for event in profile.events())
+
+
+@pytest.mark.parametrize("call", [through_plugin, through_direct_call])
+@pytest.mark.parametrize("op", TORCH_OPS)
+def test_the_input_is_not_copied(op, call, device):
+    x = torch.ones(1024, 2048, device=device)[:, ::2].T
+    output_bytes = sum(result.nbytes for result in call(op, x, 1))
+    assert bytes_allocated(x.contiguous, device) >= x.nbytes  # A copy would be seen.
+    assert bytes_allocated(lambda: call(op, x, 1), device) < output_bytes + x.nbytes // 2
+
+
+def test_widening_to_float32_does_not_copy(device):
+    x = torch.ones(1024, 1024, device=device, dtype=torch.bfloat16)
+    with treefold.torch.enabled(), served("sum"):
+        for call in (torch.sum, treefold.sum):
+            size = bytes_allocated(lambda call=call: call(x, dtype=torch.float32), device)
+            assert size < x.nbytes // 2

@@ -1,0 +1,103 @@
+"""A bad call raises what NumPy would, names the cause, and writes nothing."""
+
+import numpy as np
+import pytest
+from host_checks import ONE_AXIS_OPS, direct
+from numpy.exceptions import AxisError
+
+import treefold
+
+X = np.ones((2, 3), np.float32)
+
+
+@pytest.mark.parametrize(
+    ("op", "x", "axis", "error", "cause"),
+    [
+        ("sum", X, 2, AxisError, r"axis 2 is outside \[-2, 2\)"),
+        ("sum", X, (0, -3), AxisError, "axis -3"),
+        ("sum", X, (1, -1), ValueError, "axis 1 is repeated"),
+        ("sum", X, (0,) * 100, ValueError, "axis 0 is repeated"),
+        ("sum", X, 1.0, TypeError, "integer"),
+        ("sum", X, [1], TypeError, "integer"),
+        ("sum", X, True, TypeError, "bool"),
+        ("mean", X[0, 0], 0, AxisError, "axis 0"),
+        ("max", X[:, :0], 1, ValueError, "no elements"),
+        ("argmin", X[:, :0], None, ValueError, "no elements"),
+    ],
+)
+def test_bad_axis(op, x, axis, error, cause):
+    with pytest.raises(error):
+        getattr(np, op)(x, axis=axis)
+    out = np.full(2, 7, np.float32)
+    for options in ({}, {"out": out}):
+        with pytest.raises(error, match=cause) as caught:
+            direct(op, x, axis=axis, **options)
+        assert caught.type is error
+    assert out.tolist() == [7, 7]
+
+
+def test_an_axis_too_large_for_any_integer():
+    with pytest.raises(AxisError):
+        treefold.sum(X, axis=2**70)
+
+
+@pytest.mark.parametrize("op", ONE_AXIS_OPS)
+def test_index_ops_take_one_axis(op):
+    with pytest.raises(TypeError, match="one axis or None"):
+        direct(op, X, axis=(0, 1))
+
+
+@pytest.mark.parametrize("dtype", ["i8", "u1", "?", "c8", "g", "G", "O", "U3", "M8[s]", "f4,f4"])
+def test_unsupported_dtype(dtype):
+    with pytest.raises(TypeError, match=r"not support"):
+        treefold.sum(np.zeros(3, dtype))
+
+
+@pytest.mark.parametrize(
+    ("out", "options", "error", "cause"),
+    [
+        (np.full(3, 7, "f4"), {}, ValueError, r"shape \[2\], not \[3\]"),
+        (np.full(3, 7, ">f4"), {}, ValueError, "shape"),
+        (np.full(2, 7, "f4"), {"keepdims": True}, ValueError, "shape"),
+        (np.full(2, 7, "f8"), {}, TypeError, "float32, not float64"),
+        (np.full(2, 7, "f4"), {"dtype": "f8"}, TypeError, "float64"),
+        (np.full(2, 7, "O"), {}, TypeError, "object"),
+        (np.broadcast_to(np.float32(7), 2), {}, ValueError, "read-only"),
+        (np.ma.array([7, 7], "f4"), {}, TypeError, "mask"),
+        ([7, 7], {}, TypeError, "NumPy array, not list"),
+    ],
+)
+def test_bad_out(out, options, error, cause):
+    with pytest.raises(error, match=cause):
+        treefold.sum(X, axis=1, out=out, **options)
+    assert np.all(np.asarray(out) == 7)
+
+
+def test_one_bad_out_leaves_the_other_untouched():
+    values = np.full(2, 7, np.float32)
+    with pytest.raises(TypeError, match="tuple of 2"):
+        treefold.max_with_index(X, axis=1, out=values)
+    with pytest.raises(TypeError, match="int64"):
+        treefold.max_with_index(X, axis=1, out=(values, values.copy()))
+    assert values.tolist() == [7, 7]
+
+
+MASKED = np.ma.array([1.0, 2.0], mask=[False, True])
+
+
+class ConvertsToMasked:
+    def __array__(self, dtype=None, copy=None):
+        return MASKED
+
+
+@pytest.mark.parametrize(
+    "x", [MASKED, [MASKED], [(MASKED,)], [1.0, np.ma.masked], ConvertsToMasked()]
+)
+def test_a_mask_is_never_ignored(x):
+    with pytest.raises(TypeError, match="mask"):
+        treefold.sum(x)
+
+
+def test_an_output_too_large_for_memory():
+    with pytest.raises(MemoryError):
+        treefold.softmax(np.broadcast_to(np.float32(0), 2**50))
