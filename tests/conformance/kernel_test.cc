@@ -1,5 +1,6 @@
 #include "tests/conformance/kernel_test.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <string_view>
 
@@ -34,7 +35,7 @@ uint64_t SeedOfThisTest() {
 
 }  // namespace
 
-std::vector<Registered> Registry() {
+std::vector<Registered> Registry(std::initializer_list<std::string_view> ops) {
   using List = std::vector<Registered>;
   const auto add = [](void* context, const char* op, const char* dtype,
                       const char* device) {
@@ -46,48 +47,14 @@ std::vector<Registered> Registry() {
   };
   List list;
   treefold_list_kernels(add, &list);
+  std::erase_if(list, [&](const Registered& kernel) {
+    return ops.size() > 0 && std::ranges::count(ops, kernel.op) == 0;
+  });
   return list;
 }
 
 void PrintTo(const Registered& kernel, std::ostream* stream) {
   *stream << kernel.op << '_' << kernel.format.name;
-}
-
-std::vector<Case> EveryKindOfKernel() {
-  return {
-      // Rows.
-      {{301, 3}, {1}},
-      {{130, 8}, {1}},
-      {{67, 29}, {1}},
-      {{35, 128}, {1}},
-      {{9, 1000}, {1}},
-      {{3, 2048}, {1}},
-      {{2, 4999}, {1}},
-      {{2, 20'001}, {1}},
-      {{70'001}, {0}},
-      {{270'001}, {0}},
-      // Columns.
-      {{3, 301}, {0}},
-      {{1100, 3}, {0}},
-      {{100, 72}, {0}},
-      {{35, 259}, {0}},
-      {{9001, 5}, {0}},
-      {{1030, 64}, {0}},
-      {{3, 37, 40}, {1}},
-      // Gathered.
-      {{5, 7, 9, 11}, {0, 2, 3}},
-      {{7, 333}, {1}, {.steps = {1, -2}}, {.steps = {2, 3}}},
-      {{61, 67}, {0, 1}, {.inner = {0}}},
-      {{211, 197}, {0, 1}, {.inner = {0}}},
-  };
-}
-
-std::vector<int64_t> AroundPowersOfTwo(int64_t first, int64_t last) {
-  std::vector<int64_t> sizes;
-  for (int64_t power = first; power <= last; power *= 2) {
-    sizes.insert(sizes.end(), {power - 1, power, power + 1});
-  }
-  return sizes;
 }
 
 KernelTest::KernelTest()

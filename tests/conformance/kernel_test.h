@@ -2,12 +2,15 @@
 #define TREEFOLD_TESTS_CONFORMANCE_KERNEL_TEST_H_
 
 #include <cstdint>
+#include <initializer_list>
 #include <ostream>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gtest/gtest.h"
 #include "tests/support/call.h"
+#include "tests/support/cases.h"
 #include "tests/support/formats.h"
 #include "tests/support/random.h"
 #include "tests/support/tensor.h"
@@ -22,25 +25,11 @@ struct Registered {
   int number;
 };
 
-std::vector<Registered> Registry();
+// Those of the named ops, or else of all.
+std::vector<Registered> Registry(std::initializer_list<std::string_view> ops);
 
 // Its part of a test's name, such as sum_float32.
 void PrintTo(const Registered& kernel, std::ostream* stream);
-
-// A reduction, for any op and dtype.
-struct Case {
-  Shape shape;
-  Axes axes;
-  Layout input;
-  Layout output;
-  const Pattern* pattern = nullptr;  // If null, ordinary or mixed.
-};
-
-// A few cases for each way that either device has to split the work.
-std::vector<Case> EveryKindOfKernel();
-
-// 2^k - 1, 2^k and 2^k + 1, for each power of two in [first, last].
-std::vector<int64_t> AroundPowersOfTwo(int64_t first, int64_t last);
 
 class KernelTest : public testing::TestWithParam<Registered> {
  protected:
@@ -67,10 +56,11 @@ class KernelTest : public testing::TestWithParam<Registered> {
   int failures_ = 0;
 };
 
-// Declares a suite whose TEST_Ps run for each row of the registry.
-#define TREEFOLD_KERNEL_SUITE(Suite)                               \
-  using Suite = KernelTest;                                        \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(Registry()), \
+// Declares a suite whose TEST_Ps run for each of Registry({...}).
+#define TREEFOLD_KERNEL_SUITE(Suite, ...)                              \
+  using Suite = KernelTest;                                            \
+  INSTANTIATE_TEST_SUITE_P(, Suite,                                    \
+                           testing::ValuesIn(Registry({__VA_ARGS__})), \
                            testing::PrintToStringParamName())
 
 }  // namespace treefold::test

@@ -330,40 +330,6 @@ TEST_P(Values, Unusual) {
 
 TREEFOLD_KERNEL_SUITE(Drawn);
 
-Layout DrawLayout(const Shape& shape, int broadcast_step, Random& random) {
-  Layout layout;
-  if (random.OneIn(2)) {
-    layout.inner = AllAxes(shape);
-    random.Shuffle(layout.inner);
-  }
-  if (random.OneIn(2)) {
-    layout.steps.resize(shape.size());
-    for (int64_t& step : layout.steps) {
-      step = random.Pick({1, 1, 1, -1, -1, 2, broadcast_step});
-    }
-  }
-  if (random.OneIn(4)) layout.padding = random.Between(1, 8);
-  return layout;
-}
-
-Case DrawCase(int64_t most_elements, Random& random) {
-  Case c;
-  for (int rank = random.Between(1, 5); rank > 0; --rank) {
-    // Small sizes are as likely as large ones, and the last takes what is left.
-    const int64_t limit = rank == 1 ? most_elements : 2 << random.Below(9);
-    c.shape.push_back(1 + random.Below(std::min(limit, most_elements)));
-    most_elements /= c.shape.back();
-  }
-  random.Shuffle(c.shape);
-  c.axes = AllAxes(c.shape);
-  random.Shuffle(c.axes);
-  c.axes.resize(random.OneIn(2) ? 1 : 1 + random.Below(std::ssize(c.axes)));
-  for (int64_t& axis : c.axes) axis -= random.Below(2) * std::ssize(c.shape);
-  c.input = DrawLayout(c.shape, 0, random);
-  if (random.OneIn(2)) c.output = DrawLayout(c.shape, 1, random);
-  return c;
-}
-
 TEST_P(Drawn, Small) {
   for (int i = 0; i < 200; ++i) Check(DrawCase(32 << i % 9, random()));
 }

@@ -42,20 +42,18 @@ class DeviceTensor {
         margin_(margin),
         memory_(backend::Allocate(bytes_ + margin, guard == Guard::kBefore)),
         data_(memory_.get() + (guard == Guard::kBefore ? 0 : margin)),
-        margin_data_(memory_.get() + (guard == Guard::kBefore ? bytes_ : 0)) {
+        margin_data_(memory_.get() + (guard == Guard::kBefore ? bytes_ : 0)),
+        view_(ViewOf(tensor.format(), tensor.shape(), tensor.strides(), data_,
+                     backend::Device())) {
     backend::Upload(data_, tensor.memory().data(), bytes_);
     backend::Upload(margin_data_, std::vector(margin, kPoison).data(), margin);
     // DLPack has two ways to say where data starts and that it is dense.
-    const bool terse = guard == Guard::kBefore;
-    view_ = {.data = terse ? data_ + tensor.origin() : data_,
-             .device = backend::Device(),
-             .ndim = static_cast<int32_t>(tensor.shape().size()),
-             .dtype = tensor.format().dlpack(),
-             .shape = const_cast<int64_t*>(tensor.shape().data()),
-             .strides = terse && tensor.is_dense()
-                            ? nullptr
-                            : const_cast<int64_t*>(tensor.strides().data()),
-             .byte_offset = static_cast<uint64_t>(terse ? 0 : tensor.origin())};
+    if (guard == Guard::kBefore) {
+      view_.data = data_ + tensor.origin();
+      if (tensor.is_dense()) view_.strides = nullptr;
+    } else {
+      view_.byte_offset = tensor.origin();
+    }
   }
 
   const DLTensor& view() const { return view_; }
@@ -74,7 +72,7 @@ class DeviceTensor {
   DeviceMemory memory_;
   std::byte* data_;
   std::byte* margin_data_;
-  DLTensor view_{};
+  DLTensor view_;
 };
 
 absl::StatusOr<Outputs> MakeOutputs(const Call& call,

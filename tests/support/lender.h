@@ -29,8 +29,6 @@ class Lender {
   // must outlive the work that is enqueued.
   absl::Status Run(const treefold_call& call);
 
-  size_t scratch_bytes() const { return scratch_bytes_; }
-
  private:
   static void* GetScratch(void* context, size_t bytes);
   static void ParallelFor(void* context, int64_t num_tasks,

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "absl/log/log.h"
@@ -96,7 +97,7 @@ struct Op {
 };
 
 template <class T>
-const Op<T>& FindOp(std::string_view name) {
+std::span<const Op<T>> Ops() {
   using namespace definition;  // NOLINT(google-build-using-namespace)
   using enum Takes;
   using X = const Row<T>&;
@@ -136,8 +137,14 @@ const Op<T>& FindOp(std::string_view name) {
       {"log_softmax", kAnything,
        [](X x, Results& out) { out.Elements(LogSoftmax(x)); }},
   });
-  const auto op = std::ranges::find(kOps, name, &Op<T>::name);
-  if (op == kOps.end()) LOG(FATAL) << "the oracle does not define " << name;
+  return kOps;
+}
+
+template <class T>
+const Op<T>& FindOp(std::string_view name) {
+  const std::span<const Op<T>> ops = Ops<T>();
+  const auto op = std::ranges::find(ops, name, &Op<T>::name);
+  if (op == ops.end()) LOG(FATAL) << "the oracle does not define " << name;
   return *op;
 }
 
@@ -164,6 +171,12 @@ Outputs Evaluate(const Call& call) {
 }
 
 }  // namespace
+
+std::vector<std::string_view> OracleOps() {
+  std::vector<std::string_view> names;
+  for (const Op<float>& op : Ops<float>()) names.push_back(op.name);
+  return names;
+}
 
 bool IsDefined(std::string_view op, const Shape& shape, const Axes& axes) {
   const Takes takes = FindOp<float>(op).takes;

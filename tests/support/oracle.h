@@ -5,11 +5,14 @@
 #define TREEFOLD_TESTS_SUPPORT_ORACLE_H_
 
 #include <string_view>
+#include <vector>
 
 #include "tests/support/call.h"
 #include "tests/support/tensor.h"
 
 namespace treefold::test {
+
+std::vector<std::string_view> OracleOps();
 
 // False where the op must be an error: an empty max, say.
 bool IsDefined(std::string_view op, const Shape& shape, const Axes& axes);

@@ -12,28 +12,6 @@
 #include "absl/strings/str_join.h"
 
 namespace treefold::test {
-namespace {
-
-std::vector<int64_t> StridesOf(const Shape& shape, const Layout& layout) {
-  Axes order = AllAxes(shape);
-  for (const int64_t axis : layout.inner) {
-    if (std::erase(order, axis) > 0) order.push_back(axis);
-  }
-  std::vector<int64_t> strides(shape.size());
-  int64_t pitch = 1;
-  int64_t padding = layout.padding;
-  for (size_t i = order.size(); i-- > 0;) {
-    const int64_t axis = order[i];
-    const int64_t step =
-        axis < std::ssize(layout.steps) ? layout.steps[axis] : 1;
-    strides[axis] = pitch * step;
-    if (step == 0) continue;
-    pitch = pitch * shape[axis] * std::abs(step) + std::exchange(padding, 0);
-  }
-  return strides;
-}
-
-}  // namespace
 
 int64_t NumElements(const Shape& shape) {
   return std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
@@ -57,6 +35,36 @@ int64_t RowLength(const Shape& shape, const Axes& axes) {
     if (Reduces(axes, shape, axis)) length *= shape[axis];
   }
   return length;
+}
+
+std::vector<int64_t> StridesOf(const Shape& shape, const Layout& layout) {
+  Axes order = AllAxes(shape);
+  for (const int64_t axis : layout.inner) {
+    if (std::erase(order, axis) > 0) order.push_back(axis);
+  }
+  std::vector<int64_t> strides(shape.size());
+  int64_t pitch = 1;
+  int64_t padding = layout.padding;
+  for (size_t i = order.size(); i-- > 0;) {
+    const int64_t axis = order[i];
+    const int64_t step =
+        axis < std::ssize(layout.steps) ? layout.steps[axis] : 1;
+    strides[axis] = pitch * step;
+    if (step == 0) continue;
+    pitch = pitch * shape[axis] * std::abs(step) + std::exchange(padding, 0);
+  }
+  return strides;
+}
+
+DLTensor ViewOf(const Format& format, const Shape& shape,
+                const std::vector<int64_t>& strides, const void* data,
+                DLDevice device) {
+  return {.data = const_cast<void*>(data),
+          .device = device,
+          .ndim = static_cast<int32_t>(shape.size()),
+          .dtype = format.dlpack(),
+          .shape = const_cast<int64_t*>(shape.data()),
+          .strides = const_cast<int64_t*>(strides.data())};
 }
 
 Tensor::Tensor(const Format& format, Shape shape, const Layout& layout)

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "dlpack/dlpack.h"
 #include "tests/support/formats.h"
 
 namespace treefold::test {
@@ -38,6 +39,13 @@ bool Reduces(const Axes& axes, const Shape& shape, int64_t axis);
 
 // A row is the elements that a reduction over `axes` combines.
 int64_t RowLength(const Shape& shape, const Axes& axes);
+
+std::vector<int64_t> StridesOf(const Shape& shape, const Layout& layout);
+
+// Borrows `shape` and `strides`.
+DLTensor ViewOf(const Format& format, const Shape& shape,
+                const std::vector<int64_t>& strides, const void* data,
+                DLDevice device = {kDLCPU, 0});
 
 // A strided tensor that owns its memory, on the host. At first it is poison.
 class Tensor {
@@ -76,6 +84,10 @@ class Tensor {
 
   // Where in memory() the element with all indices 0 is.
   int64_t origin() const { return origin_; }
+
+  DLTensor View() const {
+    return ViewOf(format_, shape_, strides_, memory_.data() + origin_);
+  }
 
   std::string Describe() const;
 

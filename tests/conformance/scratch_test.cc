@@ -1,0 +1,77 @@
+// No layout makes a kernel copy its input. That treefold_scratch_bytes foresees
+// what a call asks for is checked in every call of the suite.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "backend/api/treefold.h"
+#include "gtest/gtest.h"
+#include "tests/conformance/kernel_test.h"
+#include "tests/support/backend.h"
+#include "tests/support/oracle.h"
+
+namespace treefold::test {
+namespace {
+
+void NoParallelFor(void* /*context*/, int64_t /*num_tasks*/,
+                   void (* /*task*/)(void*, int64_t), void* /*argument*/) {
+  ADD_FAILURE() << "counting scratch ran tasks";
+}
+
+// No tensor has data, so any size is cheap.
+void ExpectLittleScratch(const Registered& kernel, const Case& c, int threads) {
+  if (!IsDefined(kernel.op, c.shape, c.axes)) return;
+  const std::vector<int64_t> strides = StridesOf(c.shape, c.input);
+  const DLTensor input =
+      ViewOf(kernel.format, c.shape, strides, nullptr, backend::Device());
+  treefold_call call = {.abi_version = TREEFOLD_ABI_VERSION,
+                        .op = treefold_find_op(kernel.op.c_str()),
+                        .inputs = &input,
+                        .num_inputs = 1,
+                        .axes = c.axes.data(),
+                        .num_axes = static_cast<int32_t>(c.axes.size())};
+  treefold_op_info info;
+  ASSERT_EQ(treefold_describe_op(call.op, &info), TREEFOLD_OK);
+  std::vector<treefold_output_spec> specs(info.num_outputs);
+  std::vector<DLTensor> outputs;
+  for (treefold_output_spec& spec : specs) {
+    ASSERT_EQ(treefold_infer_output(&call, call.num_outputs++, &spec),
+              TREEFOLD_OK);
+    outputs.push_back(
+        {nullptr, backend::Device(), spec.ndim, spec.dtype, spec.shape});
+  }
+  call.outputs = outputs.data();
+
+  const treefold_resources resources = {.parallel_for = NoParallelFor,
+                                        .num_threads = threads};
+  size_t bytes = 0;
+  ASSERT_EQ(treefold_scratch_bytes(&call, &resources, &bytes), TREEFOLD_OK)
+      << treefold_last_error();
+  const size_t input_bytes = NumElements(c.shape) * kernel.format.bytes;
+  ASSERT_LE(bytes, input_bytes / 100 + (static_cast<size_t>(threads) << 20))
+      << absl::StrFormat("shape [%s], strides [%s], axes [%s], %d threads",
+                         absl::StrJoin(c.shape, ", "),
+                         absl::StrJoin(strides, ", "),
+                         absl::StrJoin(c.axes, ", "), threads);
+}
+
+TREEFOLD_KERNEL_SUITE(Scratch);
+
+TEST_P(Scratch, IsUnderAHundredthOfTheInputPlusAMebibyteAThread) {
+  for (int i = 0; i < 400 && !HasFailure(); ++i) {
+    const int64_t elements = int64_t{1} << random().Between(20, 32);
+    ExpectLittleScratch(GetParam(), DrawCase(elements, random()),
+                        random().Pick({1, 1, 2, 16, 128}));
+  }
+  for (int64_t rows = 1; rows <= 1 << 28 && !HasFailure(); rows *= 2) {
+    for (const Axes& axes : std::vector<Axes>{{0}, {1}}) {
+      ExpectLittleScratch(GetParam(), {{rows + 1, (1 << 28) / rows}, axes}, 1);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace treefold::test

@@ -1,0 +1,63 @@
+// On the CPU, no number, order or floating-point mode of threads changes a bit.
+
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "tests/conformance/kernel_test.h"
+#include "tests/support/compute.h"
+#include "tests/support/oracle.h"
+
+namespace treefold::test {
+namespace {
+
+// Each is worth several threads, even for a sum.
+std::vector<Case> LargeCases() {
+  return {{{590'001}, {0}},
+          {{3, 190'000}, {1}},
+          {{700, 777}, {1}},
+          {{110'000, 5}, {1}},
+          {{700, 777}, {0}},
+          {{110'000, 5}, {0}},
+          {{700, 777}, {0, 1}, {.inner = {0}}},
+          {{9, 7, 90, 91}, {0, 2, 3}}};
+}
+
+TREEFOLD_KERNEL_SUITE(Threads);
+
+TEST_P(Threads, InAnyNumberAndOrder) {
+  for (const Case& c : LargeCases()) {
+    if (!Takes(c)) continue;
+    const Tensor input = MakeInput(c);
+    Call call = MakeCall(c, input);
+    const Outputs expected = Oracle(call);
+    call.threads = random().Pick({5, 16, 64, 1000});
+    EXPECT_TRUE(Gives(call, expected));
+    for (const Pool pool : {Pool::kSpawned, Pool::kLibrary}) {
+      call.pool = pool;
+      call.threads = random().Between(2, 4);
+      EXPECT_TRUE(Gives(call, expected));
+    }
+  }
+}
+
+TEST_P(Threads, ThatFlushSubnormalsAndRoundUp) {
+  std::vector<Case> cases = LargeCases();
+  cases.insert(cases.end(),
+               {{{100, 3}, {1}}, {{90, 100}, {1}}, {{100, 90}, {0}}});
+  for (Case& c : cases) {
+    if (!Takes(c)) continue;
+    const bool many_rows =
+        NumElements(c.shape) > 50 * RowLength(c.shape, c.axes);
+    c.pattern = many_rows ? &kMixed : &kOrdinary;
+    const Tensor input = MakeInput(c);
+    Call call = MakeCall(c, input);
+    call.odd_float_mode = true;
+    // New threads inherit the mode, and a new count restarts the library's.
+    call.pool = random().Pick({Pool::kInTurn, Pool::kSpawned, Pool::kLibrary});
+    call.threads = random().Between(1, 5);
+    EXPECT_TRUE(Gives(call, Oracle(call)));
+  }
+}
+
+}  // namespace
+}  // namespace treefold::test

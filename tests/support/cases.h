@@ -1,0 +1,33 @@
+#ifndef TREEFOLD_TESTS_SUPPORT_CASES_H_
+#define TREEFOLD_TESTS_SUPPORT_CASES_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "tests/support/random.h"
+#include "tests/support/tensor.h"
+#include "tests/support/values.h"
+
+namespace treefold::test {
+
+// A reduction, for any op and dtype.
+struct Case {
+  Shape shape;
+  Axes axes;
+  Layout input;
+  Layout output;
+  const Pattern* pattern = nullptr;  // If null, ordinary or mixed.
+};
+
+// A few cases for each way that either device has to split the work.
+std::vector<Case> EveryKindOfKernel();
+
+// 2^k - 1, 2^k and 2^k + 1, for each power of two in [first, last].
+std::vector<int64_t> AroundPowersOfTwo(int64_t first, int64_t last);
+
+// Any shape of rank 1 to 5 that is not empty, any axes and any layouts.
+Case DrawCase(int64_t most_elements, Random& random);
+
+}  // namespace treefold::test
+
+#endif  // TREEFOLD_TESTS_SUPPORT_CASES_H_
