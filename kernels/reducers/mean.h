@@ -1,6 +1,8 @@
 #ifndef TREEFOLD_KERNELS_REDUCERS_MEAN_H_
 #define TREEFOLD_KERNELS_REDUCERS_MEAN_H_
 
+#include <limits>
+
 #include "kernels/reducers/reducer.h"
 #include "kernels/reducers/sum.h"
 #include "ops/result.h"
@@ -26,7 +28,7 @@ class Mean : public Sum<V> {
   TREEFOLD_INLINE void MapOut(V scaled_sum, V count, auto& out) const {
     V mean = mean_;
     if (AnyLane(Needed())) {
-      mean = Select(Needed(), scaled_sum / count * V(kHeadroom), mean);
+      mean = Select(Needed(), ScaledBack(scaled_sum / count), mean);
     }
     out.Put(Result::kValue, mean);
   }
@@ -34,6 +36,15 @@ class Mean : public Sum<V> {
  private:
   // More than any count, so the scaled sum of finite numbers is finite.
   static constexpr float kHeadroom = 0x1p64F;
+  static constexpr ScalarOf<V> kLargest =
+      std::numeric_limits<ScalarOf<V>>::max();
+
+  // A mean of finite numbers stays finite, even if rounding has raised it.
+  TREEFOLD_INLINE static V ScaledBack(V scaled) {
+    const V mean = scaled * V(kHeadroom);
+    return Select(IsFinite(scaled),
+                  MinOrNaN(MaxOrNaN(mean, V(-kLargest)), V(kLargest)), mean);
+  }
 
   V mean_;
 };

@@ -86,7 +86,11 @@ T Mean(Row<T> x) {
   const auto n = static_cast<T>(x.size());
   if (const T mean = Tree(x) / n; std::isfinite(mean)) return mean;
   for (T& value : x) value *= 0x1p-64F;
-  return Tree(x) / n * 0x1p64F;
+  const T scaled = Tree(x) / n;
+  const T largest = std::numeric_limits<T>::max();
+  return std::isfinite(scaled)
+             ? std::clamp<T>(scaled * 0x1p64F, -largest, largest)
+             : scaled;
 }
 
 // The first NaN, or else the first element than which none is Better.
