@@ -1,0 +1,112 @@
+// Prints golden.textproto from the oracle. Run it to add an op or a dtype: a
+// digest that has been released never changes.
+
+#include <cstdint>
+#include <iostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "tests/conformance/golden/digest.h"
+#include "tests/support/oracle.h"
+
+namespace treefold::test {
+namespace {
+
+struct Reduction {
+  Shape shape;
+  Axes axes;
+  bool wide;
+};
+
+std::vector<Reduction> Reductions() {
+  return {{{97, 3}, {1}, false},          {{41, 100}, {1}, false},
+          {{5, 1031}, {1}, true},         {{40'001}, {0}, true},
+          {{259, 37}, {0}, true},         {{1030, 3}, {0}, false},
+          {{3, 4, 5, 7}, {0, 2, 3}, true}};
+}
+
+struct Recipe {
+  std::string_view name;
+  uint64_t base;
+  uint64_t mask;
+  std::vector<uint64_t> specials;
+};
+
+std::vector<Recipe> Recipes(const Format& format) {
+  const uint64_t sign = format.sign_bit();
+  const uint64_t binade = uint64_t{1} << format.mantissa_bits;
+  const uint64_t infinity = format.infinity();
+  const uint64_t small = format.Encode(0x1p-13);
+  const bool is_double = format == kFloat64;
+  // Either side of where the maximum is subtracted first, if the type gets
+  // there.
+  const uint64_t offset = format.Encode(
+      format == kFloat16 ? 0x1p11 : PowerOfTwo(is_double ? 32 : 16));
+  const uint64_t spread = format.bytes == 2 ? 4 : (is_double ? 1 << 22 : 512);
+  return {
+      {"cancelling", small, sign | (16 * binade - 1)},
+      {"subnormal", 0, sign | (2 * binade - 1)},
+      {"huge", infinity - 4 * binade, sign | (4 * binade - 1)},
+      {"zeros", 0, sign},
+      {"underflowing", format.Encode(is_double ? -8 : -1), 8 * binade - 1},
+      {"offset", offset - spread, 2 * spread - 1},
+      {"special",
+       small,
+       sign | (16 * binade - 1),
+       {infinity, sign | infinity, sign | (infinity - 1), sign | (infinity + 1),
+        format.canonical_nan() + 1}},
+  };
+}
+
+void AppendHex(std::string* text, uint64_t bits) {
+  absl::StrAppendFormat(text, "%#x", bits);
+}
+
+void PrintVector(const golden::GoldenVectors& vectors, const Format& format,
+                 const Recipe& recipe) {
+  std::cout << absl::StrFormat(
+      "\nvector {\n  recipe { name: \"%s\" dtype: \"%s\" base: %#x mask: %#x "
+      "specials: [%s] }\n",
+      recipe.name, format.name, recipe.base, recipe.mask,
+      absl::StrJoin(recipe.specials, ", ", AppendHex));
+  golden::Recipe message;
+  message.set_dtype(format.name);
+  message.set_base(recipe.base);
+  message.set_mask(recipe.mask);
+  message.mutable_specials()->Add(recipe.specials.begin(),
+                                  recipe.specials.end());
+  for (const std::string_view op : OracleOps()) {
+    std::cout << absl::StrFormat("  digest { value: %#018x op: \"%s\" }\n",
+                                 DigestOf(vectors, message, op, Oracle), op);
+  }
+  std::cout << "}\n";
+}
+
+void Print() {
+  std::cout << "# proto-file: tests/conformance/golden/golden.proto\n"
+               "# proto-message: treefold.golden.GoldenVectors\n"
+               "# Printed by //tests/conformance/golden:regenerate.\n\n";
+  golden::GoldenVectors vectors;
+  for (const auto& [shape, axes, wide] : Reductions()) {
+    std::cout << absl::StrFormat(
+        "reduction { shape: [%s] axes: [%s] wide: %v }\n",
+        absl::StrJoin(shape, ", "), absl::StrJoin(axes, ", "), wide);
+    golden::Reduction& message = *vectors.add_reduction();
+    message.mutable_shape()->Add(shape.begin(), shape.end());
+    message.mutable_axes()->Add(axes.begin(), axes.end());
+    message.set_wide(wide);
+  }
+  for (const Format& format : kFloatFormats) {
+    for (const Recipe& recipe : Recipes(format)) {
+      PrintVector(vectors, format, recipe);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace treefold::test
+
+int main() { treefold::test::Print(); }
