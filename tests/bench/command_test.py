@@ -48,6 +48,13 @@ def test_every_contender_agrees_on_every_op(tmp_path):
     assert (tmp_path / "speedups.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_both_spellings_of_a_vectors_maximum_are_served(tmp_path):
+    options = "--families vector --ops max argmin --contenders treefold-torch --dtypes float32"
+    run = bench(f"{QUICK} {options}", tmp_path)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert all("treefold-torch" in result.seconds for result in read_record(tmp_path).results)
+
+
 def test_the_wide_grid_runs_on_all_cores(tmp_path):
     run = bench(
         "--families tiny --ops log_softmax --dtypes float16 float64 --budget 0.001 --threads all "

@@ -11,10 +11,6 @@ from treefold.bench.cases import Case
 from treefold.bench.ops import OPS
 
 
-class UnsupportedError(Exception):
-    """The contender has no way to run the case, which is no failure."""
-
-
 @dataclasses.dataclass(frozen=True)
 class Call:
     result: Any
@@ -34,8 +30,8 @@ class Contender:
     def __init__(self, threads: int) -> None:
         self.threads = threads
 
-    def prepare(self, case: Case, x: Any) -> Call:
-        """`x` is the device's input, to be shared and not copied wherever the library can."""
+    def prepare(self, case: Case, x: Any) -> list[Call]:
+        """The ways to run the case, if any, of which the fastest counts."""
         raise NotImplementedError
 
 
@@ -46,8 +42,8 @@ class Treefold(Contender):
     def __init__(self, threads: int) -> None:
         treefold.set_num_threads(threads)
 
-    def prepare(self, case: Case, x: Any) -> Call:
-        return Call.of(f"treefold.{case.op}(x, axis={case.input.axis})", treefold=treefold, x=x)
+    def prepare(self, case: Case, x: Any) -> list[Call]:
+        return [Call.of(f"treefold.{case.op}(x, axis={case.input.axis})", treefold=treefold, x=x)]
 
 
 class Torch(Contender):
@@ -59,12 +55,18 @@ class Torch(Contender):
         self.torch: Any = torch
         torch.set_num_threads(threads)
 
-    def prepare(self, case: Case, x: Any) -> Call:
+    def prepare(self, case: Case, x: Any) -> list[Call]:
         if not self.torch.is_tensor(x):
             # As integers, since torch does not know NumPy's bfloat16.
             bits = self.torch.from_numpy(x.view(f"i{x.itemsize}"))
             x = bits.view(getattr(self.torch, case.input.dtype))
-        return self.call(OPS[case.op].torch.format(axis=case.input.axis), x)
+        return [self.call(text.format(axis=case.input.axis), x) for text in self.spellings(case)]
+
+    def spellings(self, case: Case) -> list[str]:
+        op = OPS[case.op]
+        if op.torch_also and ("{axis}" in op.torch_also or len(case.input.shape) == 1):
+            return [op.torch, op.torch_also]
+        return [op.torch]
 
     def call(self, expression: str, x: Any) -> Call:
         return Call.of(expression, x=x)
@@ -93,6 +95,9 @@ class TorchCompile(Torch):
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # A case has only a kernel or two.
         super().__init__(threads)
 
+    def spellings(self, case: Case) -> list[str]:
+        return [OPS[case.op].torch]  # Inductor writes its own kernel for either.
+
     def call(self, expression: str, x: Any) -> Call:
         # A new function for each case never meets the limit on recompiling, and `fullgraph` would
         # raise there rather than run eagerly. Tuning is not cached, because the processes that
@@ -110,31 +115,31 @@ class Numpy(Contender):
     modules = ("numpy",)
     devices = ("cpu",)
 
-    def prepare(self, case: Case, x: Any) -> Call:
+    def prepare(self, case: Case, x: Any) -> list[Call]:
         from treefold.bench import recipes
 
         if x.itemsize < 4:
-            raise UnsupportedError
-        return Call.of(OPS[case.op].numpy.format(axis=case.input.axis), x=x, recipes=recipes)
+            return []
+        return [Call.of(OPS[case.op].numpy.format(axis=case.input.axis), x=x, recipes=recipes)]
 
 
 class OnnxRuntime(Contender):
     modules = ("onnxruntime", "onnx")
     devices = ("cpu",)
 
-    def prepare(self, case: Case, x: Any) -> Call:
+    def prepare(self, case: Case, x: Any) -> list[Call]:
         import onnxruntime
 
         from treefold.bench.onnx_model import onnx_model
 
         if not OPS[case.op].onnx or case.input.dtype == "bfloat16":
-            raise UnsupportedError
+            return []
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self.threads
         session = onnxruntime.InferenceSession(
             onnx_model(case), options, providers=["CPUExecutionProvider"]
         )
-        return Call.of("session.run(None, {'x': x})", session=session, x=x)
+        return [Call.of("session.run(None, {'x': x})", session=session, x=x)]
 
 
 class Jax(Contender):
@@ -151,15 +156,15 @@ class Jax(Contender):
         # A caller that waits for each result is faster without the hop to another thread.
         self.jax.config.update("jax_cpu_enable_async_dispatch", False)
 
-    def prepare(self, case: Case, x: Any) -> Call:
+    def prepare(self, case: Case, x: Any) -> list[Call]:
         if case.input.layout != "contiguous":
-            raise UnsupportedError  # A JAX array has no strides.
+            return []  # A JAX array has no strides.
         op = OPS[case.op]
         self.jax.config.update("jax_enable_x64", case.input.dtype == "float64")
         jitted = self.jax.jit(_function(op.jax.format(axis=case.input.axis), jax=self.jax))
         waited = "f(x).block_until_ready()" if len(op.outputs) == 1 else "wait(f(x))"
         call = Call.of(waited, f=jitted, x=self.jax.device_put(x), wait=self.jax.block_until_ready)
-        return Call(self.jax.device_get(call.result), call.repeat)
+        return [Call(self.jax.device_get(call.result), call.repeat)]
 
 
 class Cub(Contender):
@@ -168,14 +173,14 @@ class Cub(Contender):
     modules = ("cupy",)
     devices = ("cuda",)
 
-    def prepare(self, case: Case, x: Any) -> Call:
+    def prepare(self, case: Case, x: Any) -> list[Call]:
         import cupy
         from cupy.cuda import cub
 
         name = OPS[case.op].cub
         # CuPy has no CUB kernel that widens a 16-bit type.
         if name is None or x.element_size() < 4 or case.input.layout != "contiguous":
-            raise UnsupportedError
+            return []
         # What `x.sum(axis)` tries first. It returns None where that goes on to CuPy's own kernels.
         call = Call.of(
             f"cub.cub_reduction(x, op, {case.input.axis})",
@@ -183,9 +188,7 @@ class Cub(Contender):
             x=cupy.from_dlpack(x),
             op=getattr(cub.cupy_cub_op, name),
         )
-        if call.result is None:
-            raise UnsupportedError
-        return call
+        return [] if call.result is None else [call]
 
 
 def _function(expression: str, **names: Any) -> Any:

@@ -20,7 +20,6 @@ class Device(abc.ABC):
     contenders: ClassVar[tuple[str, ...]]  # Those that race unless others are chosen.
     limit: ClassVar[str]  # The contender that shows what the memory can do.
     budget_seconds: ClassVar[float]  # For each contender on each case.
-    batch_seconds: ClassVar[float]  # Long enough to hide the cost of reading the clock.
 
     def __init__(self) -> None:
         self.input = functools.lru_cache(maxsize=1)(self._make_input)
@@ -70,7 +69,6 @@ class Cpu(Device):
     contenders = ("treefold", "treefold-torch", "torch", "numpy", "onnxruntime", "jax")
     limit = "read"
     budget_seconds = 0.12
-    batch_seconds = 0.001
 
     @staticmethod
     def counted_bytes(case: Case) -> tuple[int, int]:
@@ -122,8 +120,7 @@ class Cuda(Device):
 
     contenders = ("treefold", "treefold-torch", "torch", "torch-compile", "cub")
     limit = "copy"
-    budget_seconds = 0.012
-    batch_seconds = 0.0015
+    budget_seconds = 0.008
 
     def __init__(self) -> None:
         import torch

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import ctypes
+import functools
 import itertools
 import math
 from pathlib import Path
@@ -24,29 +25,27 @@ class PlainRead(Contender):
         self._read = ctypes.CDLL(str(Path(__file__).parents[1] / "_plain_read.so")).ReadLines
         self._read.argtypes = [ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64]
 
-    def prepare(self, case: Case, x: Any) -> Call:
+    def prepare(self, case: Case, x: Any) -> list[Call]:
         start = x.ctypes.data
         lines = math.ceil(case.input.nbytes / _CACHE_LINE)
         cuts = [lines * part // self.threads for part in range(self.threads + 1)]
         parts = [(start + a * _CACHE_LINE, b - a) for a, b in itertools.pairwise(cuts)]
-        stream_counts = itertools.cycle([2, 1, 4])  # The best batch counts, so the best of these.
 
-        def repeat(passes: int) -> None:
-            streams = next(stream_counts)
+        def repeat(streams: int, passes: int) -> None:
             others = [self._pool.submit(self._read, *part, streams, passes) for part in parts[1:]]
             self._read(*parts[0], streams, passes)
             for other in others:
                 other.result()
 
-        return Call(None, repeat)
+        return [Call(None, functools.partial(repeat, streams)) for streams in (1, 2, 4)]
 
 
 class DeviceCopy(Contender):
     modules = ("torch",)
 
-    def prepare(self, case: Case, x: Any) -> Call:
+    def prepare(self, case: Case, x: Any) -> list[Call]:
         dense = x.as_strided([x.numel()], [1], 0)
-        return Call.of("copy.copy_(dense)", copy=dense.clone(), dense=dense)
+        return [Call.of("copy.copy_(dense)", copy=dense.clone(), dense=dense)]
 
 
 LIMITS: dict[str, type[Contender]] = {"read": PlainRead, "copy": DeviceCopy}

@@ -10,6 +10,8 @@ class Op:
     torch: str
     numpy: str
     jax: str
+    # A second spelling, often faster. One with no `{axis}` is tried on vectors only.
+    torch_also: str | None = None
     onnx: tuple[str, ...] = ()  # A node for each output.
     cub: str | None = None
     outputs: tuple[str, ...] = ("value",)  # Each is "value", "index" or "elements".
@@ -33,6 +35,7 @@ OPS = {
     ),
     "max": Op(
         torch="x.amax({axis})",
+        torch_also="x.max()",
         numpy="x.max({axis})",
         jax="x.max({axis})",
         onnx=("ReduceMax",),
@@ -40,6 +43,7 @@ OPS = {
     ),
     "min": Op(
         torch="x.amin({axis})",
+        torch_also="x.min()",
         numpy="x.min({axis})",
         jax="x.min({axis})",
         onnx=("ReduceMin",),
@@ -47,6 +51,7 @@ OPS = {
     ),
     "argmax": Op(
         torch="x.argmax({axis})",
+        torch_also="x.max({axis}).indices",
         numpy="x.argmax({axis})",
         jax="x.argmax({axis})",
         onnx=("ArgMax",),
@@ -56,6 +61,7 @@ OPS = {
     ),
     "argmin": Op(
         torch="x.argmin({axis})",
+        torch_also="x.min({axis}).indices",
         numpy="x.argmin({axis})",
         jax="x.argmin({axis})",
         onnx=("ArgMin",),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from treefold.bench.measures import DIRECT, IN_TORCH, Measure
 from treefold.bench.record import Record, Result
@@ -52,7 +52,8 @@ def _draw(axes: Axes, measure: Measure, results: Sequence[Result]) -> None:
     axes.axvline(1, color="black", linewidth=1)
     mean = measure.mean(results)
     axes.set_title(measure.label + (f": geometric mean {measure.format(mean)}" if mean else ""))
-    axes.set_xscale("log", base=2)
+    axes.set_xscale("log")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}x"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xlabel("speed-up")

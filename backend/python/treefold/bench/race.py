@@ -16,7 +16,7 @@ _ROUNDS = 4
 _OVERRUN = 4
 # Each holds a CUDA context and a case's tensors.
 _MAX_COMPILERS = 14
-_COMPILE_AHEAD_SECONDS = 100
+_COMPILE_AHEAD_SECONDS = 80
 
 
 class Race:
@@ -56,8 +56,7 @@ class Race:
                     continue
                 start = time.perf_counter()
                 with _noting_failure(result, name):
-                    seconds = self._remotes[name].call("take_turn", budget / _ROUNDS)
-                    result.seconds[name] = min(seconds, result.seconds.get(name, seconds))
+                    result.seconds[name] = self._remotes[name].call("take_turn", budget / _ROUNDS)
                 spent[name] += time.perf_counter() - start
         return result
 
@@ -66,15 +65,15 @@ class Race:
         samples = {}
         for name, remote in self._remotes.items():
             with _noting_failure(result, name):
-                if sample := remote.call("prepare", result.case):
-                    samples[name] = sample
-        expected = samples.get(self._limit)
-        for name, sample in samples.items():
-            if expected is None:
-                result.failures[name] = "no reference to check it against"
-            elif problem := spot_check.disagreement(result.case, sample, expected):
-                result.failures[name] = problem
-        return [name for name in samples if name not in result.failures]
+                samples[name] = remote.call("prepare", result.case)
+                if self._limit not in samples:
+                    raise ContenderError("no reference to check it against")
+                for sample in samples[name]:
+                    if problem := spot_check.disagreement(
+                        result.case, sample, *samples[self._limit]
+                    ):
+                        raise ContenderError(problem)
+        return [name for name in samples if samples[name] and name not in result.failures]
 
 
 @contextlib.contextmanager

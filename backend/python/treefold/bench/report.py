@@ -34,9 +34,9 @@ def heading(record: Record, threads: int) -> str:
 def _table(title: str, text_columns: Iterable[str], number_columns: Iterable[str]) -> Table:
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, collapse_padding=True)
     for column in text_columns:
-        table.add_column(column, overflow="fold")
+        table.add_column(column)
     for column in number_columns:
-        table.add_column(column, justify="right", overflow="fold")
+        table.add_column(column, justify="right")
     return table
 
 
@@ -48,24 +48,24 @@ def _case_table(record: Record, results: Sequence[Result], title: str) -> Table:
     ]
     limit = DEVICES[record.device].limit
     ours = "treefold" if "treefold" in names else "treefold-torch"
-    columns = [name.replace("-", "\n") for name in names]
+    columns = [name.replace("-", "\n").replace("onnx", "onnx\n") for name in names]
     columns += ["direct\nvs peer", "in torch\nvs stock", "GB/s", f"{limit}\nGB/s", f"of\n{limit}"]
-    table = _table(f"{title}: microseconds a call", ["input", "dtype", "op"], columns)
+    table = _table(f"{title}: microseconds a call", [""], columns)
     subject = None
     for result in results:
         case = result.case
         share = measures.share_of_limit(record.device, ours, result)
+        if case.subject != subject:
+            subject = case.subject
+            table.add_row(f"[bold]{subject}")
         table.add_row(
-            case.subject if case.subject != subject else "",
-            case.input.dtype,
-            case.op,
+            f"  {case.input.dtype:8} {case.op}",
             *(_time_cell(result, name) for name in names),
             *(_ratio_cell(measure, measure.of(result)) for measure in (DIRECT, IN_TORCH)),
             _figure(measures.gigabytes_per_second(record.device, ours, result)),
             _figure(measures.gigabytes_per_second(record.device, limit, result)),
             f"{share:.0%}" if share else "",
         )
-        subject = case.subject
     return table
 
 

@@ -18,8 +18,8 @@ from treefold.bench.cases import Case
 from treefold.bench.record import Record
 from treefold.bench.report import print_report
 
-# Wide enough for the table of cases, where no terminal sets a width.
-_FILE_WIDTH = 200
+# More than any table needs: one squeezed to fit a terminal would lose digits.
+_REPORT_WIDTH = 200
 
 
 def new_record(device: str, budget_seconds: float) -> Record:
@@ -81,9 +81,7 @@ def publish(record: Record, directory: Path) -> None:
     from treefold.bench.plot import save_plot
 
     record.save(directory / "record.json")
-    console = Console(highlight=False)
-    if not console.is_terminal:
-        console.width = _FILE_WIDTH
+    console = Console(highlight=False, width=_REPORT_WIDTH)
     with console.capture() as capture:
         print_report(record, console)
     print(*(line.rstrip() for line in capture.get().splitlines()), sep="\n", flush=True)

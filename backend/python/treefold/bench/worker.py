@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import math
+import multiprocessing
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -10,9 +11,35 @@ from multiprocessing.connection import Connection
 
 from treefold.bench import spot_check
 from treefold.bench.cases import Case
-from treefold.bench.contenders import CONTENDERS, UnsupportedError
-from treefold.bench.devices import DEVICES
+from treefold.bench.contenders import CONTENDERS
+from treefold.bench.devices import DEVICES, Device
 from treefold.bench.limits import LIMITS
+
+# Long enough to hide the cost of reading the clock.
+_BATCH_SECONDS = 0.001
+# A spelling that takes this many times as long as another is not timed again.
+_HOPELESS = 2
+
+
+class _Stopwatch:
+    """Keeps the least time per call, over batches of calls."""
+
+    def __init__(self, device: Device, repeat: Callable[[int], object]) -> None:
+        self._device = device
+        self._repeat = repeat
+        self._calls = 1
+        self.best = math.inf
+
+    def run_for(self, seconds: float) -> None:
+        deadline = time.perf_counter() + seconds
+        while True:
+            elapsed = self._device.seconds(self._repeat, self._calls)
+            if elapsed < _BATCH_SECONDS / 2:
+                self._calls = math.ceil(self._calls * _BATCH_SECONDS / elapsed)
+                continue
+            self.best = min(self.best, elapsed / self._calls)
+            if time.perf_counter() > deadline:
+                return
 
 
 class Worker:
@@ -21,8 +48,7 @@ class Worker:
     def __init__(self, name: str, device: str, threads: int) -> None:
         self.device = DEVICES[device]()
         self._contender = (CONTENDERS | LIMITS)[name](threads)
-        self._repeat: Callable[[int], object] = lambda calls: None
-        self._calls = 1
+        self._stopwatches: list[_Stopwatch] = []
 
     def versions(self) -> dict[str, str]:
         modules = self._contender.modules
@@ -37,31 +63,24 @@ class Worker:
             with contextlib.suppress(Exception):
                 self._contender.prepare(case, self.device.input(case.input))
 
-    def prepare(self, case: Case) -> spot_check.Sample | None:
-        """Runs the case once, and samples its result. None if the contender lacks the case."""
+    def prepare(self, case: Case) -> list[spot_check.Sample]:
+        """Runs the case once in each way that the contender has, and samples the results.
+
+        A limit has no result of its own, and gives the reference's instead.
+        """
         x = self.device.input(case.input)
-        try:
-            call = self._contender.prepare(case, x)
-        except UnsupportedError:
-            return None
-        self._repeat, self._calls = call.repeat, 1
+        calls = self._contender.prepare(case, x)
+        self._stopwatches = [_Stopwatch(self.device, call.repeat) for call in calls]
         if type(self._contender) in LIMITS.values():
-            picked = spot_check.expected_sample(case, x, self.device.reference)
-        else:
-            picked = spot_check.sample(case, call.result)
-        self.device.wait()
-        return picked
+            return [spot_check.expected_sample(case, x, self.device.reference)]
+        return [spot_check.sample(case, call.result) for call in calls]
 
     def take_turn(self, seconds: float) -> float:
-        """Times batches of calls for about `seconds`. Returns the best batch's time per call."""
-        deadline = time.perf_counter() + seconds
-        best = math.inf
-        while best == math.inf or time.perf_counter() < deadline:
-            elapsed = self.device.seconds(self._repeat, self._calls)
-            if elapsed >= self.device.batch_seconds / 2:
-                best = min(best, elapsed / self._calls)
-            else:
-                self._calls = math.ceil(self._calls * self.device.batch_seconds / elapsed)
+        """Times the prepared case for about `seconds`. Returns its best time so far."""
+        for stopwatch in self._stopwatches:
+            stopwatch.run_for(seconds / len(self._stopwatches))
+        best = min(stopwatch.best for stopwatch in self._stopwatches)
+        self._stopwatches = [kept for kept in self._stopwatches if kept.best < _HOPELESS * best]
         return best
 
 
@@ -69,13 +88,17 @@ def serve(connection: Connection, name: str, device: str, threads: int) -> None:
     """Answers each (method, arguments) with (error, value), until the race ends."""
     # In a group of its own, Ctrl-C passes it by, and the kernel ends it if it is left paused.
     os.setpgid(0, 0)
+    # Under "spawn", a lock that a library makes is reported as a leak when the process is ended.
+    multiprocessing.set_start_method("fork", force=True)
     worker = None
     with contextlib.suppress(EOFError):
         while True:
             method, arguments = connection.recv()
             try:
                 worker = worker or Worker(name, device, threads)
-                connection.send((None, getattr(worker, method)(*arguments)))
+                value = getattr(worker, method)(*arguments)
+                worker.device.wait()  # No work of its own may run into another's turn.
+                connection.send((None, value))
             except Exception as error:
                 message = f"{type(error).__name__}: {error}".strip().splitlines()[0]
                 connection.send((message, None))
