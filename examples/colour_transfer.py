@@ -1,0 +1,53 @@
+"""Colour transfer by optimal transport, in plain PyTorch: two photographs trade palettes."""
+
+import math
+from pathlib import Path
+
+import torch
+from PIL import Image
+from sklearn.datasets import load_sample_images
+
+
+def load_photographs() -> torch.Tensor:
+    """[2, height, width, 3], from 0 to 1."""
+    return torch.stack([torch.tensor(image) for image in load_sample_images().images]) / 255
+
+
+def sample_palettes(photographs: torch.Tensor, colours: int) -> torch.Tensor:
+    """[2, colours, 3]: pixels drawn from each photograph."""
+    pixels = photographs.flatten(1, 2)
+    order = torch.randperm(pixels.shape[1], generator=torch.Generator().manual_seed(0))
+    return pixels[:, order[:colours]]
+
+
+def log_kernel(sources: torch.Tensor, targets: torch.Tensor, regularisation: float) -> torch.Tensor:
+    return torch.cdist(sources, targets).square() / -regularisation
+
+
+def sinkhorn(kernels: torch.Tensor, iterations: int) -> dict[str, torch.Tensor]:
+    """Balances each of a batch of square log kernels. Returns the targets' log scalings."""
+    log_mass = -math.log(kernels.shape[-1])
+    v = torch.zeros_like(kernels[:, :1])
+    for _ in range(iterations):
+        u = log_mass - torch.logsumexp(kernels + v, dim=2, keepdim=True)
+        v = log_mass - torch.logsumexp(kernels + u, dim=1, keepdim=True)
+    return {"log scalings": v.squeeze(1)}
+
+
+def recolour(
+    photograph: torch.Tensor, palette: torch.Tensor, scalings: torch.Tensor, regularisation: float
+) -> torch.Tensor:
+    """Moves each pixel to the mean of the colours that the transport plan sends it to."""
+    return torch.stack(
+        [
+            torch.softmax(log_kernel(line, palette, regularisation) + scalings, dim=1) @ palette
+            for line in photograph
+        ]
+    )
+
+
+def save_picture(before: torch.Tensor, after: torch.Tensor, path: Path) -> None:
+    """A row for each photograph: as it was, and recoloured."""
+    sheet = torch.cat([before, after], dim=2).flatten(0, 1)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray((sheet * 255).round().clamp(0, 255).byte().numpy()).save(path)
