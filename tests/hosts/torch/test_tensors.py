@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from host_checks import OPS, direct, sample, served
+from torch._subclasses.fake_tensor import FakeTensorMode
 from torch_checks import TORCH_OPS, through_direct_call, through_plugin, to_torch
 
 import treefold
@@ -68,6 +69,11 @@ def test_direct_errors_are_numpy_s(device):
     for unusual in (x.to_sparse(), x.to("meta")):
         with pytest.raises(TypeError, match="dense CPU or CUDA"):
             treefold.sum(unusual)
+
+
+def test_a_tensor_without_memory_is_refused():
+    with FakeTensorMode(), pytest.raises(TypeError, match="FakeTensor"):
+        treefold.sum(torch.ones(3)[1:])
 
 
 def bytes_allocated(call, device):

@@ -12,6 +12,15 @@ from treefold._native import Tensor
 from treefold._types import Array, DType, Shape
 
 
+def _check_plain(x: torch.Tensor) -> None:
+    if x.layout != torch.strided or x.is_nested or not (x.is_cpu or x.is_cuda):
+        kind = "nested" if x.is_nested else x.layout
+        raise TypeError(f"treefold takes dense CPU or CUDA tensors, not {kind} on {x.device}")
+    # Such a subclass, a DTensor or a fake tensor for one, may have no memory of its own.
+    if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        raise TypeError(f"treefold cannot read the memory of a {type(x).__name__}")
+
+
 def _is_differentiated(x: torch.Tensor) -> bool:
     in_graph = x.requires_grad and torch.is_grad_enabled()
     return in_graph or forward_ad.unpack_dual(x).tangent is not None
@@ -41,10 +50,7 @@ class Torch(Library):
         return found
 
     def view(self, x: Array) -> Tensor | None:
-        if x.layout != torch.strided or not (x.is_cpu or x.is_cuda):
-            raise TypeError(
-                f"treefold takes dense CPU or CUDA tensors, not {x.layout} on {x.device}"
-            )
+        _check_plain(x)
         # DLPack would drop the flag, and with it the sign.
         return None if x.is_neg() else Tensor.from_capsule(to_dlpack(x))
 
