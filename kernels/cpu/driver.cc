@@ -1,0 +1,171 @@
+#include "kernels/cpu/driver.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "kernels/cpu/batch_worker.h"
+#include "kernels/cpu/float_mode.h"
+#include "kernels/cpu/huge_pages.h"
+
+namespace treefold::cpu {
+namespace {
+
+// Numbers the batches. None spans two runs of the innermost kept axis.
+class Batches {
+ public:
+  explicit Batches(const Job& job)
+      : run_rows_(job.plan.kept().inner().size),
+        batch_rows_(job.schedule.batch_rows),
+        per_run_((run_rows_ - 1) / batch_rows_ + 1),
+        size_(job.plan.num_rows / run_rows_ * per_run_) {}
+
+  int64_t size() const { return size_; }
+
+  Batch operator[](int64_t index) const {
+    const int64_t within = index % per_run_ * batch_rows_;
+    return {index / per_run_ * run_rows_ + within,
+            std::min(batch_rows_, run_rows_ - within)};
+  }
+
+ private:
+  int64_t run_rows_;
+  int64_t batch_rows_;
+  int64_t per_run_;
+  int64_t size_;
+};
+
+// Calls visit(index, workspace) for each index below `count`. Each task takes
+// neighbouring ones, and has a workspace to itself.
+template <class Visit>
+void ShareOut(const Schedule& schedule, const Workers& workers,
+              std::byte* scratch, int64_t count, const Visit& visit) {
+  const int64_t tasks = std::min<int64_t>(schedule.threads, count);
+  auto run = [&](int64_t task) {
+    const ScopedIeeeMode mode;
+    const auto first = [&](int64_t of) {
+      return count / tasks * of + std::min(of, count % tasks);
+    };
+    for (int64_t i = first(task), end = first(task + 1); i < end; ++i) {
+      visit(i, scratch + task * schedule.workspace.size);
+    }
+  };
+  if (tasks == 1) return run(0);
+  workers.parallel_for(
+      workers.pool, tasks,
+      [](void* argument, int64_t task) {
+        (*static_cast<decltype(run)*>(argument))(task);
+      },
+      &run);
+}
+
+// A BatchWorker for all threads at once, each on some chunks of the positions.
+// It shares the first workspace, and leaves its totals there.
+class ChunkedWorker {
+ public:
+  ChunkedWorker(const Job& job, Batch batch, const Workers& workers,
+                std::byte* scratch)
+      : job_(job),
+        batch_(batch),
+        workers_(workers),
+        scratch_(scratch),
+        first_(job, batch, scratch) {}
+
+  std::byte* totals() const { return first_.totals(); }
+
+  void Fold(const Pass& pass, const void* reducers, Range /*whole_row*/) const {
+    const Schedule& schedule = job_.schedule;
+    const auto partial = [&](int64_t chunk) {
+      return scratch_ + schedule.threads * schedule.workspace.size +
+             chunk * schedule.totals_bytes;
+    };
+    ForEachChunk([&](BatchWorker& worker, int64_t chunk, Range range) {
+      worker.Fold(pass, reducers, range);
+      std::memcpy(partial(chunk), worker.totals(), schedule.totals_bytes);
+    });
+    for (int64_t gap = 1; gap < schedule.num_chunks; gap *= 2) {
+      for (int64_t chunk = 0; chunk + gap < schedule.num_chunks;
+           chunk += 2 * gap) {
+        pass.merge(partial(chunk), partial(chunk + gap), batch_.rows);
+      }
+    }
+    std::memcpy(totals(), partial(0), schedule.totals_bytes);
+  }
+
+  void Map(const void* reducers, const void* maps, Range /*whole_row*/) const {
+    ForEachChunk([&](BatchWorker& worker, int64_t /*chunk*/, Range range) {
+      worker.Map(reducers, maps, range);
+    });
+  }
+
+  void Finish(const void* reducers) const { first_.Finish(reducers); }
+
+ private:
+  void ForEachChunk(const auto& visit) const {
+    const Schedule& schedule = job_.schedule;
+    ShareOut(schedule, workers_, scratch_, schedule.num_chunks,
+             [&](int64_t chunk, std::byte* workspace) {
+               BatchWorker worker(job_, batch_, workspace);
+               const int64_t first = chunk * schedule.chunk_length;
+               visit(worker, chunk,
+                     Range{first, std::min(schedule.chunk_length,
+                                           job_.plan.row_length - first)});
+             });
+  }
+
+  const Job& job_;
+  Batch batch_;
+  const Workers& workers_;
+  std::byte* scratch_;
+  BatchWorker first_;
+};
+
+// The contract of reducers/reducer.h, for one batch.
+void RunPasses(const Job& job, int64_t rows, std::byte* workspace,
+               auto worker) {
+  const Routines& routines = job.routines;
+  const Range whole_row = {0, job.plan.row_length};
+  std::byte* reducers = workspace + job.schedule.workspace.reducers[0];
+  std::byte* spare = workspace + job.schedule.workspace.reducers[1];
+  for (const Pass& pass : routines.passes) {
+    std::swap(reducers, spare);
+    if (pass.start(spare, worker.totals(), rows, whole_row.length, reducers)) {
+      worker.Fold(pass, reducers, whole_row);
+    }
+  }
+  if (routines.footprint.writes_elements) {
+    routines.start_map(reducers, worker.totals(), rows, spare);
+    worker.Map(reducers, spare, whole_row);
+  } else {
+    worker.Finish(reducers);
+  }
+}
+
+}  // namespace
+
+void Drive(const Job& job, const Workers& workers, std::byte* scratch) {
+  const Schedule& schedule = job.schedule;
+  alignas(kVectorBytes) std::byte on_stack[kStackWorkspaceBytes];
+  if (ScratchBytes(schedule) == 0) scratch = on_stack;
+  if (job.routines.footprint.writes_elements) AskForHugePages(job.plan);
+
+  const Batches batches(job);
+  if (schedule.num_chunks == 0) {
+    ShareOut(schedule, workers, scratch, batches.size(),
+             [&](int64_t i, std::byte* workspace) {
+               const Batch batch = batches[i];
+               RunPasses(job, batch.rows, workspace,
+                         BatchWorker(job, batch, workspace));
+             });
+  } else {
+    const ScopedIeeeMode mode;
+    for (int64_t i = 0; i < batches.size(); ++i) {
+      const Batch batch = batches[i];
+      RunPasses(job, batch.rows, scratch,
+                ChunkedWorker(job, batch, workers, scratch));
+    }
+  }
+}
+
+}  // namespace treefold::cpu

@@ -1,0 +1,123 @@
+// What the driver, which is compiled once, asks of the vector code in simd/,
+// which is compiled for each target and element type.
+//
+// Reducers, states and element maps are opaque here. Each is kept in arrays of
+// vectors with one lane for each row, aligned to kVectorBytes.
+
+#ifndef TREEFOLD_KERNELS_CPU_ROUTINES_H_
+#define TREEFOLD_KERNELS_CPU_ROUTINES_H_
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "kernels/plan/plan.h"
+
+namespace treefold::cpu {
+
+// The widest vector of any target, and its most lanes of accumulators.
+inline constexpr int kVectorBytes = 64;
+inline constexpr int kMaxLanes = 16;
+
+// Lanes count positions within a page of this length, as they may have 32 bits.
+inline constexpr int kPageBits = 30;
+inline constexpr int64_t kPageLength = int64_t{1} << kPageBits;
+constexpr int64_t WithinPage(int64_t position) {
+  return position & (kPageLength - 1);
+}
+
+// Copies transpose a dense matrix at full speed if a side is this short.
+inline constexpr int kMaxInterleaved = 15;
+
+// What lies contiguous in a block's lines.
+enum Layout : uint8_t {
+  kRows,     // A line is a run of one row.
+  kColumns,  // A line has one element of each row.
+};
+
+struct Lines {
+  std::byte* data;  // Needs no alignment.
+  int64_t stride;   // From one line to the next, in elements.
+};
+
+// The same positions of some rows. They are a subtree, and lie within a page.
+struct Block {
+  int64_t rows;
+  int64_t first;
+  int64_t length;  // May be 0 in kColumns.
+  Lines input;
+  Lines terms;    // If not null, MapIn's results: folds write and maps read.
+  Lines output;   // For maps.
+  int64_t ahead;  // From `input` to what is worth prefetching, in bytes.
+};
+
+struct Pass {
+  // Builds the reducers from the pass before. False if no row needs this one.
+  bool (*start)(const void* priors, const void* prior_totals, int64_t rows,
+                int64_t row_length, void* reducers);
+
+  // Indexed by Layout. `totals` is followed by scratch: see ArraysForFold.
+  std::array<void (*)(const Block&, const void* reducers, void* totals), 2>
+      fold;
+
+  void (*merge)(void* earlier, const void* later, int64_t rows);
+};
+
+// The arrays of states that a fold may use, its totals included.
+constexpr int ArraysForFold(Layout layout, int64_t length) {
+  return layout == kRows
+             ? 1
+             : std::max<int>(4, std::bit_width(static_cast<uint64_t>(length)));
+}
+
+// A matrix with any strides, in elements.
+struct Matrix {
+  std::byte* data;
+  int64_t outer_stride;
+  int64_t inner_stride;
+};
+
+using CopyRoutine = void (*)(Matrix from, Matrix to, int64_t outer_size,
+                             int64_t inner_size);
+
+// All that scheduling knows of a reducer. It is the same on every target, so
+// the target may change between sizing scratch and using it.
+struct Footprint {
+  int element_bytes;
+  int accumulator_bytes;
+  int reducer_bytes;  // For each row, in the pass that takes most; maps too.
+  int state_bytes;    // Likewise.
+  int num_passes;     // Folds that always run, and the map if there is one.
+  int cost;           // Of all those, for an element.
+  bool ignores_order;
+  bool writes_elements;
+  bool reuses_terms;  // Whether the map can read what the last fold kept.
+};
+
+// One reducer, for one element type, on one target.
+struct Routines {
+  Footprint footprint;
+  std::span<const Pass> passes;
+  std::array<CopyRoutine, 3> copies;  // For elements of 2, 4 and 8 bytes.
+
+  // Unless it writes elements: stores one result for each row, side by side.
+  void (*finish)(const void* reducers, const void* totals, int64_t rows,
+                 int64_t row_length, Output output);
+
+  // If it writes elements. `map` is indexed by Layout.
+  void (*start_map)(const void* reducers, const void* totals, int64_t rows,
+                    void* maps);
+  std::array<void (*)(const Block&, const void* reducers, const void* maps), 2>
+      map;
+
+  CopyRoutine CopyFor(int element_bytes) const {
+    return copies[element_bytes / 4];
+  }
+};
+
+}  // namespace treefold::cpu
+
+#endif  // TREEFOLD_KERNELS_CPU_ROUTINES_H_

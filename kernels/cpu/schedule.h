@@ -1,0 +1,62 @@
+// How a call is cut up, as plain data.
+//
+// Rows go in batches, which make all their passes before the next begins. A
+// batch's positions go in segments, and each is one Block. Threads share out
+// the batches or, if those are few, chunks of each batch's positions.
+
+#ifndef TREEFOLD_KERNELS_CPU_SCHEDULE_H_
+#define TREEFOLD_KERNELS_CPU_SCHEDULE_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/cpu/routines.h"
+#include "kernels/plan/plan.h"
+
+namespace treefold::cpu {
+
+// Where the last fold keeps its terms for the map.
+enum class TermStore : uint8_t { kNowhere, kOutput, kWorkspace };
+
+// The parts of one thread's memory, as offsets in bytes.
+struct WorkspaceLayout {
+  size_t reducers[2];  // Passes take turns. The spare one then holds the maps.
+  size_t totals;       // A stack of arrays.
+  size_t input_tile;
+  size_t output_tile;
+  size_t terms;
+  size_t size;
+};
+
+struct Schedule {
+  Layout layout;
+  int64_t batch_rows;      // Neighbours on the innermost kept axis.
+  int64_t segment_length;  // A power of two.
+  int64_t chunk_length;    // A power of two, or 0 if threads share out batches.
+  int64_t num_chunks;
+  int threads;
+  TermStore term_store;
+  int64_t tile_stride;  // In elements.
+  int64_t terms_stride;
+  size_t totals_bytes;  // Of one array of states.
+  WorkspaceLayout workspace;
+};
+
+// A workspace this small is on the stack, if it is the only one.
+inline constexpr size_t kStackWorkspaceBytes = 8192;
+
+// Whether an operand's lines are contiguous, so that blocks can lie in place.
+inline bool HasLines(const Plan& plan, Layout layout, int operand) {
+  const Axis& axis = (layout == kRows ? plan.reduced() : plan.kept()).inner();
+  return axis.strides[operand] == 1 || axis.size == 1 || plan.row_length == 0;
+}
+
+Schedule MakeSchedule(const Plan& plan, const Footprint& footprint,
+                      int max_threads);
+
+// Each thread's workspace, and then each chunk's totals.
+size_t ScratchBytes(const Schedule& schedule);
+
+}  // namespace treefold::cpu
+
+#endif  // TREEFOLD_KERNELS_CPU_SCHEDULE_H_

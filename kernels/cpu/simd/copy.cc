@@ -1,0 +1,186 @@
+#include "kernels/cpu/simd/copy.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/memory.h"
+#include "kernels/cpu/simd/shuffle.h"
+
+namespace treefold::cpu::TREEFOLD_TARGET {
+namespace {
+
+// AVX2 cannot shuffle two whole vectors at once, so it transposes in halves.
+template <class U>
+using ShuffleTag =
+    hn::CappedTag<U, (HWY_MAX_BYTES == 64 ? 64 : 16) / sizeof(U)>;
+
+template <class U>
+using SquareTag =
+    hn::CappedTag<U, std::min<int>(8, hn::MaxLanes(ShuffleTag<U>()))>;
+
+// A perfect shuffle of all the lanes of `vectors`. It doubles each lane's
+// number, modulo the last one's, so log2(n) of them transpose n lines.
+template <class Vec, size_t kCount>
+std::array<Vec, kCount> Riffle(const std::array<Vec, kCount>& vectors) {
+  constexpr int kAll = sizeof(Vec) / sizeof(hn::TFromV<Vec>);
+  return ArrayOf<kCount>([&]<int kFirst>(std::integral_constant<int, kFirst>) {
+    constexpr int kSecond = kFirst + kCount;  // Both number half vectors.
+    constexpr auto kSource = [](int lane) {
+      return lane / 2 +
+             (lane % 2 == 0 ? kFirst % 2 : 2 + kSecond % 2) * kAll / 2;
+    };
+    return Shuffle<kSource>(vectors[kFirst / 2], vectors[kSecond / 2]);
+  });
+}
+
+// The inverse: the even lanes, and then the odd ones.
+template <class Vec, size_t kCount>
+std::array<Vec, kCount> Unriffle(const std::array<Vec, kCount>& vectors) {
+  constexpr int kAll = sizeof(Vec) / sizeof(hn::TFromV<Vec>);
+  return ArrayOf<kCount>([&]<int kIndex>(std::integral_constant<int, kIndex>) {
+    constexpr auto kSource = [](int lane) {
+      return 2 * lane +
+             (2 * kIndex + lane / (kAll / 2)) / static_cast<int>(kCount);
+    };
+    return Shuffle<kSource>(vectors[2 * kIndex % kCount],
+                            vectors[(2 * kIndex + 1) % kCount]);
+  });
+}
+
+// Transposes the kLines x kLength matrix that `vectors` holds. Either side must
+// be a power of two.
+template <unsigned kLines, unsigned kLength>
+auto Transposed(auto vectors) {
+  if constexpr (std::has_single_bit(kLines) &&
+                (kLines <= kLength || !std::has_single_bit(kLength))) {
+    Unrolled<std::countr_zero(kLines)>(
+        [&](auto) { vectors = Riffle(vectors); });
+  } else {
+    Unrolled<std::countr_zero(kLength)>(
+        [&](auto) { vectors = Unriffle(vectors); });
+  }
+  return vectors;
+}
+
+// Moves kCount vectors, the strides apart, that hold a kLines x kLength matrix.
+template <int kLines, int kLength, class D, class U = hn::TFromD<D>>
+void TransposeVectors(D d, const U* from, int64_t from_stride, U* to,
+                      int64_t to_stride) {
+  constexpr int kCount = kLines * kLength / hn::MaxLanes(D());
+  const auto vectors = Transposed<kLines, kLength>(ArrayOf<kCount>(
+      [&](int i) { return hn::LoadU(d, from + i * from_stride); }));
+  Unrolled<kCount>(
+      [&](int i) { hn::StoreU(vectors[i], d, to + i * to_stride); });
+}
+
+// Covers a size of at least kStep. The last step overlaps the one before.
+template <int kStep>
+void ForEachOverlapping(int64_t size, auto visit) {
+  for (int64_t next = 0; next < size; next += kStep)
+    visit(std::min(next, size - kStep));
+}
+
+// From `count` dense lines of kShort elements to kShort lines, `stride` apart.
+template <class U, int kShort>
+TREEFOLD_ROUTINE void Deinterleave(const U* from, U* to, int64_t stride,
+                                   int64_t count) {
+  constexpr int kStep = hn::MaxLanes(ShuffleTag<U>());
+  ForEachOverlapping<kStep>(count, [&](int64_t i) {
+    TransposeVectors<kStep, kShort>(ShuffleTag<U>(), from + i * kShort, kStep,
+                                    to + i, stride);
+  });
+}
+
+// The inverse.
+template <class U, int kShort>
+TREEFOLD_ROUTINE void Interleave(const U* from, U* to, int64_t stride,
+                                 int64_t count) {
+  constexpr int kStep = hn::MaxLanes(ShuffleTag<U>());
+  ForEachOverlapping<kStep>(count, [&](int64_t i) {
+    TransposeVectors<kShort, kStep>(ShuffleTag<U>(), from + i, stride,
+                                    to + i * kShort, kStep);
+  });
+}
+
+// From `lines` lines of `length` elements. False if vectors are no help.
+template <class U>
+bool Transpose(const U* from, int64_t from_stride, U* to, int64_t to_stride,
+               int64_t lines, int64_t length) {
+  constexpr int kStep = hn::MaxLanes(ShuffleTag<U>());
+  constexpr int kSide = hn::MaxLanes(SquareTag<U>());
+  if constexpr (kStep > 1) {
+    static constexpr auto kDeinterleave = ArrayOf<kMaxInterleaved>(
+        [](auto i) { return &Deinterleave<U, i + 1>; });
+    static constexpr auto kInterleave =
+        ArrayOf<kMaxInterleaved>([](auto i) { return &Interleave<U, i + 1>; });
+    if (length <= kMaxInterleaved && from_stride == length && lines >= kStep) {
+      kDeinterleave[length - 1](from, to, to_stride, lines);
+      return true;
+    }
+    if (lines <= kMaxInterleaved && to_stride == lines && length >= kStep) {
+      kInterleave[lines - 1](from, to, from_stride, length);
+      return true;
+    }
+    if (lines >= kSide && length >= kSide) {
+      ForEachOverlapping<kSide>(lines, [&](int64_t line) {
+        ForEachOverlapping<kSide>(length, [&](int64_t i) {
+          TransposeVectors<kSide, kSide>(
+              SquareTag<U>(), from + line * from_stride + i, from_stride,
+              to + i * to_stride + line, to_stride);
+        });
+      });
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+template <class U>
+[[gnu::flatten]] void Copy(Matrix from, Matrix to, int64_t outer_size,
+                           int64_t inner_size) {
+  // Write in memory order.
+  if (inner_size == 1 || (outer_size > 1 && std::abs(to.outer_stride) <
+                                                std::abs(to.inner_stride))) {
+    std::swap(from.outer_stride, from.inner_stride);
+    std::swap(to.outer_stride, to.inner_stride);
+    std::swap(outer_size, inner_size);
+  }
+  const auto* source = reinterpret_cast<const U*>(from.data);
+  auto* target = reinterpret_cast<U*>(to.data);
+  if (to.inner_stride == 1 && from.inner_stride != 1 &&
+      from.outer_stride == 1 &&
+      Transpose(source, from.inner_stride, target, to.outer_stride, inner_size,
+                outer_size)) {
+    return;
+  }
+  for (int64_t line = 0; line < outer_size; ++line) {
+    const U* in = source + line * from.outer_stride;
+    U* out = target + line * to.outer_stride;
+    if (from.inner_stride == 1 && to.inner_stride == 1) {
+      ForEachVector<kLanes<U>>(inner_size, [&](int64_t i, auto count) {
+        StoreLanes(LoadLanes(Tag<U>(), in + i, count), Tag<U>(), out + i,
+                   count);
+      });
+    } else {
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < inner_size; ++i) {
+        std::memcpy(out + i * to.inner_stride, in + i * from.inner_stride,
+                    sizeof(U));
+      }
+    }
+  }
+}
+
+template void Copy<uint16_t>(Matrix, Matrix, int64_t, int64_t);
+template void Copy<uint32_t>(Matrix, Matrix, int64_t, int64_t);
+template void Copy<uint64_t>(Matrix, Matrix, int64_t, int64_t);
+
+}  // namespace treefold::cpu::TREEFOLD_TARGET

@@ -1,0 +1,140 @@
+// Loads that widen and stores that narrow. None needs any alignment, and none
+// touches memory past its `count` elements.
+
+#ifndef TREEFOLD_KERNELS_CPU_SIMD_MEMORY_H_
+#define TREEFOLD_KERNELS_CPU_SIMD_MEMORY_H_
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/vector.h"
+#include "kernels/reducers/elements.h"
+
+namespace treefold::cpu::TREEFOLD_TARGET {
+
+template <class T>
+using VectorOf = Vector<AccumulatorOf<T>>;
+
+// The elements of type T that widen to one vector.
+template <class T>
+inline constexpr int kWidth = kLanes<AccumulatorOf<T>>;
+
+template <class T>
+int64_t VectorsFor(uint64_t rows) {
+  return static_cast<int64_t>((rows + kWidth<T> - 1) / kWidth<T>);
+}
+
+template <class T>
+using UnsignedOf = hwy::UnsignedFromSize<sizeof(T)>;
+
+// A count is Whole, or an int from 1 to the width.
+struct Whole {};
+
+template <class Count>
+inline constexpr bool kIsWhole = std::is_same_v<Count, Whole>;
+
+// Calls visit(offset, count) for each kStep elements of `length`, and the rest.
+template <int kStep>
+void ForEachVector(int64_t length, auto visit) {
+  int64_t offset = 0;
+  for (; offset + kStep <= length; offset += kStep) visit(offset, Whole());
+  if constexpr (kStep > 1) {
+    if (offset < length) visit(offset, static_cast<int>(length - offset));
+  }
+}
+
+template <class T>
+T* Line(Lines lines, int64_t index) {
+  return reinterpret_cast<T*>(lines.data) + index * lines.stride;
+}
+
+// Lanes past `count` are zero.
+template <class D, class Count>
+hn::Vec<D> LoadLanes(D d, const void* from, Count count) {
+  const auto* lanes = static_cast<const hn::TFromD<D>*>(from);
+  if constexpr (kIsWhole<Count>) {
+    return hn::LoadU(d, lanes);
+  } else {
+    return hn::LoadN(d, lanes, count);
+  }
+}
+
+template <class D, class Count>
+void StoreLanes(hn::Vec<D> v, D d, void* to, Count count) {
+  auto* lanes = static_cast<hn::TFromD<D>*>(to);
+  if constexpr (kIsWhole<Count>) {
+    hn::StoreU(v, d, lanes);
+  } else {
+    hn::StoreN(v, d, lanes, count);
+  }
+}
+
+template <class T>
+VectorOf<T> Load(const T* from, auto count) {
+  using V = VectorOf<T>;
+  const typename V::D d;
+  if constexpr (kWidth<T> == 1) {
+    T element;
+    std::memcpy(&element, from, sizeof(T));
+    return V(Widen(element));
+  } else if constexpr (sizeof(T) > 2) {
+    return V(LoadLanes(d, from, count));
+  } else {
+    using Half = std::conditional_t<std::is_same_v<T, Float16>, hwy::float16_t,
+                                    hwy::bfloat16_t>;
+    const auto bits =
+        LoadLanes(hn::Rebind<uint16_t, Tag<float>>(), from, count);
+    return V(
+        hn::PromoteTo(d, hn::BitCast(hn::Rebind<Half, Tag<float>>(), bits)));
+  }
+}
+
+// Narrow<T> for each lane.
+template <class T>
+void Store(VectorOf<T> x, T* to, auto count) {
+  if constexpr (kWidth<T> == 1) {
+    const T element = Narrow<T>(hn::GetLane(x.raw));
+    std::memcpy(to, &element, sizeof(T));
+  } else if constexpr (sizeof(T) > 2) {
+    StoreLanes(CanonicalNaN(x).raw, Tag<T>(), to, count);
+  } else {
+    const hn::Rebind<uint16_t, typename VectorOf<T>::D> d16;
+    if constexpr (std::is_same_v<T, Float16>) {
+      const hn::Rebind<hwy::float16_t, decltype(d16)> half;
+      StoreLanes(hn::BitCast(d16, hn::DemoteTo(half, CanonicalNaN(x).raw)), d16,
+                 to, count);
+    } else {
+      // Not DemoteTo, which flushes subnormals on some CPUs.
+      const Tag<uint32_t> d;
+      const auto bits = hn::BitCast(d, CanonicalNaN(x).raw);
+      const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(d, 1));
+      const auto rounded = hn::Add(hn::Add(bits, hn::Set(d, 0x7fff)), odd);
+      StoreLanes(hn::TruncateTo(d16, hn::ShiftRight<16>(rounded)), d16, to,
+                 count);
+    }
+  }
+}
+
+template <class V>
+struct EvenAndOdd {
+  V even;
+  V odd;
+};
+
+// Twice a vector's width of bfloat16, which then widens without a shuffle.
+template <class T>
+  requires std::is_same_v<T, BFloat16>
+EvenAndOdd<VectorOf<T>> LoadPairs(const T* from, auto count) {
+  using V = VectorOf<T>;
+  const Tag<uint32_t> d;
+  const auto pairs =
+      hn::BitCast(d, LoadLanes(Tag<UnsignedOf<T>>(), from, count));
+  return {V(hn::BitCast(Tag<float>(), hn::ShiftLeft<16>(pairs))),
+          V(hn::BitCast(Tag<float>(), hn::And(pairs, hn::Set(d, 0xffff0000))))};
+}
+
+}  // namespace treefold::cpu::TREEFOLD_TARGET
+
+#endif  // TREEFOLD_KERNELS_CPU_SIMD_MEMORY_H_

@@ -1,0 +1,135 @@
+// A dense kColumns block whose lines are narrower than a vector is read as one
+// flat stream, with as many lines in a vector as fit.
+
+#ifndef TREEFOLD_KERNELS_CPU_SIMD_NARROW_COLUMNS_H_
+#define TREEFOLD_KERNELS_CPU_SIMD_NARROW_COLUMNS_H_
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/leaves.h"
+#include "kernels/cpu/simd/totals.h"
+#include "kernels/cpu/simd/tree.h"
+
+namespace treefold::cpu::TREEFOLD_TARGET {
+
+template <class T>
+bool IsOneStream(const Block& block) {
+  const auto is_dense = [&](Lines lines) {
+    return lines.data == nullptr || lines.stride == block.rows;
+  };
+  // Shorter streams do not repay the tables below.
+  return block.rows < kWidth<T> && block.length >= 64 &&
+         is_dense(block.input) && is_dense(block.terms) &&
+         is_dense(block.output);
+}
+
+// A vector seen as slots of `width` lanes, one for each line.
+template <class V>
+class Slots {
+ public:
+  using Index = IndexOf<V>;
+
+  explicit Slots(int width) : width_(width) {
+    constexpr int kAll = kLanes<ScalarOf<V>>;
+    std::array<typename Index::Scalar, kAll> slots;
+    std::array<typename Index::Scalar, kAll> rows;
+    for (int lane = 0; lane < kAll; ++lane) {
+      slots[lane] = lane / width;
+      rows[lane] = lane % width;
+    }
+    slots_ = std::bit_cast<Index>(slots);
+    rows_ = std::bit_cast<Index>(rows);
+  }
+
+  // Each lane's slot.
+  Index numbers() const { return slots_; }
+
+  // Copies the first slot to all.
+  template <class Struct>
+  Struct Repeat(const Struct& first) const {
+    const auto table = hn::IndicesFromVec(typename V::D(), rows_.raw);
+    return FromFields<V, Struct>([&](int i) {
+      return V(hn::TableLookupLanes(Field<V>(first, i).raw, table));
+    });
+  }
+
+  // For TwoTablesLookupLanes: every other slot of two vectors that use `used`
+  // each.
+  auto Alternate(int used, int parity) const {
+    constexpr int kAll = kLanes<ScalarOf<V>>;
+    const typename Index::D d;
+    const auto slot = (slots_ + slots_ + Index(parity)).raw;
+    const auto lane = hn::MulAdd(slot, Index(width_).raw, rows_.raw);
+    const auto gap = hn::IfThenElseZero(hn::Ge(slot, Index(used).raw),
+                                        Index(kAll - used * width_).raw);
+    return hn::IndicesFromVec(
+        typename V::D(), hn::And(hn::Add(lane, gap), hn::Set(d, 2 * kAll - 1)));
+  }
+
+ private:
+  int width_;
+  Index slots_;
+  Index rows_;
+};
+
+// One level of the tree over slots, which stay in order. See LaneJoiner.
+template <class R, class V>
+struct SlotJoiner {
+  using State = typename R::State;
+  using Table = decltype(std::declval<Slots<V>>().Alternate(0, 0));
+
+  template <int kVectors = 0>
+  State Join(State a, State b) const {
+    const auto gather = [&](const Table& table) {
+      return FromFields<V, State>([&](int i) {
+        return V(hn::TwoTablesLookupLanes(typename V::D(), Field<V>(a, i).raw,
+                                          Field<V>(b, i).raw, table));
+      });
+    };
+    return R::Reduce(gather(even), gather(odd));
+  }
+
+  Table even;
+  Table odd;
+};
+
+template <class R, class T>
+TREEFOLD_ROUTINE void FoldNarrowColumns(const Block block, const R* reducers,
+                                        TotalOf<R>* totals) {
+  using V = VectorOf<T>;
+  const int width = static_cast<int>(block.rows);
+  const Slots<V> slots(width);
+  // A power of two, so that the lines in a vector are a subtree.
+  const int used =
+      static_cast<int>(std::bit_floor<unsigned>(kWidth<T> / width));
+  const SlotJoiner<R, V> joiner = {slots.Alternate(used, 0),
+                                   slots.Alternate(used, 1)};
+
+  const R reducer = slots.Repeat(*reducers);
+  const Leaves<R, T> stream(block, 0);
+  const auto positions = slots.numbers() + IndexOf<V>(WithinPage(block.first));
+  const int step = used * width;
+  const auto leaf = [&](int64_t i, auto count) {
+    return stream.Padded(
+        stream.Map(reducer, i * step, positions + IndexOf<V>(i * used), count),
+        count);
+  };
+
+  typename R::State state;
+  if constexpr (R::kTraits.stays_packed) {
+    state = FoldStream<R>(VerticalJoiner<R>(), leaf, block.length * width, step,
+                          kWidth<T>);
+  } else {
+    state = FoldStream<R>(joiner, leaf, block.length * width, step, kWidth<T>);
+  }
+  for (int left = used; left > 1; left /= 2)
+    state = joiner.Join(state, R::Identity());
+  *totals = TotalOf<R>::Of(state, block);
+}
+
+}  // namespace treefold::cpu::TREEFOLD_TARGET
+
+#endif  // TREEFOLD_KERNELS_CPU_SIMD_NARROW_COLUMNS_H_

@@ -1,0 +1,122 @@
+// Fills in the Routines of a reducer.
+
+#ifndef TREEFOLD_KERNELS_CPU_SIMD_ROUTINES_OF_H_
+#define TREEFOLD_KERNELS_CPU_SIMD_ROUTINES_OF_H_
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <type_traits>
+
+#include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/copy.h"
+#include "kernels/cpu/simd/fold_columns.h"
+#include "kernels/cpu/simd/fold_rows.h"
+#include "kernels/cpu/simd/map.h"
+#include "kernels/cpu/simd/per_row.h"
+#include "kernels/cpu/simd/search_rows.h"
+#include "kernels/reducers/reducer.h"
+
+namespace treefold::cpu::TREEFOLD_TARGET {
+
+// The class that declares R's MapIn, if R adds nothing to its data or its
+// Reduce. Reducers that differ only in MapOut then share their folds.
+template <class Base, class State, class... Arguments>
+Base DeclarerOf(State (Base::*)(Arguments...) const);
+
+template <class R, class Base = decltype(DeclarerOf(&R::MapIn))>
+using FolderOf = std::conditional_t<sizeof(Base) == sizeof(R) &&
+                                        &Base::Reduce == &R::Reduce &&
+                                        &Base::Identity == &R::Identity,
+                                    Base, R>;
+
+template <class R, class T, Layout kLayout>
+void Fold(const Block& block, const void* reducers, void* totals) {
+  const auto* typed_reducers = static_cast<const R*>(reducers);
+  auto* typed_totals = static_cast<TotalOf<R>*>(totals);
+  if constexpr (kLayout == kColumns) {
+    FoldColumns<R, T>(block, typed_reducers, typed_totals);
+  } else if constexpr (kIsIndexed<typename R::State>) {
+    SearchRows<R, T>(block, typed_totals);
+  } else {
+    FoldRows<R, T>(block, typed_reducers, typed_totals);
+  }
+}
+
+template <class R, class T, Layout kLayout>
+void Map(const Block& block, const void* reducers, const void* maps) {
+  const auto run = [&]<bool kKept>() {
+    (kLayout == kRows
+         ? MapRows<R, T, kKept>
+         : MapColumns<R, T, kKept>)(block, static_cast<const R*>(reducers),
+                                    static_cast<const typename R::ElementMap*>(
+                                        maps));
+  };
+  if constexpr (R::ElementMap::kUsesMapped) {
+    if (block.terms.data != nullptr) return run.template operator()<true>();
+  }
+  run.template operator()<false>();
+}
+
+// R's passes, first to last.
+template <class R, class T>
+constexpr std::array<Pass, kNumPasses<R>> PassesOf() {
+  using Folder = FolderOf<R>;
+  std::array<Pass, kNumPasses<R>> passes = {};
+  if constexpr (HasPrior<R>)
+    std::ranges::copy(PassesOf<typename R::Prior, T>(), passes.begin());
+  passes.back() = {Start<R, T>,
+                   {Fold<Folder, T, kRows>, Fold<Folder, T, kColumns>},
+                   Merge<Folder, T>};
+  return passes;
+}
+
+template <class R, class T>
+constexpr Footprint FootprintOf() {
+  const auto per_row = [](size_t bytes) {
+    return static_cast<int>(bytes / sizeof(VectorOf<T>) *
+                            sizeof(AccumulatorOf<T>));
+  };
+  Footprint footprint = {sizeof(T), sizeof(AccumulatorOf<T>)};
+  if constexpr (HasPrior<R>) footprint = FootprintOf<typename R::Prior, T>();
+  footprint.reducer_bytes =
+      std::max(footprint.reducer_bytes, per_row(sizeof(R)));
+  footprint.state_bytes =
+      std::max(footprint.state_bytes, per_row(sizeof(TotalOf<R>)));
+  footprint.ignores_order = kIgnoresOrder<R>;
+  if constexpr (!IsConditional<R>) {
+    footprint.num_passes += 1;
+    footprint.cost += R::kTraits.cost;
+  }
+  if constexpr (WritesElements<R>) {
+    footprint.reducer_bytes = std::max(footprint.reducer_bytes,
+                                       per_row(sizeof(typename R::ElementMap)));
+    footprint.num_passes += 1;
+    footprint.cost += 2;  // A read and a write.
+    footprint.writes_elements = true;
+    footprint.reuses_terms = R::ElementMap::kUsesMapped && kKeepsTerms<R, T>;
+  }
+  return footprint;
+}
+
+template <class R, class T>
+inline constexpr auto kPassesOf = PassesOf<R, T>();
+
+template <template <class> class Reducer, class T,
+          class R = Reducer<VectorOf<T>>>
+constexpr Routines RoutinesOf() {
+  Routines routines = {FootprintOf<R, T>(),
+                       kPassesOf<R, T>,
+                       {Copy<uint16_t>, Copy<uint32_t>, Copy<uint64_t>}};
+  if constexpr (WritesElements<R>) {
+    routines.start_map = StartMap<R, T>;
+    routines.map = {Map<R, T, kRows>, Map<R, T, kColumns>};
+  } else {
+    routines.finish = Finish<R, T>;
+  }
+  return routines;
+}
+
+}  // namespace treefold::cpu::TREEFOLD_TARGET
+
+#endif  // TREEFOLD_KERNELS_CPU_SIMD_ROUTINES_OF_H_

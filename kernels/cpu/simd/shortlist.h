@@ -1,0 +1,107 @@
+// Finds the few elements that can be a maximum or a minimum, without widening
+// any or comparing floats.
+//
+// As integers, non-negative floats rise with their value, and negative ones
+// with their magnitude. NaNs are at the top of each kind. So both extremes, and
+// a NaN if there is one, are among the greatest as signed, the greatest as
+// unsigned and the least as unsigned.
+
+#ifndef TREEFOLD_KERNELS_CPU_SIMD_SHORTLIST_H_
+#define TREEFOLD_KERNELS_CPU_SIMD_SHORTLIST_H_
+
+#include <cstdint>
+
+#include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/memory.h"
+#include "kernels/cpu/simd/tree.h"
+
+namespace treefold::cpu::TREEFOLD_TARGET {
+
+// For each lane. U is the unsigned type of an element's size.
+template <class U>
+struct Shortlist {
+  static constexpr int kSize = 3;
+  using D = Tag<U>;
+  using Signed = hn::RebindToSigned<D>;
+
+  static Shortlist Of(const U* elements, auto count) {
+    const auto bits = LoadLanes(D(), elements, count);
+    return {hn::BitCast(Signed(), bits), bits, bits};
+  }
+
+  static Shortlist Reduce(Shortlist a, Shortlist b) {
+    return {hn::Max(a.greatest_signed, b.greatest_signed),
+            hn::Max(a.greatest, b.greatest), hn::Min(a.least, b.least)};
+  }
+
+  // Of kParts whole vectors, `stride` apart.
+  template <int kParts>
+  static Shortlist OfParts(const U* elements, int64_t stride, auto count) {
+    return FoldParts<kParts>(VerticalJoiner<Shortlist>(), [&](int i) {
+      return Of(elements + i * stride, count);
+    });
+  }
+
+  // As kSize lines of elements, `stride` apart.
+  static Shortlist Read(const U* lines, int64_t stride) {
+    const Whole count;
+    return {LoadLanes(Signed(), lines, count),
+            LoadLanes(D(), lines + stride, count),
+            LoadLanes(D(), lines + 2 * stride, count)};
+  }
+
+  void Write(U* lines, int64_t stride) const {
+    const Whole count;
+    StoreLanes(greatest_signed, Signed(), lines, count);
+    StoreLanes(greatest, D(), lines + stride, count);
+    StoreLanes(least, D(), lines + 2 * stride, count);
+  }
+
+  hn::Vec<Signed> greatest_signed;
+  hn::Vec<D> greatest;
+  hn::Vec<D> least;
+};
+
+// Of a run of at least one vector. Reading an element twice does no harm, so
+// the ends overlap the middle, whose loads are then aligned.
+template <class U>
+Shortlist<U> ShortlistRun(const U* run, int64_t length) {
+  using List = Shortlist<U>;
+  constexpr int kStep = kLanes<U>;
+  const int64_t last = length - kStep;
+  List list = List::template OfParts<2>(run, last, Whole());
+  int64_t next = kStep - reinterpret_cast<uintptr_t>(run) / sizeof(U) % kStep;
+  for (; next + 3 * kStep < last; next += 4 * kStep) {
+    list = List::Reduce(list,
+                        List::template OfParts<4>(run + next, kStep, Whole()));
+  }
+  for (; next < last; next += kStep) {
+    list = List::Reduce(list, List::Of(run + next, Whole()));
+  }
+  return list;
+}
+
+// Shortens at least 8 lines of `width` elements to Shortlist::kSize lines,
+// which are padded to whole vectors.
+template <class U>
+TREEFOLD_ROUTINE void ShortlistColumns(Lines from, int64_t width,
+                                       int64_t length, Lines to) {
+  using List = Shortlist<U>;
+  constexpr int kSweep = 8;
+  U* lists = Line<U>(to, 0);
+  // The first sweep overlaps the second, so that all are whole.
+  for (int64_t line = 0, advance = (length - 1) % kSweep + 1; line < length;
+       line += advance, advance = kSweep) {
+    ForEachVector<kLanes<U>>(width, [&](int64_t offset, auto count) {
+      List list = List::template OfParts<kSweep>(Line<U>(from, line) + offset,
+                                                 from.stride, count);
+      if (line > 0)
+        list = List::Reduce(list, List::Read(lists + offset, to.stride));
+      list.Write(lists + offset, to.stride);
+    });
+  }
+}
+
+}  // namespace treefold::cpu::TREEFOLD_TARGET
+
+#endif  // TREEFOLD_KERNELS_CPU_SIMD_SHORTLIST_H_

@@ -1,0 +1,149 @@
+// The tree across the lanes of vectors.
+
+#ifndef TREEFOLD_KERNELS_CPU_SIMD_TREE_H_
+#define TREEFOLD_KERNELS_CPU_SIMD_TREE_H_
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/fields.h"
+#include "kernels/cpu/simd/memory.h"
+#include "kernels/cpu/simd/shuffle.h"
+
+namespace treefold::cpu::TREEFOLD_TARGET {
+
+// Shuffles are cheapest within 16 bytes.
+template <class V>
+inline constexpr int kLanesPerQuad =
+    std::min<int>(kLanes<ScalarOf<V>>, 16 / sizeof(ScalarOf<V>));
+
+// One level of the tree at full width: reduces the neighbours in two vectors,
+// to make one. Join<k> is the level that completes a fold of k vectors.
+//
+// The low levels stay within quads and the next move whole quads, which leaves
+// lanes out of order until k reaches the number of lanes. Then lane i is the
+// total of vector i, and later levels keep that order.
+template <class R, class V>
+struct LaneJoiner {
+  using State = typename R::State;
+  static constexpr int kAll = kLanes<ScalarOf<V>>;
+  static constexpr int kQuad = kLanesPerQuad<V>;
+
+  template <int kVectors>
+  State Join(State a, State b) const {
+    if constexpr (kAll == 1) {
+      return R::Reduce(a, b);
+    } else if constexpr (kVectors <= kQuad) {
+      return Level<1, kQuad>(a, b);
+    } else if constexpr (kVectors <= kAll) {
+      return Level<kQuad, kAll>(a, b);
+    } else {
+      return Level<1, kAll>(a, b);
+    }
+  }
+
+  template <int kUnit, int kSpan>
+  static State Level(State a, State b) {
+    return R::Reduce(Alternate<kUnit, kSpan, 0>(a, b),
+                     Alternate<kUnit, kSpan, 1>(a, b));
+  }
+
+  // In each span of lanes: every other unit of a's, then every other of b's.
+  template <int kUnit, int kSpan, int kParity>
+  static State Alternate(State a, State b) {
+    constexpr auto kSource = [](int lane) {
+      const int from_b = lane % kSpan / (kSpan / 2);
+      const int unit = lane % (kSpan / 2) / kUnit * 2 + kParity;
+      return from_b * kAll + lane / kSpan * kSpan + unit * kUnit + lane % kUnit;
+    };
+    return FromFields<V, State>([&](int i) {
+      return V(Shuffle<kSource>(Field<V>(a, i).raw, Field<V>(b, i).raw));
+    });
+  }
+};
+
+// The same tree in every lane, with no shuffle.
+template <class R>
+struct VerticalJoiner {
+  template <int kVectors>
+  auto Join(auto a, auto b) const {
+    return R::Reduce(a, b);
+  }
+};
+
+// Joins part(first) to part(first + kParts - 1), each a fold of kFolded
+// vectors.
+template <int kParts, int kFolded = 1>
+auto FoldParts(const auto& joiner, const auto& part, int first = 0) {
+  if constexpr (kParts == 1) {
+    return part(first);
+  } else {
+    const auto earlier = FoldParts<kParts / 2, kFolded>(joiner, part, first);
+    const auto later =
+        FoldParts<kParts / 2, kFolded>(joiner, part, first + kParts / 2);
+    return joiner.template Join<kParts * kFolded>(earlier, later);
+  }
+}
+
+// The leaves that are folded in registers: enough to put any lanes in order.
+inline constexpr int kGroup = kMaxLanes;
+
+// Folds `length` elements to one vector whose lanes are subtrees, in order.
+// leaf(i, count) covers the `step` elements from i * step, and reads `reach`
+// elements when its count is Whole.
+template <class R>
+auto FoldStream(const auto& joiner, const auto& leaf, int64_t length, int step,
+                int reach) {
+  using State = typename R::State;
+  const auto join = [&](State a, State b) {
+    return joiner.template Join<2 * kGroup>(a, b);
+  };
+
+  // A binary counter: pending[k] holds 2^k groups while bit k of `groups` is
+  // set.
+  std::array<State, kPageBits> pending;
+  uint64_t groups = 0;
+  const auto push = [&](State state) {
+    int level = 0;
+    for (; (groups >> level & 1) != 0; ++level)
+      state = join(pending[level], state);
+    pending[level] = state;
+    ++groups;
+  };
+
+  int64_t next = 0;
+  for (; (next + kGroup - 1) * step + reach <= length; next += kGroup) {
+    push(FoldParts<kGroup>(joiner,
+                           [&](int i) { return leaf(next + i, Whole()); }));
+  }
+  while (next * step < length) {
+    std::array<State, kGroup> leaves;
+    Unrolled<kGroup>([&](int i) { leaves[i] = R::Identity(); });
+    int i = 0;
+    for (; i < kGroup && next * step + reach <= length; ++i)
+      leaves[i] = leaf(next++, Whole());
+    for (; i < kGroup && next * step < length; ++i, ++next) {
+      leaves[i] =
+          leaf(next,
+               static_cast<int>(std::min<int64_t>(step, length - next * step)));
+    }
+    push(FoldParts<kGroup>(joiner, [&](int j) { return leaves[j]; }));
+  }
+
+  // What is left over rises beside the identity until it meets a larger part.
+  int level = std::countr_zero(groups);
+  State state = pending[level];
+  if (std::has_single_bit(groups)) return state;
+  for (groups &= groups - 1; groups >> level != 0; ++level) {
+    state = (groups >> level & 1) != 0 ? join(pending[level], state)
+                                       : join(state, R::Identity());
+  }
+  return state;
+}
+
+}  // namespace treefold::cpu::TREEFOLD_TARGET
+
+#endif  // TREEFOLD_KERNELS_CPU_SIMD_TREE_H_
