@@ -1,0 +1,31 @@
+/* The example of docs/c-api.md, as strict C. */
+
+#include <stdio.h>
+
+#include "backend/api/treefold.h"
+
+int main(void) {
+  float x[2][3] = {{1, 2, 3}, {4, 5, 6}};
+  float sums[2];
+  int64_t shape[] = {2, 3};
+  const int64_t axis = -1;
+  const DLDevice cpu = {kDLCPU, 0};
+  const DLDataType float32 = {kDLFloat, 32, 1};
+  const DLTensor input = {x, cpu, 2, float32, shape};
+  const DLTensor output = {sums, cpu, 1, float32, shape};
+  const treefold_call call = {
+      .abi_version = TREEFOLD_ABI_VERSION,
+      .op = treefold_find_op("sum"),
+      .inputs = &input,
+      .num_inputs = 1,
+      .outputs = &output,
+      .num_outputs = 1,
+      .axes = &axis,
+      .num_axes = 1,
+  };
+  if (treefold_run(&call, NULL) != TREEFOLD_OK) {
+    puts(treefold_last_error());
+    return 1;
+  }
+  return sums[0] == 6 && sums[1] == 15 ? 0 : 1;
+}

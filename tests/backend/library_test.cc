@@ -1,0 +1,135 @@
+// The functions of the C ABI that describe and configure the library.
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "backend/api/treefold.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/backend/call_fixture.h"
+#include "tests/support/oracle.h"
+
+namespace treefold::test {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Pair;
+
+TEST(Library, DescribesEveryOp) {
+  std::vector<std::string_view> names;
+  for (int op = 0; op < treefold_num_ops(); ++op) {
+    treefold_op_info info;
+    ASSERT_EQ(treefold_describe_op(op, &info), TREEFOLD_OK);
+    EXPECT_EQ(treefold_find_op(info.name), op);
+    EXPECT_STRNE(info.summary, "");
+    names.emplace_back(info.name);
+  }
+  EXPECT_THAT(names, testing::UnorderedElementsAreArray(OracleOps()));
+}
+
+TEST(Library, HasACpuKernelForEveryOpAndFloatType) {
+  using Keys = std::multiset<std::pair<std::string, std::string>>;
+  Keys listed;
+  const auto add = [](void* keys, const char* op, const char* dtype,
+                      const char* device) {
+    if (std::string_view(device) != "cpu") return;
+    static_cast<Keys*>(keys)->emplace(op, dtype);
+  };
+  ASSERT_EQ(treefold_list_kernels(add, &listed), TREEFOLD_OK);
+  Keys expected;
+  for (const std::string_view op : OracleOps()) {
+    for (const Format& format : kFloatFormats)
+      expected.emplace(op, format.name);
+  }
+  EXPECT_EQ(listed, expected);
+}
+
+TEST(Library, RejectsNullsAndUnknownOps) {
+  treefold_op_info info;
+  EXPECT_EQ(treefold_find_op(nullptr), -1);
+  for (const treefold_status status :
+       {treefold_describe_op(-1, &info),
+        treefold_describe_op(treefold_num_ops(), &info),
+        treefold_describe_op(0, nullptr),
+        treefold_list_kernels(nullptr, nullptr),
+        treefold_list_stats(nullptr, nullptr), treefold_get_cpu_target(nullptr),
+        treefold_set_cpu_target(nullptr),
+        treefold_count_declined(nullptr, "why"),
+        treefold_count_declined("sum", nullptr),
+        treefold_count_declined("sum", "")}) {
+    EXPECT_EQ(status, TREEFOLD_INVALID_ARGUMENT);
+  }
+}
+
+TEST(Library, KeepsItsThreadCountAfterABadOne) {
+  ASSERT_EQ(treefold_set_num_threads(3), TREEFOLD_OK);
+  EXPECT_EQ(treefold_set_num_threads(0), TREEFOLD_INVALID_ARGUMENT);
+  EXPECT_THAT(treefold_last_error(), HasSubstr("0 threads"));
+  EXPECT_EQ(treefold_get_num_threads(), 3);
+}
+
+TEST(Library, SwitchesOnlyToTargetsThatItLists) {
+  EXPECT_EQ(treefold_cpu_target(-1), nullptr);
+  const char* in_use = nullptr;
+  for (int i = 0; treefold_cpu_target(i) != nullptr; ++i) {
+    ASSERT_EQ(treefold_set_cpu_target(treefold_cpu_target(i)), TREEFOLD_OK);
+    EXPECT_EQ(treefold_set_cpu_target("abacus"), TREEFOLD_INVALID_ARGUMENT);
+    ASSERT_EQ(treefold_get_cpu_target(&in_use), TREEFOLD_OK);
+    EXPECT_STREQ(in_use, treefold_cpu_target(i));
+  }
+  EXPECT_STREQ(in_use, "portable");
+}
+
+struct Stats : CallFixture {
+  void SetUp() override { ASSERT_EQ(treefold_reset_stats(), TREEFOLD_OK); }
+
+  static std::map<std::string, int64_t> Counts() {
+    std::map<std::string, int64_t> counts;
+    const auto add = [](void* context, const char* op, const char* reason,
+                        int64_t calls) {
+      static_cast<decltype(counts)*>(context)->emplace(
+          std::string(op) + ": " + (reason == nullptr ? "served" : reason),
+          calls);
+    };
+    EXPECT_EQ(treefold_list_stats(add, &counts), TREEFOLD_OK);
+    return counts;
+  }
+};
+
+TEST_F(Stats, CountOnlyCallsThatRan) {
+  size_t bytes = 0;
+  ASSERT_EQ(treefold_scratch_bytes(&call, nullptr, &bytes), TREEFOLD_OK);
+  ASSERT_EQ(RunCall(), TREEFOLD_OK);
+  output_shape[0] = 5;
+  ASSERT_NE(RunCall(), TREEFOLD_OK);
+  EXPECT_THAT(Counts(), ElementsAre(Pair("max_with_index: served", 1)));
+  ASSERT_EQ(treefold_reset_stats(), TREEFOLD_OK);
+  EXPECT_THAT(Counts(), IsEmpty());
+}
+
+TEST_F(Stats, LoseNothingBetweenThreads) {
+  shape[0] = output_shape[0] = 0;  // So that no output is shared.
+  std::vector<std::thread> threads(4);
+  for (std::thread& thread : threads) {
+    thread = std::thread([this] {
+      for (int i = 0; i < 5000; ++i) {
+        RunCall();
+        treefold_count_declined("sum", i % 5 == 0 ? "dtype" : "layout");
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_THAT(Counts(), ElementsAre(Pair("max_with_index: served", 20'000),
+                                    Pair("sum: dtype", 4000),
+                                    Pair("sum: layout", 16'000)));
+}
+
+}  // namespace
+}  // namespace treefold::test

@@ -1,0 +1,74 @@
+#include "kernels/reducers/exp_log.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <string>
+
+#include "gtest/gtest.h"
+#include "tests/support/random.h"
+
+namespace treefold {
+namespace {
+
+using Real = long double;
+
+constexpr int kSamples = 300'000;
+
+template <class T>
+class ExpLog : public testing::Test {
+ protected:
+  void TearDown() override { RecordProperty("worst", std::to_string(worst_)); }
+
+  void Measure(T actual, Real exact) {
+    const Real ulp =
+        std::ldexp(Real{std::numeric_limits<T>::epsilon()}, std::ilogb(exact));
+    worst_ = std::max(worst_, std::abs(actual - exact) / ulp);
+  }
+
+  // Of exp(x) / 2^n, for x within `limit` of 0.
+  void MeasureExp(double limit) {
+    for (int i = 0; i < kSamples; ++i) {
+      const auto x = static_cast<T>(limit * random_.Signed());
+      const Real n = std::rint(x / std::numbers::ln2_v<Real>);
+      // ln 2 to 128 bits, since n may have 33.
+      const Real r = std::fma(-n, 0xb.17217f7d1cf79acp-4L, Real{x}) +
+                     n * 0xd.871319ff0342543p-70L;
+      Measure(ExtendedExp(x, kIntegerCarrier<T> - static_cast<T>(n)),
+              std::exp(r));
+    }
+  }
+
+  test::Random random_{1};
+  Real worst_ = 0;  // In ulp.
+};
+
+using Types = testing::Types<float, double>;
+TYPED_TEST_SUITE(ExpLog, Types);
+
+TYPED_TEST(ExpLog, ExpIsWithinAboutOneUlpAtAnySize) {
+  this->MeasureExp(1);
+  this->MeasureExp(100);
+  this->MeasureExp(kIsFloat32<TypeParam> ? 0x1p16 + 104 : 0x1p32 + 746);
+  EXPECT_LT(this->worst_, 1.1);
+}
+
+TYPED_TEST(ExpLog, LogIsWithinAboutTwoUlp) {
+  for (int i = 0; i < kSamples; ++i) {
+    // From just above 1, where the logarithm is tiny, to 2^40.
+    const double excess =
+        std::ldexp(3 + this->random_.Signed(), this->random_.Between(-22, 38));
+    const auto s = static_cast<TypeParam>(1 + excess);
+    this->Measure(AddLog(TypeParam{0}, s), std::log(Real{s}));
+  }
+  EXPECT_LT(this->worst_, 2.5);
+}
+
+TYPED_TEST(ExpLog, ZeroAndOneAreExact) {
+  EXPECT_EQ(ExtendedExp(TypeParam{0}, kIntegerCarrier<TypeParam> + 5), 32);
+  EXPECT_EQ(AddLog(TypeParam{0.25}, TypeParam{1}), 0.25);
+}
+
+}  // namespace
+}  // namespace treefold

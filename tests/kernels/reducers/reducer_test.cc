@@ -1,0 +1,64 @@
+// The laws that drivers rely on.
+
+#include "kernels/reducers/reducer.h"
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <utility>
+
+#include "gtest/gtest.h"
+#include "kernels/reducers/arg_extreme.h"
+#include "kernels/reducers/elements.h"
+#include "kernels/reducers/extreme.h"
+#include "kernels/reducers/sum.h"
+
+namespace treefold {
+namespace {
+
+constexpr std::array kValues = {0.0F,      -0.0F,      1.0F, -1.0F, 0x1p-149F,
+                                kInfinity, -kInfinity, kNaN, -kNaN};
+
+uint32_t Bits(float x) { return std::bit_cast<uint32_t>(CanonicalNaN(x)); }
+
+std::pair<uint32_t, int64_t> Bits(Indexed<float> state) {
+  return {Bits(state.value), state.index};
+}
+
+template <class R>
+using EveryReducer = testing::Test;
+using Reducers = testing::Types<Sum<float>, Max<float>, Min<float>,
+                                ArgMax<float>, ArgMin<float>>;
+TYPED_TEST_SUITE(EveryReducer, Reducers);
+
+TYPED_TEST(EveryReducer, TrailingIdentitiesChangeNothing) {
+  using R = TypeParam;
+  for (const float x : kValues) {
+    const auto state = R().MapIn(x, 7);
+    EXPECT_EQ(Bits(R::Reduce(state, R::Identity())), Bits(state)) << x;
+  }
+}
+
+template <class R>
+using OrderFreeReducer = testing::Test;
+using OrderFree =
+    testing::Types<Max<float>, Min<float>, ArgMax<float>, ArgMin<float>>;
+TYPED_TEST_SUITE(OrderFreeReducer, OrderFree);
+
+TYPED_TEST(OrderFreeReducer, GivesTheSameBitsInAnyGrouping) {
+  using R = TypeParam;
+  static_assert(!R::kTraits.needs_tree);
+  constexpr size_t kCount = kValues.size();
+  for (size_t i = 0; i < kCount * kCount * kCount; ++i) {
+    const auto a = R().MapIn(kValues[i % kCount], 0);
+    const auto b = R().MapIn(kValues[i / kCount % kCount], 1);
+    const auto c = R().MapIn(kValues[i / kCount / kCount], 2);
+    const auto expected = Bits(R::Reduce(R::Reduce(a, b), c));
+    ASSERT_EQ(Bits(R::Reduce(a, R::Reduce(b, c))), expected);
+    ASSERT_EQ(Bits(ReduceInterleaved<R>(R::Reduce(a, c), b)), expected);
+    ASSERT_EQ(Bits(ReduceInterleaved<R>(b, R::Reduce(a, c))), expected);
+  }
+}
+
+}  // namespace
+}  // namespace treefold
