@@ -14,6 +14,6 @@
   auto name##_or = (expression);                    \
   if (!name##_or.ok()) [[unlikely]]                 \
     return name##_or.status();                      \
-  auto& name = *name##_or  // NOLINT(bugprone-macro-parentheses)
+  auto& name = *name##_or
 
 #endif  // TREEFOLD_OPS_STATUS_MACROS_H_

@@ -71,7 +71,7 @@ TREEFOLD_INLINE T Fma(T a, T b, T c) {
 
 template <std::floating_point T>
 TREEFOLD_INLINE bool IsNaN(T x) {
-  return x != x;
+  return x != x;  // NOLINT(misc-redundant-expression)
 }
 
 template <class V>
