@@ -31,7 +31,8 @@ def sinkhorn(kernels: torch.Tensor, iterations: int) -> dict[str, torch.Tensor]:
     for _ in range(iterations):
         u = log_mass - torch.logsumexp(kernels + v, dim=2, keepdim=True)
         v = log_mass - torch.logsumexp(kernels + u, dim=1, keepdim=True)
-    return {"log scalings": v.squeeze(1)}
+    # The plan is the same for any constant added to v and taken from u.
+    return {"log scalings": v[:, 0] - v.mean(dim=2)}
 
 
 def recolour(
@@ -46,8 +47,8 @@ def recolour(
     )
 
 
-def save_picture(before: torch.Tensor, after: torch.Tensor, path: Path) -> None:
-    """A row for each photograph: as it was, and recoloured."""
-    sheet = torch.cat([before, after], dim=2).flatten(0, 1)
+def save_picture(columns: list[torch.Tensor], path: Path) -> None:
+    """Each column is a batch of photographs."""
+    sheet = torch.cat(columns, dim=2).flatten(0, 1)
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray((sheet * 255).round().clamp(0, 255).byte().numpy()).save(path)

@@ -28,6 +28,7 @@ def show_colour_transfer(colours: int, picture: Path) -> None:
     photographs = colour_transfer.load_photographs()
     own = colour_transfer.sample_palettes(photographs, colours)
     other = own.flip(0)
+    columns = [photographs]
     for regularisation, iterations in ITERATIONS.items():
         kernels = colour_transfer.log_kernel(own, other, regularisation)
         show_comparison(
@@ -35,15 +36,16 @@ def show_colour_transfer(colours: int, picture: Path) -> None:
             functools.partial(colour_transfer.sinkhorn, iterations=iterations),
             kernels,
         )
-
-    with console.status("painting"), treefold.torch.enabled():
-        scalings = colour_transfer.sinkhorn(kernels, iterations)["log scalings"]
-        recoloured = [
-            colour_transfer.recolour(*problem, regularisation)
-            for problem in zip(photographs, other, scalings, strict=True)
-        ]
-    colour_transfer.save_picture(photographs, torch.stack(recoloured), picture)
-    console.print(f"The picture is in {picture}\n", markup=False, soft_wrap=True)
+        with console.status("painting"), treefold.torch.enabled():
+            scalings = colour_transfer.sinkhorn(kernels, iterations)["log scalings"]
+            problems = zip(photographs, other, scalings, strict=True)
+            columns.append(
+                torch.stack(
+                    [colour_transfer.recolour(*problem, regularisation) for problem in problems]
+                )
+            )
+    colour_transfer.save_picture(columns, picture)
+    console.print(f"The originals and both results: {picture}\n", markup=False, soft_wrap=True)
 
 
 def show_vocabulary(tokens: int) -> None:

@@ -22,6 +22,7 @@ def test_treefold_serves_every_reduction(output):
     served = output.partition("treefold served:")[2]
     assert set(re.findall(r"\d\s+([a-z_]+)", served)) == {
         "sum",
+        "mean",
         "logsumexp",
         "softmax",
         "log_softmax",
@@ -41,7 +42,8 @@ def test_treefold_is_close_to_float64(output):
 
 @pytest.mark.usefixtures("output")
 def test_each_photograph_takes_the_others_colours(picture):
-    panels = np.asarray(Image.open(picture)).reshape(2, 427, 2, 640, 3)
-    before, after = panels.mean(axis=(1, 3)).transpose(1, 0, 2)
-    to_the_other = np.linalg.norm(after - before[::-1], axis=1)
-    assert (to_the_other < np.linalg.norm(after - before, axis=1) / 2).all()
+    panels = np.asarray(Image.open(picture)).reshape(2, 427, 3, 640, 3)
+    before, *results = panels.mean(axis=(1, 3)).transpose(1, 0, 2)
+    for after in results:
+        to_the_other = np.linalg.norm(after - before[::-1], axis=1)
+        assert (to_the_other < np.linalg.norm(after - before, axis=1) / 2).all()

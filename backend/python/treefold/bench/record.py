@@ -22,6 +22,7 @@ class Record:
     cpu_target: str
     platform: str
     budget_seconds: float
+    load_average: float
     hardware: str = ""
     versions: dict[str, str] = dataclasses.field(default_factory=dict)
     left_out: dict[str, str] = dataclasses.field(default_factory=dict)

@@ -104,6 +104,7 @@ def _summary_table(record: Record, results: Sequence[Result], title: str) -> Tab
 
 def _notes(record: Record) -> list[str]:
     notes = [", ".join(" ".join(version) for version in record.versions.items())]
+    notes.append(f"The machine's load average was {record.load_average:.1f} before the run.")
     notes += [f"Left out {name}: {reason}" for name, reason in record.left_out.items()]
     failures: dict[str, list[str]] = {}
     for result in record.results:

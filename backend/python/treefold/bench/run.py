@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import math
+import os
 import platform
 import signal
 import time
@@ -29,6 +30,7 @@ def new_record(device: str, budget_seconds: float) -> Record:
         cpu_target=treefold.cpu_target(),
         platform=platform.platform(),
         budget_seconds=budget_seconds,
+        load_average=os.getloadavg()[0],
         versions={"python": platform.python_version(), "treefold": treefold.__version__},
     )
 
