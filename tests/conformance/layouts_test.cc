@@ -328,6 +328,25 @@ TEST_P(Values, Unusual) {
   }
 }
 
+// In a long row of ordinary values, one wrong grouping seldom reaches the sum.
+// Every reducer runs on the same drivers, so sums speak for them all.
+TREEFOLD_KERNEL_SUITE(Tree, "sum");
+
+TEST_P(Tree, IsKeptAtEveryLevel) {
+  for (int size = 256; size <= 1 << 18; size *= 2) {
+    for (int trial = 0; trial < 8; ++trial) {
+      const int64_t length = random().Between(size, 2 * size);
+      const int64_t rows = size < 1 << 15 ? 4 : 2;
+      const Pattern* pattern = trial % 2 == 0 ? &kAbsorbing : &kSparse;
+      Check({{length}, {0}, {}, {}, pattern});
+      Check({{rows, length}, {1}, {}, {}, pattern});
+      Check({{length, rows}, {0}, {}, {}, pattern});
+      Check({{length / 64, 67}, {0}, {}, {}, pattern});
+      Check({{length / 64, 67}, {0, 1}, {.inner = {0}}, {}, pattern});
+    }
+  }
+}
+
 TREEFOLD_KERNEL_SUITE(Drawn);
 
 TEST_P(Drawn, Small) {

@@ -49,6 +49,25 @@ void Ordinary(const Format& format, Random& random, Row row) {
   }
 }
 
+void Absorbing(const Format& format, Random& random, Row row) {
+  Ordinary(format, random, row);
+  for (int i = random.Between(1, 3); i > 0; --i) {
+    const uint64_t large = InBinades(format, random, 14, 15);
+    row[random.Below(std::ssize(row))] = large;
+    Somewhere(random, row) = large ^ format.sign_bit();
+  }
+}
+
+void Sparse(const Format& format, Random& random, Row row) {
+  std::ranges::fill(row, 0);
+  const int64_t middle = &Somewhere(random, row) - row.data();
+  const int64_t reach = int64_t{4} << random.Below(8);
+  const int64_t end = std::min(middle + reach, std::ssize(row));
+  for (int64_t i = std::max<int64_t>(middle - reach, 0); i < end; ++i) {
+    row[i] = InBinades(format, random, -12, 2);
+  }
+}
+
 template <uint64_t (*Special)(const Format&, Random&)>
 void Sprinkled(const Format& format, Random& random, Row row) {
   Ordinary(format, random, row);
@@ -169,6 +188,8 @@ void Mixed(const Format& format, Random& random, Row row) {
 }  // namespace
 
 constinit const Pattern kOrdinary = {"ordinary", Ordinary};
+constinit const Pattern kAbsorbing = {"absorbing", Absorbing};
+constinit const Pattern kSparse = {"sparse", Sparse};
 constinit const Pattern kMixed = {"mixed", Mixed};
 
 std::span<const Pattern> UnusualPatterns() { return kUnusual; }

@@ -24,6 +24,13 @@ struct Pattern {
 // grouping shows in a sum. The extremes are often at the ends, or tied.
 extern const Pattern kOrdinary;
 
+// A few large pairs that cancel, and round away what is added to them first.
+// A sum of these shows the grouping at the top of the tree.
+extern const Pattern kAbsorbing;
+
+// Zeros but for one short stretch, whose grouping no later rounding can hide.
+extern const Pattern kSparse;
+
 // Each row is ordinary, or else follows one of UnusualPatterns().
 extern const Pattern kMixed;
 
