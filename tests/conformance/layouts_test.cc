@@ -334,10 +334,10 @@ TREEFOLD_KERNEL_SUITE(Tree, "sum");
 
 TEST_P(Tree, IsKeptAtEveryLevel) {
   for (int size = 256; size <= 1 << 18; size *= 2) {
-    for (int trial = 0; trial < 8; ++trial) {
+    for (int trial = 0; trial < 16; ++trial) {
       const int64_t length = random().Between(size, 2 * size);
       const int64_t rows = size < 1 << 15 ? 4 : 2;
-      const Pattern* pattern = trial % 2 == 0 ? &kAbsorbing : &kSparse;
+      const Pattern* pattern = trial % 4 == 0 ? &kAbsorbing : &kSparse;
       Check({{length}, {0}, {}, {}, pattern});
       Check({{rows, length}, {1}, {}, {}, pattern});
       Check({{length, rows}, {0}, {}, {}, pattern});
