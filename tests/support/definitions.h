@@ -147,7 +147,9 @@ T PlusLog(T addend, T s) {
   const T u = (m - 1) / (m + 1);
   const T log_m = std::fma(u * (u * u), Horner(C::kLog, u * u), 2 * u);
   const auto k = static_cast<T>(exponent);
-  return std::fma(k, C::kLn2High, addend) + std::fma(k, C::kLn2Low, log_m);
+  const T head = std::fma(k, C::kLn2High, addend);
+  const T lost = std::fma(k, C::kLn2High, addend - head);
+  return head + (std::fma(k, C::kLn2Low, log_m) + lost);
 }
 
 template <class T>
