@@ -4,20 +4,14 @@
 #ifndef TREEFOLD_KERNELS_CUDA_BLOCK_H_
 #define TREEFOLD_KERNELS_CUDA_BLOCK_H_
 
-#include <cstddef>
+#include <cstdint>
 
+#include "kernels/cuda/hopper.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/thread.h"
 #include "kernels/cuda/warp.h"
 #include "kernels/inline.h"
 #include "kernels/reducers/reducer.h"
-
-// Clusters came with sm_90. The host never launches one on older code.
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
-#define TREEFOLD_HAS_CLUSTERS 1
-#else
-#define TREEFOLD_HAS_CLUSTERS 0
-#endif
 
 namespace treefold::cuda {
 
@@ -26,15 +20,25 @@ extern __shared__ uint4 shared_memory[];
 // Each pass has `count` slots of its own, so one barrier for each is enough.
 template <class R>
 TREEFOLD_INLINE StateOf<R>* SharedSlots(int count) {
-  static_assert(sizeof(StateOf<R>) <= kMaxStateBytes);
-  auto* const bytes = reinterpret_cast<std::byte*>(shared_memory);
-  return reinterpret_cast<StateOf<R>*>(bytes + (kNumPasses<R> - 1) * count *
-                                                   kMaxStateBytes);
+  static_assert(sizeof(StateOf<R>) <= sizeof(shared_memory[0]));
+  return reinterpret_cast<StateOf<R>*>(shared_memory +
+                                       (kNumPasses<R> - 1) * count);
 }
 
-// The shuffle shows the compiler that a branch on this does not split a warp.
-TREEFOLD_INLINE int WarpIndex() {
-  return static_cast<int>(ShuffleFrom(threadIdx.x / kWarpLanes, 0, kWarpLanes));
+// The last of a pass's slots in the row kernel.
+TREEFOLD_INLINE Inbox& InboxOf(int pass) {
+  return *reinterpret_cast<Inbox*>(shared_memory + (pass + 1) * kRowSlots - 1);
+}
+
+// Numbers the block's warps, in an order that differs from block to block. A
+// row's last warp has the least to do, and would otherwise always fall to the
+// same of a multiprocessor's four schedulers.
+TREEFOLD_INLINE int ShuffledWarpIndex(int warps) {
+  const unsigned two_random_bits = blockIdx.x * 0x9e3779b1U >> 30;
+  const unsigned aligned_group = warps & -warps;
+  // The shuffle shows the compiler that a branch on this does not split a warp.
+  const unsigned warp = ShuffleFrom(threadIdx.x / kWarpLanes, 0, kWarpLanes);
+  return static_cast<int>(warp ^ (two_random_bits & (aligned_group - 1)));
 }
 
 TREEFOLD_INLINE bool AnyInBlock(bool condition) {
@@ -49,43 +53,42 @@ TREEFOLD_INLINE StateOf<R> FoldSlots(const StateOf<R>* slots, int count) {
   return WarpReduce<R>(slot < count ? slots[slot] : R::Identity(), lanes);
 }
 
-// Folds one state from each of the block's `warps`. Every thread has the
-// result.
+// Folds one state from each of the block's `warps`, of which this one is number
+// `warp`. Every thread has the result.
 template <class R>
-TREEFOLD_INLINE StateOf<R> BlockReduce(StateOf<R> state, int warps) {
+TREEFOLD_INLINE StateOf<R> BlockReduce(StateOf<R> state, int warp, int warps) {
   StateOf<R>* const slots = SharedSlots<R>(kRowSlots);
-  if (LaneIndex() == 0) slots[threadIdx.x / kWarpLanes] = state;
+  if (LaneIndex() == 0) slots[warp] = state;
   __syncthreads();
   return FoldSlots<R>(slots, warps);
 }
 
-// A block's shared memory may be written only once it runs, so this must come
-// before the first ClusterReduce.
-TREEFOLD_INLINE void WaitForCluster() {
-#if TREEFOLD_HAS_CLUSTERS
-  __cluster_barrier_arrive_relaxed();
-  __cluster_barrier_wait();
-#endif
+// A block may be sent states only once it is ready for them. So this comes
+// first, and AwaitCluster() between it and the first ClusterReduce.
+TREEFOLD_INLINE void JoinCluster(int num_passes) {
+  const auto pass = static_cast<int>(threadIdx.x);
+  if (pass < num_passes) InboxOf(pass).Open();
+  ArriveInCluster();
 }
 
 // Folds one state from each of the cluster's `blocks`, of which this is number
 // `rank`. Every thread has the result.
 template <class R>
-TREEFOLD_INLINE StateOf<R> ClusterReduce(StateOf<R> state,
-                                         [[maybe_unused]] int rank,
-                                         [[maybe_unused]] int blocks) {
-#if TREEFOLD_HAS_CLUSTERS
+TREEFOLD_INLINE StateOf<R> ClusterReduce(StateOf<R> state, int rank,
+                                         int blocks) {
   StateOf<R>* const slots = SharedSlots<R>(kRowSlots) + kMaxBlockWarps;
+  Inbox& inbox = InboxOf(kNumPasses<R> - 1);
   // Writing to the others, and not reading from them, lets a block leave early.
   if (static_cast<int>(threadIdx.x) < blocks) {
-    *static_cast<StateOf<R>*>(
-        __cluster_map_shared_rank(slots + rank, threadIdx.x)) = state;
+    const Words<StateOf<R>> words = WordsOf(state);
+    TREEFOLD_UNROLLED
+    for (int i = 0; i < words.kCount; ++i) {
+      inbox.Send(threadIdx.x, reinterpret_cast<uint32_t*>(slots + rank) + i,
+                 words.at[i]);
+    }
   }
-  __cluster_barrier_arrive();
-  __cluster_barrier_wait();
-  state = FoldSlots<R>(slots, blocks);
-#endif
-  return state;
+  inbox.Await(blocks * sizeof(state));
+  return FoldSlots<R>(slots, blocks);
 }
 
 // Folds the threads' states over the slices of a strip `width` rows wide. Every

@@ -1,27 +1,29 @@
 // Rows that lie side by side. Neighbouring threads take neighbouring rows,
-// which coalesces their loads at any pitch, and each walks down its own.
+// which coalesces their loads at any pitch, and each walks down its own. A
+// slice of one tile is read once, and stays in registers for every pass.
 
 #ifndef TREEFOLD_KERNELS_CUDA_COLUMN_KERNEL_H_
 #define TREEFOLD_KERNELS_CUDA_COLUMN_KERNEL_H_
 
-#include <bit>
 #include <cstdint>
 
 #include "kernels/cuda/grid.h"
+#include "kernels/cuda/hopper.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/pack.h"
 #include "kernels/cuda/passes.h"
 #include "kernels/cuda/strided.h"
 #include "kernels/cuda/strip.h"
+#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
 
 namespace treefold::cuda {
 
-template <class T>
-inline constexpr int kColumnTile = kColumnPacks * kPackLength<T>;
+template <class T, int kPacks>
+using ColumnStrip = Strip<kPacks * kPackLength<T>, kMaxColumnTilesLog2>;
 
-template <class T>
-class ColumnPart : public Strip<kColumnTile<T>> {
+template <class T, int kPacks>
+class ColumnPart : public ColumnStrip<T, kPacks> {
  public:
   static constexpr bool kKeepsMapped = false;
 
@@ -33,83 +35,90 @@ class ColumnPart : public Strip<kColumnTile<T>> {
             blockIdx.x / static_cast<unsigned>(arguments.launch.row_blocks)) {}
 
   template <class R>
-  TREEFOLD_INLINE StateOf<R> Fold(const R& reducer) const {
+  TREEFOLD_INLINE StateOf<R> Fold(const R& reducer) {
     return this->template FoldStrip<R>([&](int64_t first, int count) {
-      V x[kTile];
-      Load(first, count, x);
-      StateOf<R> mapped[kTile];
-      TREEFOLD_UNROLLED
-      for (int i = 0; i < kTile; ++i) mapped[i] = reducer.MapIn(x[i], i);
-      return Shifted(FoldStates<R>(mapped, count), first);
+      Load(first, count, /*may_be_held=*/HasPrior<R>);
+      const StateOf<R> tile = Tree<R, kPacks>([&](int pack) {
+        const int start = pack * kLength;
+        if (start >= count) return R::Identity();
+        StateOf<R> mapped[kLength];
+        return Shifted(
+            FoldPack<T>(reducer, tile_[pack], count >= start + kLength,
+                        count - start, mapped),
+            start);
+      });
+      return Shifted(tile, first);
     });
   }
 
   template <class R>
   TREEFOLD_INLINE void Keep(StateOf<R> state) const {
-    RowScratch(arguments_, this->place().row).template partial<R>(chunk_) =
-        state;
+    RowScratch(arguments_, this->row()).template partial<R>(chunk_) = state;
   }
 
-  TREEFOLD_INLINE void Write(const auto& reducer, const auto& map) const {
+  TREEFOLD_INLINE void Write(const auto& reducer, const auto& map) {
     const Plan& plan = arguments_.plan;
     Raw* const row = static_cast<Raw*>(plan.outputs[0].data) +
-                     plan.kept().Offset(this->place().row, kFirstOutput);
-    TREEFOLD_ROLLED
-    for (int tile = 0; tile < this->num_tiles(); ++tile) {
-      this->VisitTile(tile, [&](int64_t first, int count) {
-        V x[kTile];
-        Load(first, count, x);
-        Pack packs[kColumnPacks];
-        TREEFOLD_UNROLLED
-        for (int i = 0; i < kColumnPacks; ++i) {
-          packs[i] = NarrowToPack<T>([&](int k) {
-            const V element = x[i * kLength + k];
-            return map(element, reducer.MapIn(element, 0));
+                     plan.kept().Offset(this->row(), kFirstOutput);
+    this->ForEachTile([&](int64_t first, int count) {
+      Load(first, count, /*may_be_held=*/true);
+      Pack packs[kPacks] = {};
+      TREEFOLD_UNROLLED
+      for (int pack = 0; pack < kPacks; ++pack) {
+        if (pack * kLength >= count) break;
+        packs[pack] = NarrowToPack<T>([&](int i) {
+          const V x = WidenAt<T>(tile_[pack], i);
+          return map(x, reducer.MapIn(x, 0));
+        });
+      }
+      ForEachElement<kTile>(
+          row, plan.reduced(), kFirstOutput, first, count,
+          [&](int i, Raw* element) {
+            __stwb(element, RawAt<Raw>(packs[i / kLength], i % kLength));
           });
-        }
-        ForEachElement<kTile>(
-            row, plan.reduced(), kFirstOutput, first, count,
-            [&](int i, Raw* element) {
-              __stwb(element, RawAt<Raw>(packs[i / kLength], i % kLength));
-            });
-      });
-    }
+    });
   }
 
  private:
   using Raw = RawOf<T>;
   using V = AccumulatorOf<T>;
-  static constexpr int kTile = kColumnTile<T>;
   static constexpr int kLength = kPackLength<T>;
+  static constexpr int kTile = kPacks * kLength;
 
   TREEFOLD_INLINE ColumnPart(const Arguments& arguments, unsigned strip,
                              unsigned chunk)
-      : Strip<kTile>(arguments.plan, arguments.launch.strips, strip, chunk,
-                     arguments.plan.row_length),
+      : ColumnStrip<T, kPacks>(arguments.plan, arguments.launch.strips, strip,
+                               chunk, arguments.plan.row_length),
         arguments_(arguments),
         chunk_(chunk),
-        row_(static_cast<const Raw*>(arguments.plan.input) +
-             arguments.plan.kept().Offset(this->place().row, kInput)) {}
+        input_(static_cast<const Raw*>(arguments.plan.input) +
+               arguments.plan.kept().Offset(this->row(), kInput)) {}
 
-  TREEFOLD_INLINE void Load(int64_t first, int count, V (&x)[kTile]) const {
-    // Widened afterwards, so that no load waits for the one before it.
-    Raw raw[kTile] = {};
-    ForEachElement<kTile>(
-        row_, arguments_.plan.reduced(), kInput, first, count,
-        [&](int i, const Raw* element) { raw[i] = __ldg(element); });
+  TREEFOLD_INLINE void Load(int64_t first, int count, bool may_be_held) {
+    if (may_be_held && arguments_.stage == kAllStages && this->num_tiles() == 1)
+      return;
+    Raw elements[kPacks][kLength] = {};
+    ForEachElement<kTile>(input_, arguments_.plan.reduced(), kInput, first,
+                          count, [&](int i, const Raw* element) {
+                            elements[i / kLength][i % kLength] = __ldg(element);
+                          });
     TREEFOLD_UNROLLED
-    for (int i = 0; i < kTile; ++i) x[i] = Widen(std::bit_cast<T>(raw[i]));
+    for (int pack = 0; pack < kPacks; ++pack)
+      tile_[pack] = PackOf(elements[pack]);
   }
 
   const Arguments& arguments_;
   unsigned chunk_;
-  const Raw* row_;
+  const Raw* input_;
+  Pack tile_[kPacks] = {};
 };
 
 template <class R, class T>
-__global__ void __launch_bounds__(kStripThreads, 4)
+__global__ void __launch_bounds__(kStripThreads,
+                                  (kWorkloadOf<R, T>.column_blocks()))
     ColumnKernel(const Arguments __grid_constant__ arguments) {
-  ColumnPart<T> part(arguments);
+  ColumnPart<T, kWorkloadOf<R, T>.column_packs()> part(arguments);
+  if (arguments.stage != kAllStages) AwaitPreviousLaunch();
   RunStage<R, T>(arguments, part);
 }
 

@@ -78,10 +78,12 @@ class CudaKernel : public Kernel {
     TREEFOLD_ASSIGN_OR_RETURN(
         limits, LimitsOf(resources.device_index, entry_points_.by_access[0]));
     const Launch launch = ChooseLaunch(plan, workload_, limits);
+    // The kernels number warps in 32 bits.
     if (launch.row_blocks * launch.chunks >
-        std::numeric_limits<int32_t>::max()) {
+        std::numeric_limits<int32_t>::max() /
+            (launch.block_threads / kWarpLanes)) {
       return absl::InvalidArgumentError(absl::StrFormat(
-          "%d rows of %d elements need more blocks than a CUDA grid has",
+          "%d rows of %d elements need more than 2^31 CUDA warps",
           plan.num_rows, plan.row_length));
     }
     return launch;
@@ -92,15 +94,14 @@ class CudaKernel : public Kernel {
     const int slot_bytes = workload_.num_passes * kMaxStateBytes;
     const void* const kernel =
         entry_points_.by_access[static_cast<int>(launch.access)];
-    const Grid grid = {
-        .blocks = launch.row_blocks * launch.chunks,
-        .block_threads = launch.block_threads,
-        .cluster_blocks = launch.meeting == Meeting::kCluster
-                              ? static_cast<int>(launch.chunks)
-                              : 1,
-        .shared_bytes =
-            slot_bytes *
-            (launch.access == Access::kColumns ? kStripThreads : kRowSlots)};
+    Grid grid = {.blocks = launch.row_blocks * launch.chunks,
+                 .block_threads = launch.block_threads,
+                 .cluster_blocks = launch.meeting == Meeting::kCluster
+                                       ? static_cast<int>(launch.chunks)
+                                       : 1,
+                 .shared_bytes = slot_bytes * (launch.access == Access::kColumns
+                                                   ? kStripThreads
+                                                   : kRowSlots)};
     if (launch.meeting != Meeting::kScratch) {
       return Enqueue(kernel, grid, arguments, stream);
     }
@@ -108,12 +109,14 @@ class CudaKernel : public Kernel {
     const Grid merge_grid = {.blocks = launch.merge_blocks,
                              .block_threads = kStripThreads,
                              .cluster_blocks = 1,
-                             .shared_bytes = slot_bytes * kStripThreads};
+                             .shared_bytes = slot_bytes * kStripThreads,
+                             .early = launch.overlaps};
     for (arguments.stage = 0; arguments.stage < workload_.num_passes;
          ++arguments.stage) {
       TREEFOLD_RETURN_IF_ERROR(Enqueue(kernel, grid, arguments, stream));
       TREEFOLD_RETURN_IF_ERROR(
           Enqueue(entry_points_.merge, merge_grid, arguments, stream));
+      grid.early = launch.overlaps;
     }
     return arguments.plan.outputs[0].result == Result::kElements
                ? Enqueue(kernel, grid, arguments, stream)
@@ -124,26 +127,13 @@ class CudaKernel : public Kernel {
   Workload workload_;
 };
 
-template <class R>
-constexpr int LargestStateBytes() {
-  constexpr int kOwn = sizeof(typename R::State);
-  if constexpr (HasPrior<R>) {
-    return std::max(kOwn, LargestStateBytes<typename R::Prior>());
-  }
-  return kOwn;
-}
-
 template <template <class> class Reducer, class T>
 KernelEntry EntryOf(std::string_view name) {
   using R = Reducer<AccumulatorOf<T>>;
-  constexpr Workload kWorkload = {
-      .element_bytes = sizeof(T),
-      .state_bytes = LargestStateBytes<R>(),
-      .num_passes = kNumPasses<R>,
-      .rereads = WritesElements<R> || (HasPrior<R> && !IsConditional<R>)};
   return {name, kDTypeOf<T>,
           kIgnoresOrder<R> ? ElementOrder::kMemory : ElementOrder::kLogical,
-          std::make_unique<CudaKernel>(EntryPointsOf<Reducer, T>(), kWorkload)};
+          std::make_unique<CudaKernel>(EntryPointsOf<Reducer, T>(),
+                                       kWorkloadOf<R, T>)};
 }
 
 template <template <class> class Reducer>

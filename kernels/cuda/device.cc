@@ -13,6 +13,7 @@ namespace treefold::cuda {
 namespace {
 
 constexpr int kMaxDevices = 128;
+constexpr int kPortableClusterBlocks = 8;
 
 absl::Status Check(cudaError_t error, std::string_view what) {
   if (error == cudaSuccess) [[likely]] {
@@ -22,15 +23,31 @@ absl::Status Check(cudaError_t error, std::string_view what) {
       absl::StrFormat("%s: %s", what, cudaGetErrorString(error)));
 }
 
-// `attribute` must outlive the result.
-cudaLaunchConfig_t ConfigOf(const Grid& grid, cudaLaunchAttribute& attribute) {
-  attribute.id = cudaLaunchAttributeClusterDimension;
-  attribute.val.clusterDim = {static_cast<unsigned>(grid.cluster_blocks), 1, 1};
+using Attributes = std::array<cudaLaunchAttribute, 2>;
+
+// `attributes` must outlive the result.
+cudaLaunchConfig_t ConfigOf(const Grid& grid, Attributes& attributes) {
+  unsigned count = 0;
+  if (grid.cluster_blocks > 1) {
+    attributes[count].id = cudaLaunchAttributeClusterDimension;
+    attributes[count++].val.clusterDim = {
+        static_cast<unsigned>(grid.cluster_blocks), 1, 1};
+  }
+  if (grid.early) {
+    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+  }
   return {.gridDim = dim3(static_cast<unsigned>(grid.blocks)),
           .blockDim = dim3(grid.block_threads),
           .dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes),
-          .attrs = &attribute,
-          .numAttrs = grid.cluster_blocks > 1 ? 1U : 0U};
+          .attrs = attributes.data(),
+          .numAttrs = count};
+}
+
+absl::Status AllowLargeClusters(const void* kernel) {
+  return Check(cudaFuncSetAttribute(
+                   kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1),
+               "a CUDA kernel cannot have large clusters");
 }
 
 absl::Status QueryLimits(int device, const void* kernel, DeviceLimits& limits) {
@@ -44,10 +61,11 @@ absl::Status QueryLimits(int device, const void* kernel, DeviceLimits& limits) {
   limits.cluster_blocks = 1;
   if (code.ptxVersion < 90) return absl::OkStatus();
 
+  TREEFOLD_RETURN_IF_ERROR(AllowLargeClusters(kernel));
   // A partition of a GPU may hold less than the portable size.
-  cudaLaunchAttribute attribute;
-  const cudaLaunchConfig_t config = ConfigOf(
-      {kMaxClusterBlocks, kMaxBlockWarps * kWarpLanes, 1, 0}, attribute);
+  Attributes attributes;
+  const cudaLaunchConfig_t config =
+      ConfigOf({kMaxClusterBlocks, kMaxBlockWarps * kWarpLanes, 1}, attributes);
   TREEFOLD_RETURN_IF_ERROR(Check(cudaOccupancyMaxPotentialClusterSize(
                                      &limits.cluster_blocks, kernel, &config),
                                  kWhat));
@@ -87,8 +105,11 @@ absl::StatusOr<DeviceLimits> LimitsOf(int device, const void* kernel) {
 
 absl::Status Enqueue(const void* kernel, const Grid& grid, Arguments& arguments,
                      void* stream) {
-  cudaLaunchAttribute attribute;
-  cudaLaunchConfig_t config = ConfigOf(grid, attribute);
+  if (grid.cluster_blocks > kPortableClusterBlocks) {
+    TREEFOLD_RETURN_IF_ERROR(AllowLargeClusters(kernel));
+  }
+  Attributes attributes;
+  cudaLaunchConfig_t config = ConfigOf(grid, attributes);
   config.stream = static_cast<cudaStream_t>(stream);
   void* parameters[] = {&arguments};
   return Check(cudaLaunchKernelExC(&config, kernel, parameters),

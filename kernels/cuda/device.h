@@ -26,6 +26,7 @@ struct Grid {
   int block_threads;
   int cluster_blocks;
   int shared_bytes;
+  bool early;  // May start before the launch ahead of it ends; needs sm_90.
 };
 
 // On the current device.

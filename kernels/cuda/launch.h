@@ -14,8 +14,8 @@ namespace treefold::cuda {
 inline constexpr int kWarpLanesLog2 = 5;
 inline constexpr int kWarpLanes = 1 << kWarpLanesLog2;
 inline constexpr int kMaxBlockWarps = 32;
-inline constexpr int kMaxClusterBlocks = 8;  // The portable limit.
-inline constexpr int kPackBytes = 16;        // The widest load.
+inline constexpr int kMaxClusterBlocks = 16;
+inline constexpr int kPackBytes = 16;  // The widest load.
 
 enum class Access : uint8_t {
   kLongRows,     // Contiguous, with whole warps on each.
@@ -25,21 +25,8 @@ enum class Access : uint8_t {
 };
 inline constexpr int kNumAccesses = 4;
 
-// The packs that a thread holds of a row. As accumulators they take at most 32
-// registers, half of what a block of 1,024 threads allows.
-constexpr int RowPacks(Access access, int element_bytes) {
-  return access == Access::kLongRows && element_bytes == 4 ? 8 : 4;
-}
-
-// The most warps in a block. Fewer leave each thread more registers.
-constexpr int MaxRowWarps(Access access) {
-  return access == Access::kLongRows      ? kMaxBlockWarps
-         : access == Access::kStridedRows ? 16
-                                          : 4;
-}
-
-// A thread of the column kernel has this many packs' worth of loads in flight.
-inline constexpr int kColumnPacks = 4;
+// Warps in a block that has many rows.
+inline constexpr int kRowBlockWarps = 4;
 
 // A thread of the merge kernel has this many states in flight.
 inline constexpr int kMergeTile = 16;
@@ -49,11 +36,13 @@ inline constexpr int kStripThreads = 256;
 
 // Shared memory has, for each pass, this many slots in the row kernel, and one
 // for each thread in the others.
-inline constexpr int kRowSlots = kMaxBlockWarps + kMaxClusterBlocks;
+inline constexpr int kRowSlots = kMaxBlockWarps + kMaxClusterBlocks + 1;
 inline constexpr int kMaxStateBytes = 16;
 
-// Positions within a slice fit an int.
-inline constexpr int kMaxSliceLog2 = 30;
+// Tiles in a slice. Each doubling costs a thread one more state.
+inline constexpr int kMaxColumnTilesLog2 = 5;
+inline constexpr int kMaxMergeTilesLog2 =
+    19;  // For a chunk from each of 2^31 blocks.
 
 // A group of lanes holds a span: an aligned run of a row, with the lanes' packs
 // interleaved. Short rows take one span each, and long ones a span per warp.
@@ -70,22 +59,24 @@ struct StripShape {
 };
 
 // Where the chunks of a row, a block's worth each, come together.
-enum class Meeting : uint8_t {
+enum class Meeting : int32_t {
   kNone,     // A row is one chunk.
   kCluster,  // In the shared memory of a thread block cluster.
   kScratch,  // In scratch, by a launch of the merge kernel after each pass.
 };
 
 struct Launch {
-  Access access;      // Which kernel.
-  RowShape rows;      // Of the row kernel.
-  StripShape strips;  // Of the column kernel.
+  Access access;       // Which kernel.
+  RowShape rows;       // Of the row kernel.
+  StripShape strips;   // Of the column kernel.
+  int prefetch_bytes;  // How far ahead long rows prefetch; 0 for not at all.
   int block_threads;
   int64_t row_blocks;  // The grid is row_blocks * chunks.
   int64_t chunks;
   Meeting meeting;
 
   // With Meeting::kScratch.
+  bool overlaps;  // Whether a launch may start before the one ahead has ended.
   StripShape merge;
   int64_t merge_blocks;
   size_t partials_bytes;  // Scratch begins with these,

@@ -2,15 +2,41 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 namespace treefold::cuda {
 namespace {
 
-int64_t Knob(const char* name, int64_t value) {
-  const char* text = std::getenv(name);
-  return text ? std::atoll(text) : value;
-}
+// The figures below are bandwidths on an H100, with 256 MB of input.
+
+// Up to here a row has one block. Larger blocks leave a multiprocessor too few
+// of them to overlap one's loads with another's barriers: softmax over 20,001
+// float32 ran at 2.8 TB/s in one block, and at 2.9 in a cluster of five.
+constexpr int kMostWarpsAlone = 16;
+
+// Blocks that share a row. Each costs a partial state, which favours 8 warps;
+// gathered rows, whose threads need more registers, were 10% faster with 4.
+constexpr int kSharingWarps = 8;
+constexpr int kFewerSharingWarps = 4;
+
+// Covers DRAM's latency. From 8 MiB, data leaves L2 again before it is used.
+constexpr int kPrefetchBytes = 2 << 20;
+
+// A warp's worth of columns. At half of that, sums were 5% slower.
+constexpr int kNarrowestStripLog2 = 5;
+// Where strips meet in scratch, wider ones leave more partial states.
+constexpr int kSplitStripLog2 = 6;
+// A thread that reads a column once takes this many tiles, to pay for its
+// set-up.
+constexpr int kWantedTilesLog2 = 2;
+// Walking this many tiles is quicker than a second launch.
+constexpr int kUnsplitTilesLog2 = 3;
+// Enough that the last wave of blocks is a small part of the time.
+constexpr int kWantedBlocksPerMultiprocessor = 32;
+// A chunk's bytes for each byte of its state: scratch stays under 1% of the
+// input, though the count of chunks is rounded up to a power of two.
+constexpr int kChunkToStateRatio = 256;
+
+constexpr int kStripLog2 = std::countr_zero(unsigned{kStripThreads});
 
 int64_t CeilDiv(int64_t a, int64_t b) { return a == 0 ? 0 : (a - 1) / b + 1; }
 
@@ -21,53 +47,48 @@ int CeilLog2(int64_t n) {
              : static_cast<int>(std::bit_width(static_cast<uint64_t>(n - 1)));
 }
 
-constexpr int kStripLog2 = std::countr_zero(unsigned{kStripThreads});
-
-int64_t PacksOf(const Plan& plan, const Workload& workload) {
-  return CeilDiv(plan.row_length, kPackBytes / workload.element_bytes);
-}
-
-int64_t SpansOf(int64_t packs, Access access, const Workload& workload) {
-  return CeilDiv(
-      packs, int64_t{RowPacks(access, workload.element_bytes)} * kWarpLanes);
+// The lanes that it takes to hold a row.
+int64_t LanesFor(const Plan& plan, const Workload& workload, Access access) {
+  return CeilDiv(plan.row_length,
+                 int64_t{workload.row_packs(access)} * workload.pack_length());
 }
 
 Access RowAccess(const Plan& plan, const Workload& workload) {
   const Indexer reduced = plan.reduced();
   const int64_t* const strides = reduced.inner().strides;
   if (reduced.rank > 1 || strides[kInput] != 1 ||
-      (plan.outputs[0].result == Result::kElements &&
-       strides[kFirstOutput] != 1)) {
+      (workload.writes_elements && strides[kFirstOutput] != 1)) {
     return Access::kStridedRows;
   }
-  const int64_t half_spans =
-      SpansOf(2 * PacksOf(plan, workload), Access::kLongRows, workload);
-  return half_spans > 1 ? Access::kLongRows : Access::kShortRows;
+  return LanesFor(plan, workload, Access::kLongRows) > kWarpLanes / 2
+             ? Access::kLongRows
+             : Access::kShortRows;
 }
 
-// Rows of one span at most.
-Launch ManyRowsInABlock(const Plan& plan, Access access,
-                        const Workload& workload) {
-  const int threads = Knob("K_THREADS", 128);
-  const int64_t packs = PacksOf(plan, workload);
-  const int lanes_log2 = std::min<int>(
-      kWarpLanesLog2,
-      std::max<int>(
-          CeilLog2(CeilDiv(packs, RowPacks(access, workload.element_bytes))),
-          std::min<int>(CeilLog2(packs) - Knob("K_MINPACKS", 1),
-                        Knob("K_MINLANES", 2))));
-  return {.access = access,
-          .rows = {.lanes_log2 = lanes_log2, .warps = 1},
-          .block_threads = threads,
-          .row_blocks = CeilDiv(plan.num_rows, threads >> lanes_log2),
-          .chunks = 1};
+// Of each of the blocks that share a row.
+int64_t SharingWarps(int64_t spans, Access access) {
+  const bool fewer_wastes_less =
+      CeilDiv(spans, kFewerSharingWarps) % 2 != 0 && spans < 4 * kSharingWarps;
+  return access == Access::kStridedRows || fewer_wastes_less
+             ? kFewerSharingWarps
+             : kSharingWarps;
 }
 
 Launch Rows(const Plan& plan, const Workload& workload,
             const DeviceLimits& limits) {
   const Access access = RowAccess(plan, workload);
-  const int64_t spans = SpansOf(PacksOf(plan, workload), access, workload);
-  if (spans <= 1) return ManyRowsInABlock(plan, access, workload);
+  const int64_t lanes = LanesFor(plan, workload, access);
+  if (lanes <= kWarpLanes) {
+    constexpr int kThreads = kRowBlockWarps * kWarpLanes;
+    const int lanes_log2 = CeilLog2(lanes);
+    return {.access = access,
+            .rows = {.lanes_log2 = lanes_log2, .warps = 1},
+            .block_threads = kThreads,
+            .row_blocks = CeilDiv(plan.num_rows, kThreads >> lanes_log2),
+            .chunks = 1};
+  }
+
+  const int64_t spans = CeilDiv(lanes, kWarpLanes);
   const auto with = [&](int64_t warps, Meeting meeting) -> Launch {
     return {.access = access,
             .rows = {.lanes_log2 = kWarpLanesLog2,
@@ -77,73 +98,87 @@ Launch Rows(const Plan& plan, const Workload& workload,
             .chunks = CeilDiv(spans, warps),
             .meeting = meeting};
   };
-  if (spans <= std::min<int>(MaxRowWarps(access), Knob("K_BLOCK", 16)))
+  if (spans <= std::min(kMostWarpsAlone, workload.max_warps(access) / 2)) {
     return with(spans, Meeting::kNone);
-  const bool small =
-      plan.num_rows * spans <= limits.multiprocessors * Knob("K_SMALL", 128);
-  if (workload.rereads || small) {
-    for (int warps = Knob("K_CLUSTERWARPS", 8); warps <= MaxRowWarps(access);
-         warps *= 2) {
-      if (spans <= warps) return with(spans, Meeting::kNone);
-      if (CeilDiv(spans, warps) <= limits.cluster_blocks) {
-        return with(warps, Meeting::kCluster);
-      }
+  }
+
+  // Large blocks are worth their cost where they save reading the row again, or
+  // where the input is so small that a second launch would show.
+  const int64_t sharing = SharingWarps(spans, access);
+  const bool stays_on_chip =
+      workload.rereads ||
+      plan.num_rows * spans <= int64_t{limits.multiprocessors} * kMaxBlockWarps;
+  const int64_t most = stays_on_chip ? workload.max_warps(access) : sharing;
+  for (int64_t warps = sharing; warps <= most; warps *= 2) {
+    if (spans <= warps) return with(spans, Meeting::kNone);
+    if (CeilDiv(spans, warps) <= limits.cluster_blocks) {
+      return with(warps, Meeting::kCluster);
     }
   }
-  return with(Knob("K_SPLITWARPS", 8), Meeting::kScratch);
+  return with(sharing, Meeting::kScratch);
+}
+
+Launch Strips(const Plan& plan, StripShape shape) {
+  const int64_t stretch = int64_t{kStripThreads} >> shape.width_log2
+                                                        << shape.slice_log2;
+  const int64_t chunks =
+      std::max<int64_t>(1, CeilDiv(plan.row_length, stretch));
+  return {.access = Access::kColumns,
+          .strips = shape,
+          .block_threads = kStripThreads,
+          .row_blocks = CeilDiv(plan.num_rows, int64_t{1} << shape.width_log2),
+          .chunks = chunks,
+          .meeting = chunks > 1 ? Meeting::kScratch : Meeting::kNone};
+}
+
+// Strips of whole rows, in as many slices as keep them wide enough.
+StripShape UnsplitShape(const Plan& plan, const Workload& workload,
+                        int tile_log2) {
+  const int length_log2 = std::max(CeilLog2(plan.row_length), tile_log2);
+  int slices_log2 = length_log2 - tile_log2;
+  if (!workload.rereads) {
+    slices_log2 -= kWantedTilesLog2;
+    // Of two slices, one may be nearly empty.
+    if (slices_log2 < 2) slices_log2 = 0;
+  }
+  const int width_log2 =
+      std::min(CeilLog2(plan.num_rows),
+               std::max(kStripLog2 - slices_log2, kNarrowestStripLog2));
+  return {width_log2,
+          std::max(length_log2 - (kStripLog2 - width_log2), tile_log2)};
 }
 
 Launch Columns(const Plan& plan, const Workload& workload,
                const DeviceLimits& limits) {
   const int tile_log2 =
-      CeilLog2(kColumnPacks * kPackBytes / workload.element_bytes);
-  const int length_log2 = std::max(CeilLog2(plan.row_length), tile_log2);
-  const int rows_log2 = std::min(CeilLog2(plan.num_rows), kStripLog2);
-  const auto with = [&](int width_log2, int slice_log2) -> Launch {
-    const int64_t chunks = std::max<int64_t>(
-        1, CeilDiv(plan.row_length,
-                   int64_t{kStripThreads} >> width_log2 << slice_log2));
-    return {.access = Access::kColumns,
-            .strips = {width_log2, slice_log2},
-            .block_threads = kStripThreads,
-            .row_blocks = CeilDiv(plan.num_rows, int64_t{1} << width_log2),
-            .chunks = chunks,
-            .meeting = chunks > 1 ? Meeting::kScratch : Meeting::kNone};
+      CeilLog2(int64_t{workload.column_packs()} * workload.pack_length());
+  const int longest_log2 = tile_log2 + kMaxColumnTilesLog2;
+  const auto fills_the_device = [&](const Launch& launch) {
+    return launch.row_blocks * launch.chunks >=
+           int64_t{limits.multiprocessors} * kWantedBlocksPerMultiprocessor;
   };
-  const int64_t wanted_blocks =
-      limits.multiprocessors * Knob("K_COLBLOCKS", 32);
 
-  // Whole rows in a block, in as many slices as keep a strip wide enough.
-  const int slices_wanted = std::max<int>(
-      length_log2 - tile_log2 -
-          (workload.rereads ? Knob("K_REREADTILES", 0) : Knob("K_TILES", 2)),
-      0);
-  const int width_log2 = std::min<int>(
-      rows_log2,
-      std::max<int>(kStripLog2 - slices_wanted, Knob("K_MINWIDTH", 5)));
-  const int slice_log2 =
-      std::max(length_log2 - (kStripLog2 - width_log2), tile_log2);
-  if (slice_log2 <= kMaxSliceLog2) {
-    const Launch whole = with(width_log2, slice_log2);
-    if (whole.row_blocks >= wanted_blocks ||
-        slice_log2 - tile_log2 <= Knob("K_NOSPLIT", 3)) {
-      return whole;
+  const StripShape unsplit = UnsplitShape(plan, workload, tile_log2);
+  if (unsplit.slice_log2 <= longest_log2) {
+    const Launch launch = Strips(plan, unsplit);
+    if (fills_the_device(launch) ||
+        unsplit.slice_log2 <= tile_log2 + kUnsplitTilesLog2) {
+      return launch;
     }
   }
 
-  // Otherwise wide strips, in the longest chunks that still fill the device.
-  const int split_width_log2 =
-      std::min<int>(rows_log2, Knob("K_SPLITWIDTH", 7));
-  const int shortest_log2 = std::max<int>(
-      tile_log2, CeilLog2(Knob("K_RATIO", 128) * workload.state_bytes /
-                          workload.element_bytes) -
-                     (kStripLog2 - split_width_log2));
-  Launch split = with(split_width_log2, std::min(length_log2, kMaxSliceLog2));
-  while (split.strips.slice_log2 > shortest_log2 &&
-         split.row_blocks * split.chunks < wanted_blocks) {
-    split = with(split_width_log2, split.strips.slice_log2 - 1);
+  // The longest slices that still fill the device.
+  StripShape shape = {std::min(CeilLog2(plan.num_rows), kSplitStripLog2),
+                      longest_log2};
+  const int chunk_log2 = CeilLog2(kChunkToStateRatio * workload.state_bytes /
+                                  workload.element_bytes);
+  const int shortest_log2 =
+      std::max(tile_log2, chunk_log2 - (kStripLog2 - shape.width_log2));
+  while (shape.slice_log2 > shortest_log2 &&
+         !fills_the_device(Strips(plan, shape))) {
+    --shape.slice_log2;
   }
-  return split;
+  return Strips(plan, shape);
 }
 
 void AddMerge(const Plan& plan, const Workload& workload, Launch& launch) {
@@ -159,6 +194,13 @@ void AddMerge(const Plan& plan, const Workload& workload, Launch& launch) {
       launch.partials_bytes + workload.num_passes * launch.totals_bytes;
 }
 
+// Whether the memory after a row is the next row.
+bool IsDense(const Plan& plan) {
+  return plan.num_rows == 1 ||
+         (plan.kept_rank == 1 &&
+          plan.kept().inner().strides[kInput] == plan.row_length);
+}
+
 }  // namespace
 
 Launch ChooseLaunch(const Plan& plan, const Workload& workload,
@@ -166,6 +208,12 @@ Launch ChooseLaunch(const Plan& plan, const Workload& workload,
   Launch launch = plan.is_columns() ? Columns(plan, workload, limits)
                                     : Rows(plan, workload, limits);
   if (launch.meeting == Meeting::kScratch) AddMerge(plan, workload, launch);
+  // Elsewhere, enough loads are in flight without it.
+  if (limits.is_hopper() && launch.access == Access::kLongRows &&
+      workload.writes_elements && IsDense(plan)) {
+    launch.prefetch_bytes = kPrefetchBytes;
+  }
+  launch.overlaps = limits.is_hopper();
   return launch;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/cuda/launch.h"
+#include "kernels/cuda/workload.h"
 #include "kernels/plan/plan.h"
 
 namespace treefold::cuda {
@@ -11,15 +12,9 @@ namespace treefold::cuda {
 struct DeviceLimits {
   int multiprocessors;
   int cluster_blocks;  // The most in a cluster; 1 without clusters.
-};
 
-// What the choice needs to know of a reducer and its input type.
-struct Workload {
-  int element_bytes;
-  int state_bytes;  // The largest of any pass.
-  int num_passes;
-  // Whether later passes or the output are sure to need the elements again.
-  bool rereads;
+  // Whether the kernels that it runs have what hopper.h offers.
+  bool is_hopper() const { return cluster_blocks > 1; }
 };
 
 // Every choice gives the same bits; this one aims at the least time.

@@ -8,31 +8,32 @@
 #include "kernels/cuda/grid.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/passes.h"
+#include "kernels/cuda/strided.h"
 #include "kernels/cuda/strip.h"
 #include "kernels/inline.h"
 
 namespace treefold::cuda {
 
-class MergePart : public Strip<kMergeTile> {
+class MergePart : public Strip<kMergeTile, kMaxMergeTilesLog2> {
  public:
   static constexpr bool kKeepsMapped = false;
 
   TREEFOLD_INLINE explicit MergePart(const Arguments& arguments)
       : Strip(arguments.plan, arguments.launch.merge, blockIdx.x, 0,
               arguments.launch.chunks),
-        scratch_(arguments, place().row) {}
+        scratch_(arguments, row()) {}
 
   template <class R>
   TREEFOLD_INLINE StateOf<R> Fold(const R& /*reducer*/) const {
     return FoldStrip<R>([&](int64_t first, int count) {
-      const StateOf<R>* const partials = &scratch_.partial<R>(first);
       StateOf<R> states[kMergeTile];
-      TREEFOLD_UNROLLED
-      for (int i = 0; i < kMergeTile; ++i) {
-        states[i] =
-            i < count ? partials[i * scratch_.partial_stride()] : R::Identity();
-      }
-      return FoldStates<R>(states, kMergeTile);
+      // With no branch or predicate between them, the loads all go out at once.
+      const StateOf<R>* const start = &scratch_.partial<R>(first);
+      Walk<kMergeTile>(start, scratch_.partial_stride(),
+                       [&](int i, const StateOf<R>* partial) {
+                         states[i] = *(i < count ? partial : start);
+                       });
+      return FoldStates<R>(states, count >= kMergeTile, count);
     });
   }
 
@@ -49,11 +50,12 @@ template <class R, class T>
 __global__ void __launch_bounds__(kStripThreads)
     MergeKernel(const Arguments __grid_constant__ arguments) {
   MergePart part(arguments);
+  AwaitPreviousLaunch();
   [[maybe_unused]] const Outcome<R> outcome =
       RunPass<R, AccumulatorOf<T>>(arguments, part);
   if constexpr (!WritesElements<R>) {
     if (arguments.stage == kNumPasses<R> - 1) {
-      WriteRowResults<T>(arguments.plan, part.place(), outcome);
+      WriteRowResults<T>(arguments.plan, part, outcome);
     }
   }
 }

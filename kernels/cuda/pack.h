@@ -62,6 +62,21 @@ TREEFOLD_INLINE Pack PackOf(const Raw (&elements)[kPackLength<Raw>]) {
   return pack;
 }
 
+// LoadPack, with zeros for any elements outside the addresses [begin, end).
+template <class Raw>
+TREEFOLD_INLINE Pack LoadPackWithin(uintptr_t address, uintptr_t begin,
+                                    uintptr_t end) {
+  Raw elements[kPackLength<Raw>] = {};
+  TREEFOLD_UNROLLED
+  for (int i = 0; i < kPackLength<Raw>; ++i) {
+    const uintptr_t element = address + i * sizeof(Raw);
+    if (begin <= element && element < end) {
+      elements[i] = __ldg(reinterpret_cast<const Raw*>(element));
+    }
+  }
+  return PackOf(elements);
+}
+
 // Stores those of the pack's elements that are in [begin, end). `target` is a
 // multiple of kPackBytes.
 template <class Raw>

@@ -1,7 +1,8 @@
 // Takes a thread through a reducer's passes and out to the results, for every
 // kernel. A kernel supplies a `part`: the thread's part of a row, with
 //
-//   Place place() const;
+//   int64_t row() const;
+//   bool leads() const;  // Whether it writes what its row's threads all hold
 //   bool Any(bool) const;                // Over the threads that fold together
 //   R::State Fold(const R&);             // Over the block's chunk of the row
 //   void Keep<R>(R::State) const;        // Saves that when it is all a launch
@@ -27,13 +28,11 @@ namespace treefold::cuda {
 // Threads past the last row repeat it, so that they meet every shuffle and
 // barrier, and write nothing.
 struct Place {
-  TREEFOLD_INLINE Place(const Plan& plan, int64_t wanted_row, bool is_first)
+  TREEFOLD_INLINE Place(const Plan& plan, int64_t wanted_row)
       : exists(wanted_row < plan.num_rows),
-        leads(exists && is_first),
         row(exists ? wanted_row : plan.num_rows - 1) {}
 
   bool exists;
-  bool leads;  // Whether this thread writes what its row's threads all hold.
   int64_t row;
 };
 
@@ -114,9 +113,9 @@ TREEFOLD_INLINE Outcome<R> RunPass(const Arguments& arguments, auto& part) {
   }
   StateOf<R> total = R::Identity();
   if (folds && IsNeeded(reducer, part)) total = part.Fold(reducer);
-  if (stage == kPass && part.place().leads) part.template Keep<R>(total);
+  if (stage == kPass && part.leads()) part.template Keep<R>(total);
   if (stage > kPass) {
-    total = RowScratch(arguments, part.place().row).total<R>();
+    total = RowScratch(arguments, part.row()).total<R>();
   }
   return {reducer, total};
 }
@@ -134,10 +133,10 @@ TREEFOLD_INLINE bool StageIsIdle(const Arguments& arguments, auto& part) {
 }
 
 template <class T, class R>
-TREEFOLD_INLINE void WriteRowResults(const Plan& plan, Place place,
+TREEFOLD_INLINE void WriteRowResults(const Plan& plan, const auto& part,
                                      const Outcome<R>& outcome) {
-  if (!place.leads) return;
-  RowResults<T> results(plan, place.row);
+  if (!part.leads()) return;
+  RowResults<T> results(plan, part.row());
   outcome.reducer.MapOut(
       outcome.total, static_cast<AccumulatorOf<T>>(plan.row_length), results);
 }
@@ -152,7 +151,7 @@ TREEFOLD_INLINE void RunStage(const Arguments& arguments, auto& part) {
       part.Write(outcome.reducer, outcome.reducer.MapOut(outcome.total));
     }
   } else if (arguments.stage == kAllStages) {
-    WriteRowResults<T>(arguments.plan, part.place(), outcome);
+    WriteRowResults<T>(arguments.plan, part, outcome);
   }
 }
 

@@ -13,6 +13,8 @@
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/passes.h"
 #include "kernels/cuda/span.h"
+#include "kernels/cuda/span_fold.h"
+#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
 
 namespace treefold::cuda {
@@ -25,14 +27,24 @@ class RowPart {
   TREEFOLD_INLINE explicit RowPart(const Arguments& arguments)
       : arguments_(arguments),
         block_(BlockOf(arguments.launch)),
-        place_(Locate()),
+        warp_(kIsShort ? 0 : ShuffledWarpIndex(launch().rows.warps)),
+        place_(plan(), WantedRow()),
         span_(1 << lanes_log2(),
-              has_block()
-                  ? int64_t{block_.chunk} * launch().rows.warps + WarpIndex()
-                  : 0,
+              has_block() ? block_.chunk * launch().rows.warps + warp_ : 0,
               plan().row_length) {}
 
-  TREEFOLD_INLINE Place place() const { return place_; }
+  // Whether the whole warp is past the last row, so that none will wait for it.
+  TREEFOLD_INLINE bool is_spare() const { return kIsLong && !place_.exists; }
+
+  TREEFOLD_INLINE int64_t row() const {
+    return kIsLong ? WantedRow() : place_.row;
+  }
+
+  TREEFOLD_INLINE bool leads() const {
+    if (has_block())
+      return threadIdx.x == 0 && (block_.chunk == 0 || !has_cluster());
+    return place_.exists && (threadIdx.x & (span_.lanes() - 1)) == 0;
+  }
 
   // A row that has several warps has them to itself, so they all agree.
   TREEFOLD_INLINE bool Any(bool condition) const {
@@ -41,8 +53,15 @@ class RowPart {
 
   template <class R>
   TREEFOLD_INLINE StateOf<R> Fold(const R& reducer) {
-    StateOf<R> state = Shifted(FoldSpan(reducer), span_.first());
-    if (has_block()) state = BlockReduce<R>(state, launch().rows.warps);
+    StateOf<R> state;
+    if constexpr (std::is_same_v<R, Last>) {
+      state = FoldSpan(reducer, span_, mapped_);
+    } else {
+      StateOf<R> unused[kPacks][kPackLength<T>];
+      state = FoldSpan(reducer, span_, unused);
+    }
+    state = Shifted(state, span_.first());
+    if (has_block()) state = BlockReduce<R>(state, warp_, launch().rows.warps);
     if (has_cluster()) {
       state = ClusterReduce<R>(state, static_cast<int>(block_.chunk),
                                static_cast<int>(launch().chunks));
@@ -52,40 +71,43 @@ class RowPart {
 
   template <class R>
   TREEFOLD_INLINE void Keep(StateOf<R> state) const {
-    RowScratch(arguments_, place_.row).partial<R>(block_.chunk) = state;
+    RowScratch(arguments_, row()).partial<R>(block_.chunk) = state;
   }
 
   TREEFOLD_INLINE void Load() {
-    const Raw* const row = static_cast<const Raw*>(plan().input) +
-                           plan().kept().Offset(place_.row, kInput);
+    if (has_cluster()) JoinCluster(kNumPasses<Last>);
+    const Raw* const input = static_cast<const Raw*>(plan().input) +
+                             plan().kept().Offset(row(), kInput);
     if constexpr (kAccess == Access::kStridedRows) {
-      span_.Gather(row, plan().reduced());
+      span_.Gather(input, plan().reduced());
     } else {
-      span_.Load(row, arguments_.input_begin, arguments_.input_end);
+      if (kIsLong && WritesElements<Last> && launch().prefetch_bytes > 0) {
+        span_.PrefetchAhead(input, launch().prefetch_bytes,
+                            arguments_.input_end);
+      }
+      span_.Load(input, arguments_.input_begin, arguments_.input_end);
     }
-    if (has_cluster()) WaitForCluster();
+    if (has_cluster()) AwaitCluster();
   }
 
   TREEFOLD_INLINE void Write(const Last& /*reducer*/, const auto& map) {
-    TREEFOLD_UNROLLED
-    for (int i = 0; i < kPacks; ++i) {
-      const auto result = [&](int k) {
-        return map(WidenAt<T>(span_[i], k), mapped_[i][k]);
-      };
-      span_[i] = span_.reaches(i) ? NarrowToPack<T>(result) : Pack{};
-    }
-    Raw* const row = static_cast<Raw*>(plan().outputs[0].data) +
-                     plan().kept().Offset(place_.row, kFirstOutput);
+    const auto pack_at = [&](int i) {
+      return NarrowToPack<T>(
+          [&](int k) { return map(WidenAt<T>(span_[i], k), mapped_[i][k]); });
+    };
+    Raw* const output = static_cast<Raw*>(plan().outputs[0].data) +
+                        plan().kept().Offset(row(), kFirstOutput);
     if constexpr (kAccess != Access::kStridedRows) {
-      span_.Store(row, place_.exists);
+      span_.Store(output, kIsLong || place_.exists, pack_at);
     } else if (place_.exists) {
-      span_.Scatter(row, plan().reduced());
+      span_.Scatter(output, plan().reduced(), pack_at);
     }
   }
 
  private:
   using Raw = RawOf<T>;
-  static constexpr int kPacks = RowPacks(kAccess, sizeof(T));
+  static constexpr int kPacks = kWorkloadOf<Last, T>.row_packs(kAccess);
+  static constexpr bool kIsLong = kAccess == Access::kLongRows;
   static constexpr bool kIsShort = kAccess == Access::kShortRows;
 
   struct Block {
@@ -105,8 +127,7 @@ class RowPart {
 
   // A constant where it can be: then packs lie at constant offsets.
   TREEFOLD_INLINE int lanes_log2() const {
-    return kAccess == Access::kLongRows ? kWarpLanesLog2
-                                        : launch().rows.lanes_log2;
+    return kIsLong ? kWarpLanesLog2 : launch().rows.lanes_log2;
   }
   TREEFOLD_INLINE bool has_block() const {
     return !kIsShort && launch().rows.warps > 1;
@@ -115,55 +136,29 @@ class RowPart {
     return !kIsShort && launch().meeting == Meeting::kCluster;
   }
 
-  TREEFOLD_INLINE Place Locate() const {
-    if (has_block()) {
-      return {plan(), block_.rows,
-              threadIdx.x == 0 && (block_.chunk == 0 || !has_cluster())};
-    }
-    const int64_t thread = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-    return {plan(), thread >> lanes_log2(),
-            threadIdx.x % (1U << lanes_log2()) == 0};
-  }
-
-  template <class R>
-  TREEFOLD_INLINE StateOf<R> FoldSpan(const R& reducer) {
-    StateOf<R> states[kPacks];
-    TREEFOLD_UNROLLED
-    for (int i = 0; i < kPacks; ++i) {
-      StateOf<R> mapped[kPackLength<T>] = {};
-      states[i] = R::Identity();
-      if (span_.reaches(i)) {
-        states[i] =
-            Shifted(FoldPack<T>(reducer, span_[i], span_.left(i), mapped),
-                    span_.start(i));
-      }
-      if constexpr (std::is_same_v<R, Last> && WritesElements<R>) {
-        TREEFOLD_UNROLLED
-        for (int k = 0; k < kPackLength<T>; ++k) mapped_[i][k] = mapped[k];
-      }
-    }
-    const auto state_at = [&](int i) { return states[i]; };
-    if constexpr (R::kTraits.needs_tree) {
-      // A pack's neighbour in the row is in the next lane, so lanes fold first.
-      WarpReduceEach<R>(states, span_.lanes());
-      return Tree<R, kPacks>(state_at);
-    } else {
-      return WarpReduce<R>(Tree<R, kPacks>(state_at), span_.lanes());
-    }
+  TREEFOLD_INLINE int64_t WantedRow() const {
+    if (has_block()) return block_.rows;
+    if (kIsLong) return blockIdx.x * kRowBlockWarps + warp_;
+    return (int64_t{blockIdx.x} * kRowBlockWarps * kWarpLanes + threadIdx.x) >>
+           lanes_log2();
   }
 
   const Arguments& arguments_;
   Block block_;
+  int warp_;
   Place place_;
-  Span<T, kPacks> span_;
+  Span<T, kPacks, kIsLong> span_;
   StateOf<Last> mapped_[kPacks][kPackLength<T>];
 };
 
 template <class R, class T, Access kAccess>
-__global__ void __launch_bounds__(MaxRowWarps(kAccess) * kWarpLanes)
+__global__ void __launch_bounds__((kWorkloadOf<R, T>.max_warps(kAccess) *
+                                   kWarpLanes),
+                                  kAccess == Access::kStridedRows ? 1 : 0)
     RowKernel(const Arguments __grid_constant__ arguments) {
   RowPart<R, T, kAccess> part(arguments);
-  if (StageIsIdle<R, T>(arguments, part)) return;
+  if (arguments.stage != kAllStages) AwaitPreviousLaunch();
+  if (part.is_spare() || StageIsIdle<R, T>(arguments, part)) return;
   part.Load();
   RunStage<R, T>(arguments, part);
 }

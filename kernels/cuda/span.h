@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernels/cuda/hopper.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/pack.h"
 #include "kernels/cuda/strided.h"
@@ -20,23 +21,27 @@ namespace treefold::cuda {
 // memory. A misaligned row is still moved in aligned packs, and each lane makes
 // its own from one of those and its neighbour's.
 //
-// A warp's lanes call each function together, on spans of one length.
-template <class T, int kPacks>
+// A warp's lanes call each function together, on spans of one length; with
+// kWholeWarp, on one span.
+template <class T, int kPacks, bool kWholeWarp>
 class Span {
  public:
   using Raw = RawOf<T>;
   static constexpr int kLength = kPackLength<T>;
 
   // The span at `position` among those of a row.
-  TREEFOLD_INLINE Span(int lanes, int64_t position, int64_t row_length)
+  TREEFOLD_INLINE Span(int lanes, unsigned position, int64_t row_length)
       : lanes_(lanes),
-        first_(position * kPacks * step()),
+        first_(int64_t{position} * kPacks * step()),
         length_(CountBefore(row_length, first_, kPacks * step())) {}
 
   TREEFOLD_INLINE int lanes() const { return lanes_; }
   TREEFOLD_INLINE int64_t first() const { return first_; }
 
-  // Whether any lane's pack `i` has elements.
+  // Whether every lane's pack `i` is whole, and whether any has elements.
+  TREEFOLD_INLINE bool fills(int i) const {
+    return (i + 1) * step() <= length_;
+  }
   TREEFOLD_INLINE bool reaches(int i) const { return i * step() < length_; }
 
   // Where this lane's pack `i` begins in the span, and how far the span goes on
@@ -48,7 +53,7 @@ class Span {
     return length_ - start(0) - i * step();
   }
 
-  TREEFOLD_INLINE Pack& operator[](int i) { return packs_[i]; }
+  TREEFOLD_INLINE const Pack& operator[](int i) const { return packs_[i]; }
 
   // From a contiguous row. Reads only addresses in [begin, end).
   TREEFOLD_INLINE void Load(const Raw* row, uintptr_t begin, uintptr_t end) {
@@ -56,86 +61,157 @@ class Span {
     const int skip = static_cast<int>(address % kPackBytes);
     const uintptr_t aligned = address - skip;
     const int bytes = length_ == 0 ? 0 : skip + length_ * kBytes;
-    const int whole_packs = (bytes + kPackBytes - 1) & -kPackBytes;
-    if (AnyInWarp(aligned < begin || aligned + whole_packs > end)) {
-      const Raw* const own = row + first_ + start(0);
-      LoadByElement([&](int i, auto& elements) {
-        TREEFOLD_UNROLLED
-        for (int k = 0; k < kLength; ++k) {
-          if (k < left(i)) elements[k] = __ldg(own + i * step() + k);
-        }
-      });
-      return;
-    }
-
+    // Only a tensor's first and last packs can hang over its ends. They are
+    // left out here, and then put together from elements.
+    const int last = (bytes - 1) & -kPackBytes;
+    const bool first_hangs = aligned < begin;
+    const bool last_hangs = aligned + last + kPackBytes > end;
     const int own = start(0) * kBytes;
+    const int wide = (last_hangs ? last : bytes) - own;
     const auto load = [&](int i) {
       const int offset = i * step() * kBytes;
-      return offset < bytes - own ? LoadPack(aligned + own + offset) : Pack{};
+      const bool hangs = i == 0 && own == 0 && first_hangs;
+      return offset < wide && !hangs ? LoadPack(aligned + own + offset)
+                                     : Pack{};
     };
     TREEFOLD_UNROLLED
     for (int i = 0; i < kPacks; ++i) packs_[i] = load(i);
-    if (!AnyInWarp(skip != 0)) return;
+    Pack beyond = load(kPacks);
+    if (bytes > 0 && (first_hangs || last_hangs)) {
+      if (own == 0) packs_[0] = LoadPackWithin<Raw>(aligned, begin, end);
+      const Pack edge = LoadPackWithin<Raw>(aligned + last, begin, end);
+      TREEFOLD_UNROLLED
+      for (int i = 0; i < kPacks; ++i) {
+        packs_[i] = Choose(start(i) * kBytes == last, edge, packs_[i]);
+      }
+      beyond = Choose(start(kPacks) * kBytes == last, edge, beyond);
+    }
+    if (!Any(skip != 0)) return;
 
-    const Pack beyond = load(kPacks);
     TREEFOLD_UNROLLED
     for (int i = 0; i < kPacks; ++i) {
       if (!reaches(i)) break;
       const Pack wrapped = i + 1 < kPacks ? packs_[(i + 1) % kPacks] : beyond;
-      const Pack next = ShuffleFrom(Choose(lane() == 0, wrapped, packs_[i]),
-                                    lane() + 1, lanes_);
-      packs_[i] = Straddle<T>(packs_[i], next, skip);
+      packs_[i] = WithSkip(skip, [&](int known_skip, int words) {
+        const Pack next =
+            Pass(Choose(lane() == 0, wrapped, packs_[i]), lane() + 1, 0,
+                 kBranchesOnSkip ? words + 1 : kPackWords);
+        return Straddle<T>(packs_[i], next, known_skip);
+      });
     }
   }
 
-  TREEFOLD_INLINE void Gather(const Raw* row, Indexer indexer) {
-    LoadByElement([&](int i, auto& elements) {
-      ForEachElement<kLength>(
-          row, indexer, kInput, first_ + start(i), left(i),
-          [&](int k, const Raw* element) { elements[k] = __ldg(element); });
-    });
+  // Asks for the span's length of memory from `distance` bytes further on,
+  // which a later block will then find in L2.
+  TREEFOLD_INLINE void PrefetchAhead(const Raw* row, int distance,
+                                     uintptr_t end) const {
+    const uintptr_t ahead =
+        (reinterpret_cast<uintptr_t>(row + first_) + distance) &
+        -uintptr_t{kPackBytes};
+    const int bytes = length_ * kBytes & -kPackBytes;
+    if (lane() == 0 && bytes > 0 && ahead + bytes <= end)
+      Prefetch(ahead, bytes);
   }
 
-  // To a contiguous row, of which it writes only the span's own elements; none
-  // unless `wanted`.
-  TREEFOLD_INLINE void Store(Raw* row, bool wanted) const {
+  TREEFOLD_INLINE void Gather(const Raw* row, Indexer indexer) {
+    const auto loader = [](Raw* elements) {
+      return [elements](int k, const Raw* element) {
+        elements[k] = __ldg(element);
+      };
+    };
+    if (indexer.rank == 2) {
+      static_assert(kPacks * kWarpLanes * kLength <= TwoAxisRun<Raw>::kReach);
+      const TwoAxisRun<Raw> run(row, indexer, first_);
+      LoadByElement([&](int i, Raw* elements) {
+        run.template ForEach<kLength>(start(i), left(i), loader(elements));
+      });
+    } else {
+      LoadByElement([&](int i, Raw* elements) {
+        ForEachElement<kLength>(row, indexer, kInput, first_ + start(i),
+                                left(i), loader(elements));
+      });
+    }
+  }
+
+  // Writes pack_at(i) for each pack to a contiguous row, and nothing outside
+  // the span; nothing at all unless `wanted`.
+  TREEFOLD_INLINE void Store(Raw* row, bool wanted, const auto& pack_at) const {
     const auto address = reinterpret_cast<uintptr_t>(row + first_);
     const int skip = static_cast<int>(-address % kPackBytes);
-    const bool realign = AnyInWarp(skip != 0);
+    const bool realign = Any(skip != 0);
     // An aligned pack begins with this many elements of the pack before it.
     const int lead = realign ? kLength - skip / kBytes : 0;
     Raw* const target = row + first_ + (start(0) - lead);
     const int room = wanted ? left(0) + lead : 0;
+    Pack own = {};
     TREEFOLD_UNROLLED
     for (int i = 0; i <= kPacks; ++i) {
       if (i * step() >= length_ + (realign ? kLength : 0)) break;
-      Pack pack = packs_[i % kPacks];
+      const Pack wrapped = own;
+      if (i < kPacks && reaches(i)) own = pack_at(i % kPacks);
+      Pack pack = own;
       if (realign) {
-        const Pack wrapped = packs_[(i + kPacks - 1) % kPacks];
-        const Pack previous = ShuffleFrom(
-            Choose(lane() == lanes_ - 1, wrapped, pack), lane() - 1, lanes_);
-        pack = Straddle<T>(previous, pack, skip);
+        pack = WithSkip(skip, [&](int known_skip, int words) {
+          const Pack previous = Pass(Choose(lane() == lanes_ - 1, wrapped, own),
+                                     lane() - 1, words, kPackWords);
+          return Straddle<T>(previous, own, known_skip);
+        });
       }
       StorePack(target + i * step(), pack, i == 0 ? lead - start(0) : 0,
                 room - i * step());
     }
   }
 
-  TREEFOLD_INLINE void Scatter(Raw* row, Indexer indexer) const {
+  TREEFOLD_INLINE void Scatter(Raw* row, Indexer indexer,
+                               const auto& pack_at) const {
     TREEFOLD_UNROLLED
     for (int i = 0; i < kPacks; ++i) {
-      ForEachElement<kLength>(row, indexer, kFirstOutput, first_ + start(i),
-                              left(i), [&](int k, Raw* element) {
-                                __stwb(element, RawAt<Raw>(packs_[i], k));
-                              });
+      if (!reaches(i)) break;
+      const Pack pack = pack_at(i);
+      ForEachElement<kLength>(
+          row, indexer, kFirstOutput, first_ + start(i), left(i),
+          [&](int k, Raw* element) { __stwb(element, RawAt<Raw>(pack, k)); });
     }
   }
 
  private:
   static constexpr int kBytes = sizeof(T);
+  // Code for each count of words realigns in half the instructions, which only
+  // 16-bit elements cannot spare.
+  static constexpr bool kBranchesOnSkip = kWholeWarp && kBytes == 2;
 
   TREEFOLD_INLINE int lane() const { return LaneIndex() & (lanes_ - 1); }
   TREEFOLD_INLINE int step() const { return lanes_ * kLength; }
+
+  TREEFOLD_INLINE static bool Any(bool condition) {
+    return kWholeWarp ? condition : AnyInWarp(condition);
+  }
+
+  // Returns action(skip, words), where `words` is a constant: the whole words
+  // in `skip` if kBranchesOnSkip, and otherwise 0.
+  template <int kWords = 0, int kChoices = kPackWords>
+  TREEFOLD_INLINE static Pack WithSkip(int skip, const auto& action) {
+    if constexpr (!kBranchesOnSkip) {
+      return action(skip, 0);
+    } else if constexpr (kChoices == 1) {
+      return action(4 * kWords + (skip & 2), kWords);
+    } else {
+      constexpr int kHalf = kChoices / 2;
+      return (skip & 4 * kHalf) == 0
+                 ? WithSkip<kWords, kHalf>(skip, action)
+                 : WithSkip<kWords + kHalf, kHalf>(skip, action);
+    }
+  }
+
+  // Words [begin, end) of the pack that lane `source` of the group passes.
+  TREEFOLD_INLINE Pack Pass(Pack pack, int source, int begin, int end) const {
+    TREEFOLD_UNROLLED
+    for (int i = 0; i < kPackWords; ++i) {
+      if (begin <= i && i < end)
+        pack.words[i] = ShuffleFrom(pack.words[i], source, lanes_);
+    }
+    return pack;
+  }
 
   // Packs nothing until all is asked for, so that no load waits for another.
   TREEFOLD_INLINE void LoadByElement(const auto& load_elements) {

@@ -11,9 +11,9 @@
 
 namespace treefold::cuda {
 
-// A thread's slice of a block's strip (see StripShape), taken in tiles of
-// kTile.
-template <int kTile>
+// A thread's slice of a block's strip (see StripShape), taken in at most
+// 2^kMaxTilesLog2 tiles of kTile items.
+template <int kTile, int kMaxTilesLog2>
 class Strip {
  public:
   // The block has strip number `strip` of the rows, and stretch number
@@ -21,15 +21,18 @@ class Strip {
   TREEFOLD_INLINE Strip(const Plan& plan, StripShape shape, int64_t strip,
                         int64_t stretch, int64_t length)
       : width_(1 << shape.width_log2),
-        place_(plan, strip * width_ + (threadIdx.x & (width_ - 1)),
-               static_cast<int>(threadIdx.x) < width_),
+        place_(plan, strip * width_ + (threadIdx.x & (width_ - 1))),
         first_((stretch * kStripThreads + threadIdx.x) >>
                shape.width_log2 << shape.slice_log2),
         length_(place_.exists
                     ? CountBefore(length, first_, 1 << shape.slice_log2)
                     : 0) {}
 
-  TREEFOLD_INLINE Place place() const { return place_; }
+  TREEFOLD_INLINE int64_t row() const { return place_.row; }
+
+  TREEFOLD_INLINE bool leads() const {
+    return place_.exists && static_cast<int>(threadIdx.x) < width_;
+  }
 
   TREEFOLD_INLINE bool Any(bool condition) const {
     return AnyInBlock(condition && place_.exists);
@@ -40,17 +43,21 @@ class Strip {
     return (length_ + kTile - 1) / kTile;
   }
 
-  // Calls visit(first, count) with the items of a tile.
-  TREEFOLD_INLINE auto VisitTile(int tile, const auto& visit) const {
-    return visit(first_ + tile * kTile,
-                 CountBefore(length_, tile * kTile, kTile));
+  // Calls visit(first, count) for each tile; only the last has count under
+  // kTile.
+  TREEFOLD_INLINE void ForEachTile(const auto& visit) const {
+    TREEFOLD_ROLLED
+    for (int done = 0; done < length_; done += kTile)
+      visit(first_ + done, length_ - done);
   }
 
   // Folds fold_tile(first, count) over the slice, and then over the block.
   template <class R>
   TREEFOLD_INLINE StateOf<R> FoldStrip(const auto& fold_tile) const {
-    const StateOf<R> slice = FoldTiles<R>(
-        num_tiles(), [&](int tile) { return VisitTile(tile, fold_tile); });
+    const StateOf<R> slice =
+        FoldTiles<R, kMaxTilesLog2>(num_tiles(), [&](int tile) {
+          return fold_tile(first_ + tile * kTile, length_ - tile * kTile);
+        });
     return StripReduce<R>(slice, width_);
   }
 

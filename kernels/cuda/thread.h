@@ -34,23 +34,24 @@ TREEFOLD_INLINE StateOf<R> Tree(const auto& state_at) {
   }
 }
 
-// The tree over the first `count` states. Only a short run pays for masks.
+// The tree over the first `count` states. `whole` says that those are all N; it
+// is apart from `count` so that it can be the same for a whole warp.
 template <class R, int N>
-TREEFOLD_INLINE StateOf<R> FoldStates(const StateOf<R> (&states)[N],
+TREEFOLD_INLINE StateOf<R> FoldStates(const StateOf<R> (&states)[N], bool whole,
                                       int count) {
-  if (count >= N) return Tree<R, N>([&](int i) { return states[i]; });
+  if (whole) return Tree<R, N>([&](int i) { return states[i]; });
   return Tree<R, N>(
       [&](int i) { return i < count ? states[i] : R::Identity(); });
 }
 
-// Folds the first `count` elements of a pack, at positions counted from 0.
-// Unless the reducer stays packed, `mapped` receives each element's MapIn.
+// The same for a pack's elements, at positions counted from 0. Unless the
+// reducer stays packed, `mapped` receives each element's MapIn.
 template <class T, class R>
 TREEFOLD_INLINE StateOf<R> FoldPack(const R& reducer, const Pack& pack,
-                                    int count,
+                                    bool whole, int count,
                                     StateOf<R> (&mapped)[kPackLength<T>]) {
   if constexpr (sizeof(T) == 2 && R::kTraits.stays_packed) {
-    if (count >= kPackLength<T>) {
+    if (whole) {
       using Packed = Rebind<R, PackedPair<T>>;
       const PackedPair<T> pair = Tree<Packed, kPackWords>([&](int i) {
         return Packed().MapIn(PackedPair<T>(pack.words[i]), 0);
@@ -62,31 +63,31 @@ TREEFOLD_INLINE StateOf<R> FoldPack(const R& reducer, const Pack& pack,
   for (int i = 0; i < kPackLength<T>; ++i) {
     mapped[i] = reducer.MapIn(WidenAt<T>(pack, i), i);
   }
-  return FoldStates<R>(mapped, count);
+  return FoldStates<R>(mapped, whole, count);
 }
 
-// The tree over fold_tile(0), ..., fold_tile(num_tiles - 1), in one sweep. As
-// in a binary counter, a finished subtree waits for its sibling at its level.
-template <class R>
+// The tree over fold_tile(0), ..., fold_tile(num_tiles - 1), for at most
+// 2^kLevels tiles, in one sweep. As in a binary counter, a finished subtree
+// waits for its sibling at its level. The levels are registers: a stack in
+// local memory would be written through to DRAM.
+template <class R, int kLevels>
 TREEFOLD_INLINE StateOf<R> FoldTiles(int num_tiles, const auto& fold_tile) {
   StateOf<R> state = R::Identity();
-  if constexpr (R::kTraits.needs_tree) {
-    StateOf<R> waiting[kMaxSliceLog2];
-    int depth = 0;
-    TREEFOLD_ROLLED
-    for (int tile = 0; tile < num_tiles; ++tile) {
+  [[maybe_unused]] StateOf<R> waiting[kLevels] = {};
+  TREEFOLD_ROLLED
+  for (int tile = 0; tile < num_tiles; ++tile) {
+    if constexpr (R::kTraits.needs_tree) {
       state = fold_tile(tile);
-      // After the last tile, nothing is left to wait for.
-      const bool last = tile + 1 == num_tiles;
-      TREEFOLD_ROLLED
-      for (int carry = tile; last ? depth > 0 : (carry & 1) != 0; carry >>= 1) {
-        state = R::Reduce(waiting[--depth], state);
+      const int carries = tile & ~(tile + 1);
+      // After the last tile, no sibling is left to wait for.
+      const int joins = tile + 1 == num_tiles ? tile : carries;
+      TREEFOLD_UNROLLED
+      for (int level = 0; level < kLevels; ++level) {
+        if ((joins >> level & 1) != 0) state = R::Reduce(waiting[level], state);
+        // A level under the carry is empty now, so writing it does no harm.
+        waiting[level] = (carries + 1) >> level != 0 ? state : waiting[level];
       }
-      if (!last) waiting[depth++] = state;
-    }
-  } else {
-    TREEFOLD_ROLLED
-    for (int tile = 0; tile < num_tiles; ++tile) {
+    } else {
       state = R::Reduce(state, fold_tile(tile));
     }
   }

@@ -37,10 +37,14 @@ struct ArgExtreme {
 };
 
 template <class V>
-struct ArgMax : ArgExtreme<V, Greatest> {};
+struct ArgMax : ArgExtreme<V, Greatest> {
+  using Screen = Max<V>;
+};
 
 template <class V>
-struct ArgMin : ArgExtreme<V, Least> {};
+struct ArgMin : ArgExtreme<V, Least> {
+  using Screen = Min<V>;
+};
 
 }  // namespace treefold
 

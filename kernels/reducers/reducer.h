@@ -17,6 +17,11 @@
 //   MaskOf<V> Needed() const;            // Optional: if false, any total will
 //   do
 //
+// One whose state is Indexed names the reducer that finds the same value
+// without its position. Drivers run that, and search only where it succeeds.
+//
+//   using Screen = ...;
+//
 // One that yields a number for each element has this MapOut instead:
 //
 //   struct ElementMap {                  // Its data members are all Vs
