@@ -44,6 +44,10 @@ void __stwb(T* address, T value) {
 
 inline int __clz(int x) { return std::countl_zero(static_cast<uint32_t>(x)); }
 
+inline uint32_t __umulhi(uint32_t a, uint32_t b) {
+  return static_cast<uint32_t>(uint64_t{a} * b >> 32);
+}
+
 inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {
   return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> (shift % 32));
 }
@@ -72,8 +76,12 @@ inline int __syncthreads_or(int vote) {
 }
 
 // Waiting at the arrival is one of the schedules that a GPU may choose.
-inline void __cluster_barrier_arrive() { treefold::emulator::MeetInCluster(); }
-inline void __cluster_barrier_arrive_relaxed() { __cluster_barrier_arrive(); }
+inline void __cluster_barrier_arrive() {
+  treefold::emulator::MeetInCluster(treefold::emulator::Barrier::kCluster);
+}
+inline void __cluster_barrier_arrive_relaxed() {
+  treefold::emulator::MeetInCluster(treefold::emulator::Barrier::kClusterStart);
+}
 inline void __cluster_barrier_wait() {}
 
 inline void* __cluster_map_shared_rank(void* address, unsigned rank) {

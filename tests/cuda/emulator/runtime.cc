@@ -1,6 +1,7 @@
 // The emulated devices and their launches, for one host thread at a time.
 
 #include <cstdlib>
+#include <set>
 #include <string>
 
 #include "cuda_runtime_api.h"
@@ -25,8 +26,15 @@ constexpr int kNumDevices = 2;
 int current_device = 0;
 std::string last_fault;
 
-bool IsValid(const treefold::emulator::Grid& grid) {
-  const unsigned largest_cluster = TheGpu().architecture >= 90 ? 8 : 1;
+constexpr unsigned kPortableCluster = 8;
+constexpr unsigned kLargeCluster = 16;
+std::set<const void*> with_large_clusters;
+
+bool IsValid(const treefold::emulator::Grid& grid, const void* kernel) {
+  const unsigned largest_cluster = TheGpu().architecture < 90 ? 1
+                                   : with_large_clusters.contains(kernel)
+                                       ? kLargeCluster
+                                       : kPortableCluster;
   return grid.blocks > 0 && grid.block_threads > 0 &&
          grid.block_threads <= 1024 && grid.block_threads % 32 == 0 &&
          grid.cluster_blocks <= largest_cluster &&
@@ -72,9 +80,16 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes,
   return cudaSuccess;
 }
 
+cudaError_t cudaFuncSetAttribute(const void* kernel,
+                                 cudaFuncAttribute /*attribute*/,
+                                 int /*value*/) {
+  with_large_clusters.insert(kernel);
+  return cudaSuccess;
+}
+
 cudaError_t cudaOccupancyMaxPotentialClusterSize(
     int* blocks, const void* /*kernel*/, const cudaLaunchConfig_t* /*config*/) {
-  *blocks = 8;
+  *blocks = kLargeCluster;
   return cudaSuccess;
 }
 
@@ -93,9 +108,12 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config,
       .blocks = config->gridDim.x,
       .block_threads = config->blockDim.x,
       .cluster_blocks =
-          config->numAttrs > 0 ? config->attrs->val.clusterDim.x : 1,
+          config->numAttrs > 0 &&
+                  config->attrs->id == cudaLaunchAttributeClusterDimension
+              ? config->attrs->val.clusterDim.x
+              : 1,
       .shared_bytes = config->dynamicSmemBytes};
-  if (!IsValid(grid)) return cudaErrorInvalidConfiguration;
+  if (!IsValid(grid, kernel)) return cudaErrorInvalidConfiguration;
   last_fault = treefold::emulator::RunGrid(
       grid, reinterpret_cast<void (*)(const void*)>(const_cast<void*>(kernel)),
       parameters[0]);

@@ -27,7 +27,7 @@ using boost::context::fiber;
 using cuda::shared_memory;
 
 constexpr unsigned kLanes = 32;
-constexpr unsigned kMaxClusterThreads = 8 * 1024;
+constexpr unsigned kMaxClusterThreads = 16 * 1024;
 // Not a power of two, or the tops of all stacks would share a few cache sets.
 constexpr size_t kStackBytes = 32 * 1024 + 320;
 // As any accumulator, a NaN that spreads to the result.
@@ -210,12 +210,15 @@ std::span<const uint32_t, 32> ExchangeInWarp(uint32_t word) {
 }
 
 bool MeetInBlock(bool vote) {
+  if (missing_barrier == Barrier::kBlock) return vote;
   running->block().votes.filling |= vote;
   running->Suspend(Wait::kBlock);
   return running->block().votes.delivered;
 }
 
-void MeetInCluster() { running->Suspend(Wait::kCluster); }
+void MeetInCluster(Barrier barrier) {
+  if (missing_barrier != barrier) running->Suspend(Wait::kCluster);
+}
 
 void* PeerAddress(void* address, unsigned rank) {
   Block& peer = running->block(rank);

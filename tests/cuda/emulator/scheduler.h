@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -29,6 +30,10 @@ inline constexpr size_t kMaxSharedBytes = size_t{48} * 1024;
 std::string RunGrid(const Grid& grid, void (*kernel)(const void*),
                     const void* parameter);
 
+// For showing that a missing barrier is caught: threads run past this kind.
+enum class Barrier : uint8_t { kBlock, kCluster, kClusterStart };
+inline std::optional<Barrier> missing_barrier;
+
 // The rest is for the thread that is running.
 
 struct Position {
@@ -44,7 +49,7 @@ std::span<const uint32_t, 32> ExchangeInWarp(uint32_t word);
 // Returns whether any thread's vote is true.
 bool MeetInBlock(bool vote);
 
-void MeetInCluster();
+void MeetInCluster(Barrier barrier);
 
 // Where `address`, in this block's shared memory, is in that of block `rank`.
 void* PeerAddress(void* address, unsigned rank);

@@ -19,7 +19,11 @@ enum cudaMemcpyKind {
   cudaMemcpyDefault = 4,
 };
 enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount = 16 };
-enum cudaLaunchAttributeID { cudaLaunchAttributeClusterDimension = 4 };
+enum cudaFuncAttribute { cudaFuncAttributeNonPortableClusterSizeAllowed = 14 };
+enum cudaLaunchAttributeID {
+  cudaLaunchAttributeClusterDimension = 4,
+  cudaLaunchAttributeProgrammaticStreamSerialization = 6,
+};
 
 using cudaStream_t = struct CUstream_st*;
 
@@ -35,6 +39,7 @@ struct cudaLaunchAttribute {
     struct {
       unsigned x, y, z;
     } clusterDim;
+    int programmaticStreamSerializationAllowed;
   } val;
 };
 
@@ -58,6 +63,8 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute,
                                    int device);
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes,
                                   const void* kernel);
+cudaError_t cudaFuncSetAttribute(const void* kernel,
+                                 cudaFuncAttribute attribute, int value);
 cudaError_t cudaOccupancyMaxPotentialClusterSize(
     int* blocks, const void* kernel, const cudaLaunchConfig_t* config);
 cudaError_t cudaMalloc(void** data, size_t bytes);

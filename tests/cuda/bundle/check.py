@@ -1,0 +1,112 @@
+#!/usr/bin/env python3
+"""Checks and times treefold on this machine's GPU, in under eight minutes.
+
+The most important steps come first, and each runs whatever became of the others. It needs
+Python 3.12 or later with torch, JAX, CuPy, pytest, hypothesis, ml_dtypes, rich and matplotlib,
+and compute-sanitizer on PATH.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+# Every kind of kernel, with each shape of state and each size of element.
+SANITIZED = ["argmax_bfloat16", "mean_float32", "softmax_float16", "log_softmax_float64"]
+
+
+@dataclass
+class Step:
+    name: str
+    seconds: int
+    command: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    shards: int = 1  # Of a GoogleTest program.
+
+
+def conformance(tests: str) -> list[str]:
+    return [str(HERE / "gpu_test"), "--gtest_brief=1", f"--gtest_filter={tests}"]
+
+
+def sanitized(tool: str) -> list[str]:
+    tests = ":".join(f"Quick.*/{kernel}" for kernel in SANITIZED)
+    return ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1", *conformance(tests)]
+
+
+def race(name: str, seconds: int, contenders: str, output: Path, rehearse: bool) -> Step:
+    command = [sys.executable, "-m", "treefold", "bench", f"--output={output / name}"]
+    # It stops early enough to report what it has.
+    command += [f"--time-limit={seconds - 15}", "--contenders"]
+    if rehearse:
+        command += [contender for contender in contenders.split() if contender != "cub"]
+        command += ["--families=tiny", "--ops=sum", "--threads=1"]
+    else:
+        command += [*contenders.split(), "--device=cuda"]
+    return Step(name, seconds, command)
+
+
+def every_step(output: Path, rehearse: bool) -> list[Step]:
+    host_tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "hosts/gpu"]
+    return [
+        Step("golden", 15, conformance("*Golden*")),
+        Step("conformance", 80, conformance("-*Golden*"), shards=4),
+        Step("memcheck", 20, sanitized("memcheck")),
+        Step("racecheck", 30, sanitized("racecheck")),
+        Step("hosts", 70, host_tests, {"TREEFOLD_TEST_DEVICE": "cpu" if rehearse else "cuda"}),
+        race("eager", 70, "treefold treefold-torch torch cub", output, rehearse),
+        race("compiled", 180, "treefold-torch torch-compile", output, rehearse),
+    ]
+
+
+def run(step: Step, log: Path) -> str:
+    """Returns how the step ended."""
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(HERE), *sys.path[1:]])}
+    environment |= step.environment | {"GTEST_TOTAL_SHARDS": str(step.shards)}
+    command = ["timeout", "--kill-after=2", str(step.seconds), *step.command]
+    with log.open("w") as output:
+        processes = [
+            subprocess.Popen(
+                command,
+                cwd=HERE,
+                env=environment | {"GTEST_SHARD_INDEX": str(shard)},
+                stdout=output,
+                stderr=subprocess.STDOUT,
+            )
+            for shard in range(step.shards)
+        ]
+        statuses = {process.wait() for process in processes}
+    return "passed" if statuses == {0} else "TIMED OUT" if 124 in statuses else "FAILED"
+
+
+def main() -> int:
+    names = [step.name for step in every_step(Path(), rehearse=False)]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", nargs="+", choices=names, default=names, help="default: all")
+    parser.add_argument("--output", type=Path, default=Path("results"), help="for logs and records")
+    parser.add_argument(
+        "--rehearse", action="store_true", help="run the host tests and short races on the CPU"
+    )
+    options = parser.parse_args()
+    output = options.output.resolve()
+    output.mkdir(parents=True, exist_ok=True)
+
+    rows = []
+    for step in every_step(output, options.rehearse):
+        if step.name in options.steps:
+            log = output / f"{step.name}.log"
+            start = time.monotonic()
+            outcome = run(step, log)
+            rows.append((step.name, outcome, time.monotonic() - start))
+            tail = log.read_text(errors="replace").splitlines()[-30:]
+            print(f"== {step.name}", *tail, "", sep="\n", flush=True)
+    for name, outcome, seconds in rows:
+        print(f"{name:<12} {outcome:<10} {seconds:4.0f} s")
+    return int(any(outcome != "passed" for _, outcome, _ in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

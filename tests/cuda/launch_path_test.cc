@@ -1,0 +1,81 @@
+// What the host checks and arranges around a launch, on the emulator.
+
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <cstddef>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/cuda/sum_call.h"
+
+namespace treefold::test {
+namespace {
+
+using testing::HasSubstr;
+
+class LaunchPath : public testing::Test {
+ protected:
+  static constexpr int kLength = 100;
+  static constexpr float kUntouched = 7;
+
+  LaunchPath() {
+    cudaMalloc(reinterpret_cast<void**>(&output_),
+               (1 + kLength) * sizeof(float));
+    *output_ = kUntouched;
+    std::fill_n(input(), kLength, 2);
+  }
+  ~LaunchPath() override { cudaFree(output_); }
+
+  float* output() { return output_; }
+  float* input() { return output_ + 1; }
+
+ private:
+  float* output_ = nullptr;
+};
+
+TEST_F(LaunchPath, LeavesTheCurrentDeviceAsItWas) {
+  ASSERT_EQ(SumOnCuda(1, input(), kLength, output()), TREEFOLD_OK);
+  EXPECT_EQ(*output(), 2 * kLength);
+  int device = -1;
+  cudaGetDevice(&device);
+  EXPECT_EQ(device, 0);
+}
+
+TEST_F(LaunchPath, RefusesADeviceThatIsNotThere) {
+  for (const int device : {-1, 2, 1'000'000}) {
+    EXPECT_EQ(SumOnCuda(device, input(), kLength, output()),
+              TREEFOLD_DEVICE_ERROR);
+    EXPECT_THAT(treefold_last_error(), HasSubstr("CUDA device"));
+  }
+  EXPECT_EQ(*output(), kUntouched);
+}
+
+TEST_F(LaunchPath, RefusesElementsThatAreNotAligned) {
+  EXPECT_EQ(
+      SumOnCuda(0, reinterpret_cast<std::byte*>(input()) + 2, 9, output()),
+      TREEFOLD_INVALID_ARGUMENT);
+  EXPECT_THAT(treefold_last_error(), HasSubstr("not aligned"));
+  EXPECT_EQ(*output(), kUntouched);
+}
+
+TEST_F(LaunchPath, LaunchesNothingWithoutItsScratch) {
+  EXPECT_EQ(SumOnCuda(0, input(), int64_t{1} << 33, output()),
+            TREEFOLD_OUT_OF_MEMORY);
+  EXPECT_EQ(*output(), kUntouched);
+}
+
+TEST_F(LaunchPath, RefusesMoreThanAGridCanNumber) {
+  EXPECT_EQ(SumOnCuda(0, input(), int64_t{1} << 42, output()),
+            TREEFOLD_INVALID_ARGUMENT);
+  EXPECT_THAT(treefold_last_error(), HasSubstr("more than 2^31 CUDA warps"));
+}
+
+TEST_F(LaunchPath, TheEmulatorCatchesAReadPastTheEnd) {
+  EXPECT_EQ(SumOnCuda(0, input(), kLength + 1, output()),
+            TREEFOLD_DEVICE_ERROR);
+  EXPECT_THAT(treefold_last_error(), HasSubstr("outside any allocation"));
+}
+
+}  // namespace
+}  // namespace treefold::test

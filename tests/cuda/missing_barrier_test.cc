@@ -1,0 +1,48 @@
+// The emulator must fail the real kernels once a barrier is taken out of them.
+
+#include <optional>
+
+#include "gtest/gtest.h"
+#include "tests/cuda/emulator/scheduler.h"
+#include "tests/support/compute.h"
+#include "tests/support/oracle.h"
+#include "tests/support/values.h"
+
+namespace treefold::test {
+namespace {
+
+using emulator::Barrier;
+
+void ExpectCaught(Barrier barrier, const Shape& shape, const Axes& axes) {
+  Random random(1);
+  Tensor input(kFloat32, shape);
+  Fill(input, axes, kOrdinary, random);
+  const Call call = {.op = "softmax", .input = input, .axes = axes};
+  const Outputs expected = Oracle(call);
+  // The schedule differs each time.
+  for (int run = 0; run < 10; ++run) {
+    EXPECT_TRUE(Gives(call, expected));
+    emulator::missing_barrier = barrier;
+    EXPECT_FALSE(Gives(call, expected));
+    emulator::missing_barrier = std::nullopt;
+  }
+}
+
+TEST(MissingBarrier, BetweenTheWarpsOfARow) {
+  ExpectCaught(Barrier::kBlock, {2000}, {0});
+}
+
+TEST(MissingBarrier, BetweenTheSlicesOfAColumn) {
+  ExpectCaught(Barrier::kBlock, {100, 40}, {0});
+}
+
+TEST(MissingBarrier, BetweenTheBlocksOfACluster) {
+  ExpectCaught(Barrier::kCluster, {30'000}, {0});
+}
+
+TEST(MissingBarrier, BeforeAClusterHasStarted) {
+  ExpectCaught(Barrier::kClusterStart, {30'000}, {0});
+}
+
+}  // namespace
+}  // namespace treefold::test
