@@ -25,13 +25,15 @@ def _copy_program(program: Path) -> None:
     prefix = toolchain.toolchain()
     (FOLDER / "lib").mkdir()
     listing = subprocess.check_output(["ldd", program], text=True)
-    for name, path in re.findall(r"(lib(?:absl|gtest|gmock)\S*) => (\S+)", listing):
-        shutil.copyfile(path, FOLDER / "lib" / name)
+    for name, path in re.findall(r"(lib(?:absl|gcc_s|gmock|gtest|stdc)\S*) => (\S+)", listing):
+        subprocess.run([prefix / "bin/strip", path, "-o", FOLDER / "lib" / name], check=True)
     copy = FOLDER / program.name
     subprocess.run([prefix / "bin/strip", program, "-o", copy], check=True)
     copy.chmod(0o755)
     search_path = "$ORIGIN/lib:$ORIGIN/treefold/lib"
-    subprocess.run([prefix / "bin/patchelf", "--set-rpath", search_path, copy], check=True)
+    subprocess.run(
+        [prefix / "bin/patchelf", "--force-rpath", "--set-rpath", search_path, copy], check=True
+    )
 
 
 def assemble() -> int:
