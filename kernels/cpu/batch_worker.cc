@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 
 #include "kernels/cpu/counter.h"
 
@@ -15,28 +14,25 @@ BatchWorker::BatchWorker(const Job& job, Batch batch, std::byte* workspace)
       input_(job, kInput, batch) {}
 
 Range BatchWorker::SegmentAt(int64_t first, int64_t end) const {
-  return {first, std::min(end - first, job_.schedule.segment_length)};
+  const int64_t length = job_.schedule.segment_length;
+  return {first, std::min(end - first,
+                          length - (first < length ? first : first % length))};
 }
 
-Block BatchWorker::Read(Range segment) {
-  Block block = {batch_.rows, segment.first, segment.length};
-  if (const std::optional<Lines> lines = input_.InPlace(segment)) {
-    block.input = *lines;
-    block.ahead = input_.BytesToNextBatch();
-    return block;
-  }
-  block.input = {workspace_ + job_.schedule.workspace.input_tile,
-                 job_.schedule.tile_stride};
-  if (gathered_ != segment.first) input_.Gather(segment, block.input);
+Lines BatchWorker::Read(Range segment) {
+  if (input_.IsInPlace(segment)) return input_.At(segment);
+  const Lines tile = {workspace_ + job_.schedule.workspace.input_tile,
+                      job_.schedule.tile_stride};
+  if (gathered_ != segment.first) input_.Gather(segment, tile);
   gathered_ = segment.first;
-  return block;
+  return tile;
 }
 
 Lines BatchWorker::Terms(Range segment) const {
   const Schedule& schedule = job_.schedule;
   if (schedule.term_store == TermStore::kNowhere) return {};
   if (schedule.term_store == TermStore::kOutput) {
-    return *Operand(job_, kFirstOutput, batch_).InPlace(segment);
+    return Operand(job_, kFirstOutput, batch_).At(segment);
   }
   const int64_t offset =
       segment.first * (schedule.layout == kRows ? 1 : schedule.terms_stride);
@@ -52,8 +48,15 @@ void BatchWorker::Fold(const Pass& pass, const void* reducers, Range range) {
   int64_t first = range.first;
   do {  // Once even for an empty row, whose total is the identity.
     const Range segment = SegmentAt(first, range.end());
-    Block block = Read(segment);
-    if (&pass == &job_.routines.passes.back()) block.terms = Terms(segment);
+    const Lines input = Read(segment);
+    const bool is_last = &pass == &job_.routines.passes.back();
+    const Block block = {batch_.rows,
+                         first,
+                         segment.length,
+                         input,
+                         is_last ? Terms(segment) : Lines(),
+                         {},
+                         job_.schedule.ahead};
     pass.fold[job_.schedule.layout](block, reducers, totals() + depth * step);
     first = segment.end();
     for (int carries = CarriesAt(index++, depth, first == range.end());
@@ -70,11 +73,12 @@ void BatchWorker::Map(const void* reducers, const void* maps, Range range) {
   const Operand output(job_, kFirstOutput, batch_);
   for (int64_t first = range.first; first < range.end();) {
     const Range segment = SegmentAt(first, range.end());
-    const std::optional<Lines> in_place = output.InPlace(segment);
-    Block block = Read(segment);
-    block.terms = Terms(segment);
-    block.output = in_place.value_or(Lines{
-        workspace_ + schedule.workspace.output_tile, schedule.tile_stride});
+    const bool in_place = output.IsInPlace(segment);
+    const Lines tile = {workspace_ + schedule.workspace.output_tile,
+                        schedule.tile_stride};
+    const Block block = {batch_.rows,    first,
+                         segment.length, Read(segment),
+                         Terms(segment), in_place ? output.At(segment) : tile};
     job_.routines.map[schedule.layout](block, reducers, maps);
     if (!in_place) output.Scatter(segment, block.output);
     first = segment.end();

@@ -30,7 +30,7 @@ class BatchWorker {
 
  private:
   Range SegmentAt(int64_t first, int64_t end) const;
-  Block Read(Range segment);
+  Lines Read(Range segment);
   Lines Terms(Range segment) const;
 
   const Job& job_;

@@ -29,16 +29,18 @@ Operand::Operand(const Job& job, int operand, Batch batch)
           job.plan.kept().Offset(batch.first_row, operand) * bytes_;
 }
 
-std::optional<Lines> Operand::InPlace(Range range) const {
+bool Operand::IsInPlace(Range range) const {
   const Indexer reduced = job_.plan.reduced();
-  const Layout layout = job_.schedule.layout;
-  const Axis& run = reduced.inner();
-  if (!HasLines(job_.plan, layout, operand_) ||
-      (reduced.rank > 1 && range.first % run.size + range.length > run.size)) {
-    return std::nullopt;
-  }
-  return Lines{data_ + reduced.Offset(range.first, operand_) * bytes_,
-               layout == kRows ? row_stride_ : run.strides[operand_]};
+  const int64_t run = reduced.inner().size;
+  return HasLines(job_.plan, job_.schedule.layout, operand_) &&
+         (reduced.rank == 1 || range.first % run + range.length <= run);
+}
+
+Lines Operand::At(Range range) const {
+  const Indexer reduced = job_.plan.reduced();
+  return {data_ + reduced.Offset(range.first, operand_) * bytes_,
+          job_.schedule.layout == kRows ? row_stride_
+                                        : reduced.inner().strides[operand_]};
 }
 
 // Goes in boxes of rows x runs x positions, where a run is the innermost

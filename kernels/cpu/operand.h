@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "kernels/cpu/job.h"
 #include "kernels/cpu/routines.h"
@@ -16,13 +15,11 @@ class Operand {
  public:
   Operand(const Job& job, int operand, Batch batch);
 
-  std::optional<Lines> InPlace(Range range) const;
+  bool IsInPlace(Range range) const;
+  Lines At(Range range) const;  // If it is in place.
 
   void Gather(Range range, Lines tile) const { CopyRange(range, tile, true); }
   void Scatter(Range range, Lines tile) const { CopyRange(range, tile, false); }
-
-  // From the batch to the next one on the same axis.
-  int64_t BytesToNextBatch() const { return rows_ * row_stride_ * bytes_; }
 
  private:
   void CopyRange(Range range, Lines tile, bool to_tile) const;

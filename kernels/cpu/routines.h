@@ -43,15 +43,25 @@ struct Lines {
   int64_t stride;   // From one line to the next, in elements.
 };
 
+// From an element of the input to one that is worth prefetching.
+struct Lookahead {
+  int64_t near;  // Soon to be read by the same pass.
+  int64_t
+      far;  // For a costly pass: the next batch's, if that can stay in cache.
+};
+
+// The most lines of a kColumns block that are read side by side.
+inline constexpr int kSweepLines = 16;
+
 // The same positions of some rows. They are a subtree, and lie within a page.
 struct Block {
   int64_t rows;
   int64_t first;
   int64_t length;  // May be 0 in kColumns.
   Lines input;
-  Lines terms;    // If not null, MapIn's results: folds write and maps read.
-  Lines output;   // For maps.
-  int64_t ahead;  // From `input` to what is worth prefetching, in bytes.
+  Lines terms;   // If not null, MapIn's results: folds write and maps read.
+  Lines output;  // For maps.
+  Lookahead ahead;
 };
 
 struct Pass {

@@ -16,6 +16,9 @@ constexpr int64_t kL2Bytes = 256 << 10;
 // Terms are kept up to this size. Past it, computing them again is quicker.
 constexpr int64_t kMaxTermBytes = 704 << 10;
 
+// Main memory's latency times one core's bandwidth.
+constexpr int64_t kStreamLeadBytes = 8 << 10;
+
 // Elements times cost: what repays handing work to another thread.
 constexpr int64_t kGrain = 1 << 17;
 
@@ -24,7 +27,7 @@ constexpr int64_t kMaxLineBytes = 20 << 10;
 // Narrower lines waste cache lines and loop overhead.
 constexpr int64_t kMinColumns = 64;
 // Enough to hide a call through Routines, even for the shortest rows.
-constexpr int64_t kMaxBatchRows = 512;
+constexpr int64_t kMaxBatchRows = 1024;
 // Whole vectors of the smallest elements.
 constexpr int64_t kLineStep = kVectorBytes / 2;
 
@@ -57,14 +60,21 @@ class Scheduler {
     if (schedule_.threads > 1) ShareOut();
     schedule_.segment_length = SegmentLength();
     schedule_.term_store = ChooseTermStore();
+    schedule_.ahead = ChooseLookahead();
     LayOutWorkspace();
     return schedule_;
   }
 
  private:
   bool InPlace(int operand) const {
-    return plan_.reduced_rank == 1 &&
+    return (plan_.reduced_rank == 1 || GoesRunByRun()) &&
            HasLines(plan_, schedule_.layout, operand);
+  }
+  // With no tree to keep to, each run of the innermost reduced axis is a
+  // segment.
+  bool GoesRunByRun() const {
+    const int64_t run = plan_.reduced().inner().size;
+    return footprint_.ignores_order && run >= kMinColumns && run < kPageLength;
   }
   bool Gathers() const { return !InPlace(kInput); }
   bool Scatters() const {
@@ -96,7 +106,12 @@ class Scheduler {
     if (footprint_.num_passes == 1 && !Gathers()) return kMaxBatchRows;
     if (run_rows_ <= kMaxLanes && run_rows_ * RowBytes() <= kL1Bytes)
       return run_rows_;
-    return std::min(BitFloor(kL1Bytes / RowBytes()), kMaxBatchRows);
+    // A vector's worth of rows share the work that is done once for each.
+    const int64_t fitting = BitFloor(kL1Bytes / RowBytes());
+    return fitting >= kMaxLanes || Gathers()
+               ? std::min(fitting, kMaxBatchRows)
+               : std::min<int64_t>(BitFloor(4 * kL1Bytes / RowBytes()),
+                                   kMaxLanes);
   }
 
   int64_t ColumnsPerBatch() const {
@@ -143,7 +158,9 @@ class Scheduler {
   }
 
   int64_t SegmentLength() const {
-    if (!Gathers() && !Scatters()) return kPageLength;
+    if (!Gathers() && !Scatters())
+      return plan_.reduced_rank == 1 ? kPageLength
+                                     : plan_.reduced().inner().size;
     // A tile is worth more if later passes find it filled, or if it takes a
     // cache line's worth of runs that lie side by side.
     const bool transposes =
@@ -158,14 +175,34 @@ class Scheduler {
   TermStore ChooseTermStore() const {
     if (!footprint_.reuses_terms) return TermStore::kNowhere;
     const int64_t bytes = schedule_.batch_rows * RowBytes();
+    // Short lines share vectors, and loads would wait for their neighbours'
+    // stores.
+    const bool is_small = bytes <= 4 * kL1Bytes;
     if (footprint_.element_bytes == footprint_.accumulator_bytes &&
-        !Scatters()) {
+        !Scatters() && (!is_small || schedule_.num_chunks > 0)) {
       return bytes <= 8 * kMaxTermBytes ? TermStore::kOutput
                                         : TermStore::kNowhere;
     }
     const int64_t room = Gathers() || Scatters() ? kL2Bytes : kMaxTermBytes;
     return bytes <= room && schedule_.num_chunks == 0 ? TermStore::kWorkspace
                                                       : TermStore::kNowhere;
+  }
+
+  Lookahead ChooseLookahead() const {
+    if (Gathers()) return {};
+    int64_t near = kStreamLeadBytes / footprint_.element_bytes;
+    if (schedule_.layout == kColumns) {
+      // The next sweep if the cache has room for it, and else further along the
+      // line.
+      const int64_t stride = plan_.reduced().inner().strides[kInput];
+      const bool fits = stride > 0 && stride <= kL1Bytes / kSweepLines /
+                                                    footprint_.element_bytes;
+      near = fits ? std::max(near, kSweepLines * stride) : near / kSweepLines;
+    }
+    const bool has_next = schedule_.batch_rows < plan_.num_rows &&
+                          schedule_.batch_rows * RowBytes() <= kMaxTermBytes;
+    return {near, has_next ? plan_.kept().Offset(schedule_.batch_rows, kInput)
+                           : near};
   }
 
   // Narrow columns stay dense, to be read as one stream. Other lines are
@@ -194,11 +231,10 @@ class Scheduler {
       reducers = take(lanes * footprint_.reducer_bytes);
 
     const int pending = std::bit_width(
-        static_cast<uint64_t>(CeilDiv(length_, schedule_.segment_length) - 1));
+        static_cast<uint64_t>(CeilDiv(length_, schedule_.segment_length)));
     schedule_.totals_bytes = lanes * footprint_.state_bytes;
-    layout.totals =
-        take((1 + pending + ArraysForFold(schedule_.layout, segment)) *
-             static_cast<int64_t>(schedule_.totals_bytes));
+    layout.totals = take((pending + ArraysForFold(schedule_.layout, segment)) *
+                         static_cast<int64_t>(schedule_.totals_bytes));
 
     schedule_.tile_stride = StrideFor(segment);
     const int64_t tile_bytes =

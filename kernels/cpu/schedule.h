@@ -31,11 +31,13 @@ struct WorkspaceLayout {
 struct Schedule {
   Layout layout;
   int64_t batch_rows;      // Neighbours on the innermost kept axis.
-  int64_t segment_length;  // A power of two.
+  int64_t segment_length;  // A power of two, unless order is of no account.
   int64_t chunk_length;    // A power of two, or 0 if threads share out batches.
   int64_t num_chunks;
   int threads;
   TermStore term_store;
+
+  Lookahead ahead;
   int64_t tile_stride;  // In elements.
   int64_t terms_stride;
   size_t totals_bytes;  // Of one array of states.

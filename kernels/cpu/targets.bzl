@@ -3,9 +3,10 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
 # A target's name: (its architecture, or None for any; its compiler flags).
+# Without -mmove-max and -mstore-max, GCC copies a struct of vectors in pieces.
 TARGETS = {
-    "avx2": ("x86_64", ["-march=x86-64-v3", "-mtune=znver3"]),
-    "avx512": ("x86_64", ["-march=x86-64-v4", "-mtune=znver3"]),
+    "avx2": ("x86_64", ["-march=x86-64-v3", "-mtune=znver3", "-mmove-max=256", "-mstore-max=256"]),
+    "avx512": ("x86_64", ["-march=x86-64-v4", "-mtune=znver3", "-mmove-max=512", "-mstore-max=512"]),
     "neon": ("aarch64", []),
     "portable": (None, ["-DHWY_COMPILE_ONLY_SCALAR"]),
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -11,73 +10,35 @@
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/memory.h"
 #include "kernels/cpu/simd/shuffle.h"
+#include "kernels/cpu/simd/transpose.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 namespace {
 
-// AVX2 cannot shuffle two whole vectors at once, so it transposes in halves.
+// AVX2 cannot shuffle 16-bit lanes across a whole vector.
 template <class U>
 using ShuffleTag =
-    hn::CappedTag<U, (HWY_MAX_BYTES == 64 ? 64 : 16) / sizeof(U)>;
+    hn::CappedTag<U, HWY_MAX_BYTES == 32 && sizeof(U) == 2 ? 8 : kLanes<U>>;
 
 template <class U>
-using SquareTag =
-    hn::CappedTag<U, std::min<int>(8, hn::MaxLanes(ShuffleTag<U>()))>;
+using SquareTag = hn::CappedTag<U, 8>;
 
-// A perfect shuffle of all the lanes of `vectors`. It doubles each lane's
-// number, modulo the last one's, so log2(n) of them transpose n lines.
-template <class Vec, size_t kCount>
-std::array<Vec, kCount> Riffle(const std::array<Vec, kCount>& vectors) {
-  constexpr int kAll = sizeof(Vec) / sizeof(hn::TFromV<Vec>);
-  return ArrayOf<kCount>([&]<int kFirst>(std::integral_constant<int, kFirst>) {
-    constexpr int kSecond = kFirst + kCount;  // Both number half vectors.
-    constexpr auto kSource = [](int lane) {
-      return lane / 2 +
-             (lane % 2 == 0 ? kFirst % 2 : 2 + kSecond % 2) * kAll / 2;
-    };
-    return Shuffle<kSource>(vectors[kFirst / 2], vectors[kSecond / 2]);
-  });
-}
-
-// The inverse: the even lanes, and then the odd ones.
-template <class Vec, size_t kCount>
-std::array<Vec, kCount> Unriffle(const std::array<Vec, kCount>& vectors) {
-  constexpr int kAll = sizeof(Vec) / sizeof(hn::TFromV<Vec>);
-  return ArrayOf<kCount>([&]<int kIndex>(std::integral_constant<int, kIndex>) {
-    constexpr auto kSource = [](int lane) {
-      return 2 * lane +
-             (2 * kIndex + lane / (kAll / 2)) / static_cast<int>(kCount);
-    };
-    return Shuffle<kSource>(vectors[2 * kIndex % kCount],
-                            vectors[(2 * kIndex + 1) % kCount]);
-  });
-}
-
-// Transposes the kLines x kLength matrix that `vectors` holds. Either side must
-// be a power of two.
-template <unsigned kLines, unsigned kLength>
-auto Transposed(auto vectors) {
-  if constexpr (std::has_single_bit(kLines) &&
-                (kLines <= kLength || !std::has_single_bit(kLength))) {
-    Unrolled<std::countr_zero(kLines)>(
-        [&](auto) { vectors = Riffle(vectors); });
-  } else {
-    Unrolled<std::countr_zero(kLength)>(
-        [&](auto) { vectors = Unriffle(vectors); });
-  }
-  return vectors;
-}
-
-// Moves kCount vectors, the strides apart, that hold a kLines x kLength matrix.
-template <int kLines, int kLength, class D, class U = hn::TFromD<D>>
-void TransposeVectors(D d, const U* from, int64_t from_stride, U* to,
-                      int64_t to_stride) {
-  constexpr int kCount = kLines * kLength / hn::MaxLanes(D());
-  const auto vectors = Transposed<kLines, kLength>(ArrayOf<kCount>(
-      [&](int i) { return hn::LoadU(d, from + i * from_stride); }));
+// Moves kCount vectors, each side's a stride apart, and rearranges them.
+template <int kCount, class D, class U = hn::TFromD<D>>
+void MoveVectors(D d, const U* from, int64_t from_stride, U* to,
+                 int64_t to_stride, auto rearrange) {
+  const auto vectors = rearrange(ArrayOf<kCount>(
+      [&](int i) { return InRegister(hn::LoadU(d, from + i * from_stride)); }));
   Unrolled<kCount>(
       [&](int i) { hn::StoreU(vectors[i], d, to + i * to_stride); });
 }
+
+constexpr auto kToColumns = [](const auto& lines) {
+  return LinesToColumns(lines);
+};
+constexpr auto kToLines = [](const auto& columns) {
+  return ColumnsToLines(columns);
+};
 
 // Covers a size of at least kStep. The last step overlaps the one before.
 template <int kStep>
@@ -92,8 +53,8 @@ TREEFOLD_ROUTINE void Deinterleave(const U* from, U* to, int64_t stride,
                                    int64_t count) {
   constexpr int kStep = hn::MaxLanes(ShuffleTag<U>());
   ForEachOverlapping<kStep>(count, [&](int64_t i) {
-    TransposeVectors<kStep, kShort>(ShuffleTag<U>(), from + i * kShort, kStep,
-                                    to + i, stride);
+    MoveVectors<kShort>(ShuffleTag<U>(), from + i * kShort, kStep, to + i,
+                        stride, kToColumns);
   });
 }
 
@@ -103,8 +64,8 @@ TREEFOLD_ROUTINE void Interleave(const U* from, U* to, int64_t stride,
                                  int64_t count) {
   constexpr int kStep = hn::MaxLanes(ShuffleTag<U>());
   ForEachOverlapping<kStep>(count, [&](int64_t i) {
-    TransposeVectors<kShort, kStep>(ShuffleTag<U>(), from + i, stride,
-                                    to + i * kShort, kStep);
+    MoveVectors<kShort>(ShuffleTag<U>(), from + i, stride, to + i * kShort,
+                        kStep, kToLines);
   });
 }
 
@@ -130,9 +91,9 @@ bool Transpose(const U* from, int64_t from_stride, U* to, int64_t to_stride,
     if (lines >= kSide && length >= kSide) {
       ForEachOverlapping<kSide>(lines, [&](int64_t line) {
         ForEachOverlapping<kSide>(length, [&](int64_t i) {
-          TransposeVectors<kSide, kSide>(
-              SquareTag<U>(), from + line * from_stride + i, from_stride,
-              to + i * to_stride + line, to_stride);
+          MoveVectors<kSide>(SquareTag<U>(), from + line * from_stride + i,
+                             from_stride, to + i * to_stride + line, to_stride,
+                             kToLines);
         });
       });
       return true;

@@ -27,10 +27,7 @@ Struct FromFields(auto field) {
 
 template <class V, class Struct>
 V Field(const Struct& all, int i) {
-  V field;
-  std::memcpy(&field, reinterpret_cast<const std::byte*>(&all) + i * sizeof(V),
-              sizeof(V));
-  return field;
+  return std::bit_cast<std::array<V, sizeof(Struct) / sizeof(V)>>(all)[i];
 }
 
 // One row's struct, in every lane, from an array with a lane for each row.
@@ -56,6 +53,13 @@ Struct Splice(int count, const Struct& head, const Struct& rest) {
     return Select(mask, Field<V>(head, i), Field<V>(rest, i));
   });
 }
+
+// Room for a struct that has no default constructor.
+template <class Struct>
+union RawStorage {
+  RawStorage() {}
+  Struct value;
+};
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 

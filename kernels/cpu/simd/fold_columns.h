@@ -12,7 +12,6 @@
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/leaves.h"
 #include "kernels/cpu/simd/narrow_columns.h"
-#include "kernels/cpu/simd/shortlist.h"
 #include "kernels/cpu/simd/totals.h"
 #include "kernels/cpu/simd/tree.h"
 
@@ -25,14 +24,14 @@ void Sweep(const Block& block, int64_t line, const R* reducers,
            TotalOf<R>* totals, int carries) {
   using Index = IndexOf<VectorOf<T>>;
   const int64_t vectors = VectorsFor<T>(block.rows);
-  const auto lines =
-      ArrayOf<kLines>([&](int i) { return Leaves<R, T>(block, line + i); });
   const Index first(WithinPage(block.first) + line);
   ForEachVector<kWidth<T>>(block.rows, [&](int64_t offset, auto count) {
-    const R reducer = *reducers++;
-    auto state = FoldParts<kLines>(VerticalJoiner<R>(), [&](int i) {
-      return lines[i].Map(reducer, offset, first + Index(i), count);
+    const R& reducer = *reducers++;
+    const auto leaves = ArrayOf<kLines>([&](int i) {
+      return Leaf<R, T>{line + i, offset, reducer, first + Index(i)};
     });
+    auto state =
+        FoldArray(VerticalJoiner<R>(), ReadLeaves(block, leaves, count));
     for (int level = carries - 1; level >= 0; --level) {
       state = R::Reduce(totals[level * vectors].state, state);
     }
@@ -43,8 +42,8 @@ void Sweep(const Block& block, int64_t line, const R* reducers,
 template <class R, class T>
 TREEFOLD_ROUTINE void FoldWideColumns(const Block block, const R* reducers,
                                       TotalOf<R>* totals) {
-  // More lines save traffic to the stack, which a costly pass does not notice.
-  constexpr int kMostLines = kIsCostly<R> ? 4 : 8;
+  // Each sweep reads and writes the stack, which only a cheap pass notices.
+  constexpr int kMostLines = kIsCostly<R> ? kBundle : kSweepLines;
   const int64_t vectors = VectorsFor<T>(block.rows);
   if (block.length == 0) {
     std::fill_n(totals, vectors, TotalOf<R>::Of(R::Identity(), block));
@@ -69,17 +68,6 @@ void FoldColumns(const Block& block, const R* reducers, TotalOf<R>* totals) {
   if constexpr (kWidth<T> > 1) {
     if (IsOneStream<T>(block))
       return FoldNarrowColumns<R, T>(block, reducers, totals);
-  }
-  if constexpr (R::kTraits.stays_packed) {
-    if (block.length >= 16) {
-      using U = UnsignedOf<T>;
-      const Lines list = {
-          reinterpret_cast<std::byte*>(totals + VectorsFor<T>(block.rows)),
-          (block.rows + kLanes<U> - 1) / kLanes<U> * kLanes<U>};
-      ShortlistColumns<U>(block.input, block.rows, block.length, list);
-      return FoldWideColumns<R, T>({block.rows, 0, Shortlist<U>::kSize, list},
-                                   reducers, totals);
-    }
   }
   FoldWideColumns<R, T>(block, reducers, totals);
 }

@@ -11,37 +11,40 @@
 #include "kernels/cpu/counter.h"
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/leaves.h"
-#include "kernels/cpu/simd/shortlist.h"
+#include "kernels/cpu/simd/stream.h"
 #include "kernels/cpu/simd/totals.h"
 #include "kernels/cpu/simd/tree.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// fold_row(row) is a vector of the row's subtrees.
-template <class R, class T>
-void FoldEachRow(const Block& block, TotalOf<R>* totals, auto fold_row) {
-  constexpr int kRowsAtOnce = kWidth<T>;
-  std::array<typename R::State, kRowsAtOnce> rows;
-  if (block.rows < kRowsAtOnce) rows.fill(R::Identity());
-  for (int64_t first = 0; first < block.rows; first += kRowsAtOnce) {
-    const int64_t count = std::min<int64_t>(kRowsAtOnce, block.rows - first);
-    for (int64_t i = 0; i < count; ++i) rows[i] = fold_row(first + i);
-    *totals++ = {FoldParts<kRowsAtOnce>(LaneJoiner<R, VectorOf<T>>(),
-                                        [&](int i) { return rows[i]; })};
+// fold_rows(row) joins the vectors of subtrees of kRows rows from `row`.
+template <class R, class T, int kRows>
+void FoldEachRow(const Block& block, TotalOf<R>* totals, auto fold_rows) {
+  std::array<typename R::State, kWidth<T> / kRows> parts;
+  if (block.rows < kWidth<T>) parts.fill(R::Identity());
+  for (int64_t row = 0; row < block.rows;) {
+    for (size_t i = 0; i < parts.size() && row < block.rows; ++i, row += kRows)
+      parts[i] = fold_rows(row);
+    *totals++ = {FoldArray<kRows>(LaneJoiner<R, VectorOf<T>>(), parts)};
   }
 }
 
 template <class R, class T>
 TREEFOLD_ROUTINE void FoldLongRows(const Block block, const R* reducers,
                                    TotalOf<R>* totals) {
-  constexpr int kStep = RowLeaves<R, T>::kLength;
-  FoldEachRow<R, T>(block, totals, [&](int64_t row) {
-    const RowLeaves<R, T> leaves(block, reducers, row);
-    const auto leaf = [&](int64_t i, auto count) {
-      return leaves(i * kStep, count);
+  constexpr int kStep = kRowLeafLength<R, T>;
+  FoldEachRow<R, T, 1>(block, totals, [&](int64_t row) {
+    const R reducer = BroadcastRow<VectorOf<T>>(reducers, row);
+    const auto read = [&](auto leaves, int64_t first, auto count) {
+      return ReadRowLeaves(block, ArrayOf<leaves>([&](int i) {
+                             return RowLeaf<T>(
+                                 block, reducer, row, (first + i) * kStep,
+                                 i * kStep * sizeof(T) % kVectorBytes == 0);
+                           }),
+                           count);
     };
-    return FoldStream<R>(LaneJoiner<R, VectorOf<T>>(), leaf, block.length,
-                         kStep, kStep);
+    return FoldStream<R>(LaneJoiner<R, VectorOf<T>>(), read,
+                         {block.length, kStep, kStep});
   });
 }
 
@@ -51,12 +54,11 @@ template <class R, class T>
 TREEFOLD_ROUTINE void FoldShortRows(const Block block, const R* reducers,
                                     TotalOf<R>* totals) {
   using V = VectorOf<T>;
-  using Row = RowLeaves<R, T>;
+  constexpr int kStep = kRowLeafLength<R, T>;
   constexpr int kQuad = kLanesPerQuad<V>;
   constexpr int kQuads = kWidth<T> / kQuad;
   const LaneJoiner<R, V> joiner;
-  const int num_leaves =
-      static_cast<int>((block.length + Row::kLength - 1) / Row::kLength);
+  const int num_leaves = static_cast<int>((block.length + kStep - 1) / kStep);
 
   std::array<std::array<typename R::State, kQuads>, kGroup> quads;
   if (block.rows < kWidth<T>) {
@@ -65,15 +67,18 @@ TREEFOLD_ROUTINE void FoldShortRows(const Block block, const R* reducers,
   for (int64_t first = 0; first < block.rows;) {
     for (int quad = 0; quad < kQuads && first < block.rows;
          ++quad, first += kQuad) {
-      const auto rows = ArrayOf<kQuad>([&](int i) {
-        return Row(block, reducers, std::min(first + i, block.rows - 1));
-      });
+      const auto rows = ArrayOf<kQuad>(
+          [&](int i) { return std::min(first + i, block.rows - 1); });
+      const auto row_reducers = ArrayOf<kQuad>(
+          [&](int i) { return BroadcastRow<V>(reducers, rows[i]); });
       auto* column = quads.data();
-      ForEachVector<Row::kLength>(
-          block.length, [&](int64_t offset, auto count) {
-            (*column++)[quad] = FoldParts<kQuad>(
-                joiner, [&](int i) { return rows[i](offset, count); });
-          });
+      ForEachVector<kStep>(block.length, [&](int64_t offset, auto count) {
+        const auto leaves = ArrayOf<kQuad>([&](int i) {
+          return RowLeaf<T>(block, row_reducers[i], rows[i], offset);
+        });
+        (*column++)[quad] =
+            FoldArray(joiner, ReadRowLeaves(block, leaves, count));
+      });
     }
 
     // Now with a lane for each row.
@@ -81,8 +86,7 @@ TREEFOLD_ROUTINE void FoldShortRows(const Block block, const R* reducers,
     pending[0] = R::Identity();
     int depth = 0;
     for (int leaf = 0; leaf < num_leaves; ++leaf) {
-      auto state = FoldParts<kQuads, kQuad>(
-          joiner, [&](int i) { return quads[leaf][i]; });
+      auto state = FoldArray<kQuad>(joiner, quads[leaf]);
       const int stays = depth - CarriesAt(leaf, depth, leaf + 1 == num_leaves);
       while (depth > stays) state = R::Reduce(pending[--depth], state);
       pending[depth++] = state;
@@ -91,58 +95,11 @@ TREEFOLD_ROUTINE void FoldShortRows(const Block block, const R* reducers,
   }
 }
 
-// A vector of candidates from a run of at least a vector, for a reducer that
-// only picks.
-template <class R, class T>
-typename R::State PickFromRun(const T* run, int64_t length) {
-  using Row = RowLeaves<R, T>;
-  using U = UnsignedOf<T>;
-  alignas(kVectorBytes) std::array<U, Shortlist<U>::kSize * kLanes<U>> list;
-  ShortlistRun(reinterpret_cast<const U*>(run), length)
-      .Write(list.data(), kLanes<U>);
-  const R reducer;
-  const Row leaves({.input = {reinterpret_cast<std::byte*>(list.data())}},
-                   &reducer, 0);
-  auto state = leaves(0, Whole());
-  Unrolled<list.size() / Row::kLength - 1>([&](int i) {
-    state = R::Reduce(state, leaves((i + 1) * Row::kLength, Whole()));
-  });
-  return state;
-}
-
-template <class R, class T>
-TREEFOLD_ROUTINE void PickFromRows(const Block block, const R* reducers,
-                                   TotalOf<R>* totals) {
-  using Row = RowLeaves<R, T>;
-  if (block.length > 8 * Row::kLength) {
-    FoldEachRow<R, T>(block, totals, [&](int64_t row) {
-      return PickFromRun<R>(Line<T>(block.input, row), block.length);
-    });
-  } else if (const int64_t last = block.length - Row::kLength; last >= 0) {
-    FoldEachRow<R, T>(block, totals, [&](int64_t row) {
-      const Row leaves(block, reducers, row);
-      auto state = leaves(last, Whole());  // May overlap the one before.
-      for (int64_t offset = 0; offset < last; offset += Row::kLength) {
-        state = R::Reduce(state, leaves(offset, Whole()));
-      }
-      return state;
-    });
-  } else {
-    FoldEachRow<R, T>(block, totals, [&](int64_t row) {
-      return Row(block, reducers, row)(0, static_cast<int>(block.length));
-    });
-  }
-}
-
 template <class R, class T>
 void FoldRows(const Block& block, const R* reducers, TotalOf<R>* totals) {
-  if constexpr (R::kTraits.stays_packed) {
-    PickFromRows<R, T>(block, reducers, totals);
-  } else if (block.length <= kGroup * RowLeaves<R, T>::kLength) {
-    FoldShortRows<R, T>(block, reducers, totals);
-  } else {
-    FoldLongRows<R, T>(block, reducers, totals);
-  }
+  const bool is_short = block.length <= kGroup * kRowLeafLength<R, T>;
+  (is_short ? FoldShortRows<R, T> : FoldLongRows<R, T>)(block, reducers,
+                                                        totals);
 }
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET

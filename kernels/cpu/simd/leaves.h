@@ -1,20 +1,22 @@
-// The bottom of the tree: elements in memory become a vector of states.
+// The bottom of the tree: elements in memory become vectors of states.
 
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_LEAVES_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_LEAVES_H_
 
+#include <array>
 #include <cstdint>
 #include <type_traits>
 
 #include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/bundle.h"
 #include "kernels/cpu/simd/fields.h"
 #include "kernels/cpu/simd/memory.h"
 #include "kernels/reducers/reducer.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// Whether arithmetic, not memory, bounds R's pass. Such a pass has time to
-// prefetch, and its terms are worth keeping.
+// Whether arithmetic, not memory, bounds R's pass. Such a pass runs in bundles,
+// prefetches for the next batch, and its terms are worth keeping.
 template <class R>
 inline constexpr bool kIsCostly = R::kTraits.cost >= 4;
 
@@ -22,95 +24,127 @@ template <class R, class T>
 inline constexpr bool kKeepsTerms =
     kIsCostly<R> && std::is_same_v<typename R::State, VectorOf<T>>;
 
-// One line of a block, as R's pass reads it.
+// Where a vector's elements are in a block, and what MapIn needs with them.
 template <class R, class T>
-class Leaves {
- public:
-  using V = VectorOf<T>;
-  using State = typename R::State;
+struct Leaf {
+  template <class Element>
+  Element* In(Lines lines) const {
+    return Line<Element>(lines, line) + offset;
+  }
 
-  Leaves(const Block& block, int64_t line)
-      : input_(Line<T>(block.input, line)),
-        terms_(Line<ScalarOf<V>>(block.terms, line)),
-        keeps_terms_(block.terms.data != nullptr),
-        ahead_(block.ahead) {}
-
-  // A state for each element from `offset`. Lanes past `count` mean nothing.
-  State Map(const R& reducer, int64_t offset, IndexOf<V> positions,
-            auto count) const {
-    const State state = reducer.MapIn(Load(input_ + offset, count), positions);
+  // Next to the load, since the CPU drops prefetches that come in a burst.
+  const T* InputAndPrefetch(const Block& block) const {
+    const T* input = In<T>(block.input);
+    if (!starts_cache_line) return input;
     if constexpr (kIsCostly<R>) {
-      __builtin_prefetch(
-          reinterpret_cast<const char*>(input_ + offset) + ahead_,
-          /*rw=*/0, /*locality=*/2);
-    }
-    if constexpr (kKeepsTerms<R, T>) {
-      if (keeps_terms_)
-        StoreLanes(state.raw, typename V::D(), terms_ + offset, count);
-    }
-    return state;
-  }
-
-  // Lanes past `count` become the identity.
-  template <class Count>
-  static State Padded(State state, Count count) {
-    if constexpr (kIsWhole<Count>) {
-      return state;
+      __builtin_prefetch(input + block.ahead.far, /*rw=*/0, /*locality=*/2);
     } else {
-      return Splice<V>(count, state, R::Identity());
+      __builtin_prefetch(input + block.ahead.near);
     }
+    return input;
   }
 
-  const T* input() const { return input_; }
-
- private:
-  const T* input_;
-  ScalarOf<V>* terms_;
-  bool keeps_terms_;
-  int64_t ahead_;
+  int64_t line;
+  int64_t offset;
+  const R& reducer;
+  IndexOf<VectorOf<T>> positions;
+  bool starts_cache_line = true;  // False if a neighbour prefetches for it.
 };
 
-// One row of a kRows block. Each lane of a leaf is a subtree, in order.
-template <class R, class T>
-class RowLeaves {
- public:
+template <class R, class T, size_t kCount>
+auto MapIn(const std::array<Leaf<R, T>, kCount>& leaves,
+           const std::array<VectorOf<T>, kCount>& x) {
   using V = VectorOf<T>;
-  using State = typename R::State;
+  if constexpr (kIsCostly<R> && kCount > 1) {
+    using Lanes = Bundle<V, kCount>;
+    const auto reducer = FromFields<V, Rebind<R, Lanes>>([&](int i) {
+      return Field<V>(leaves[i % kCount].reducer, i / kCount);
+    });
+    const auto states = reducer.MapIn(
+        Bundled<kCount>([&](int i) { return x[i]; }),
+        Bundled<kCount>([&](int i) { return leaves[i].positions; }));
+    return ArrayOf<kCount>([&](int part) {
+      return FromFields<V, typename R::State>(
+          [&](int i) { return Field<V>(states, i * kCount + part); });
+    });
+  } else {
+    return ArrayOf<kCount>([&](int i) {
+      return leaves[i].reducer.MapIn(x[i], leaves[i].positions);
+    });
+  }
+}
 
-  // Widening bfloat16 in pairs gives the tree's first level without a shuffle.
-  static constexpr bool kInPairs =
-      std::is_same_v<T, BFloat16> && kWidth<T> > 1 && !kIsCostly<R>;
-  static constexpr int kLength = kInPairs ? 2 * kWidth<T> : kWidth<T>;
+// A state for each element of each leaf. Lanes past `count` mean nothing.
+template <class R, class T, size_t kCount>
+auto ReadLeaves(const Block& block,
+                const std::array<Leaf<R, T>, kCount>& leaves, auto count) {
+  const auto states =
+      MapIn(leaves, ArrayOf<kCount>([&](int i) {
+              return Load(leaves[i].InputAndPrefetch(block), count);
+            }));
+  if constexpr (kKeepsTerms<R, T>) {
+    using Term = AccumulatorOf<T>;
+    if (block.terms.data == nullptr) return states;
+    Unrolled<kCount>([&](int i) {
+      StoreLanes(states[i].raw, Tag<Term>(),
+                 leaves[i].template In<Term>(block.terms), count);
+    });
+  }
+  return states;
+}
 
-  RowLeaves(const Block& block, const R* reducers, int64_t row)
-      : line_(block, row),
-        reducer_(BroadcastRow<V>(reducers, row)),
-        first_(WithinPage(block.first)) {}
+// Lanes past `count` become the identity.
+template <class R, class T, class Count>
+typename R::State Padded(const typename R::State& state, Count count) {
+  if constexpr (kIsWhole<Count>) {
+    return state;
+  } else {
+    return Splice<VectorOf<T>>(count, state, R::Identity());
+  }
+}
 
-  template <class Count>
-  State operator()(int64_t offset, Count count) const {
-    using Index = IndexOf<V>;
-    const Index positions = Index::From(first_ + offset);
-    if constexpr (kInPairs) {
-      const auto [even, odd] = LoadPairs(line_.input() + offset, count);
-      const Index even_positions = positions + Index::From(0);
-      State earlier = reducer_.MapIn(even, even_positions);
-      State later = reducer_.MapIn(odd, even_positions + Index(1));
+// Along a row, widening bfloat16 in pairs gives the tree's first level without
+// a shuffle.
+template <class R, class T>
+inline constexpr bool kReadsPairs =
+    std::is_same_v<T, BFloat16> && kWidth<T> > 1 && !kIsCostly<R>;
+
+template <class R, class T>
+inline constexpr int kRowLeafLength =
+    kReadsPairs<R, T> ? 2 * kWidth<T> : kWidth<T>;
+
+template <class T, class R>
+Leaf<R, T> RowLeaf(const Block& block, const R& reducer, int64_t row,
+                   int64_t offset, bool starts_cache_line = true) {
+  return {row, offset, reducer,
+          IndexOf<VectorOf<T>>::From(WithinPage(block.first) + offset),
+          starts_cache_line};
+}
+
+// Of kRowLeafLength elements each. A state's lanes are subtrees, in order.
+template <class R, class T, size_t kCount, class Count>
+auto ReadRowLeaves(const Block& block,
+                   const std::array<Leaf<R, T>, kCount>& leaves, Count count) {
+  if constexpr (kReadsPairs<R, T>) {
+    return ArrayOf<kCount>([&](int i) {
+      using Index = IndexOf<VectorOf<T>>;
+      const Leaf<R, T>& leaf = leaves[i];
+      const auto [even, odd] = LoadPairs(leaf.InputAndPrefetch(block), count);
+      const Index positions = leaf.positions + Index::From(0);
+      auto earlier = leaf.reducer.MapIn(even, positions);
+      auto later = leaf.reducer.MapIn(odd, positions + Index(1));
       if constexpr (!kIsWhole<Count>) {
-        earlier = line_.Padded(earlier, (count + 1) / 2);
-        later = line_.Padded(later, count / 2);
+        earlier = Padded<R, T>(earlier, (count + 1) / 2);
+        later = Padded<R, T>(later, count / 2);
       }
       return R::Reduce(earlier, later);
-    } else {
-      return line_.Padded(line_.Map(reducer_, offset, positions, count), count);
-    }
+    });
+  } else {
+    const auto states = ReadLeaves(block, leaves, count);
+    return ArrayOf<kCount>(
+        [&](int i) { return Padded<R, T>(states[i], count); });
   }
-
- private:
-  Leaves<R, T> line_;
-  R reducer_;
-  int64_t first_;
-};
+}
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 

@@ -1,95 +1,129 @@
-// Writes a number for each element of a block.
+// Writes a number for each element of a block. With kKept, MapIn's results are
+// read from the block's terms, and not computed again.
 
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_MAP_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_MAP_H_
 
-#include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/fields.h"
+#include "kernels/cpu/simd/leaves.h"
 #include "kernels/cpu/simd/memory.h"
 #include "kernels/cpu/simd/narrow_columns.h"
-#include "kernels/cpu/simd/totals.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// One line of a block. With kKept, MapIn's results are read and not redone.
-template <class R, class T, bool kKept>
-class LineMapper {
- public:
-  using V = VectorOf<T>;
+template <class R>
+using MapOf = typename R::ElementMap;
 
-  LineMapper(const Block& block, int64_t line)
-      : input_(Line<T>(block.input, line)),
-        terms_(Line<ScalarOf<V>>(block.terms, line)),
-        output_(Line<T>(block.output, line)) {}
-
-  void operator()(const R& reducer, const typename R::ElementMap& map,
-                  int64_t offset, IndexOf<V> positions, auto count) const {
-    const V x = Load(input_ + offset, count);
-    if constexpr (kKept) {
-      Store(map(x, Load(terms_ + offset, count)), output_ + offset, count);
-    } else {
-      Store(map(x, reducer.MapIn(x, positions)), output_ + offset, count);
-    }
-  }
-
- private:
-  const T* input_;
-  const ScalarOf<V>* terms_;
-  T* output_;
-};
-
-template <class R, class T, bool kKept>
-TREEFOLD_ROUTINE void MapRows(const Block block, const R* reducers,
-                              const typename R::ElementMap* maps) {
-  using V = VectorOf<T>;
-  for (int64_t row = 0; row < block.rows; ++row) {
-    const LineMapper<R, T, kKept> line(block, row);
-    const R reducer = BroadcastRow<V>(reducers, row);
-    const auto map = BroadcastRow<V>(maps, row);
-    ForEachVector<kWidth<T>>(block.length, [&](int64_t offset, auto count) {
-      line(reducer, map, offset,
-           IndexOf<V>::From(WithinPage(block.first) + offset), count);
+// leaf_at(offset) and map_at(offset) describe each vector of `size` elements.
+template <class T, bool kKept>
+void MapLine(const Block& block, int64_t size, auto leaf_at, auto map_at) {
+  const auto map_vectors = [&]<int kCount>(Constant<kCount>, int64_t offset,
+                                           auto count) {
+    const auto leaves =
+        ArrayOf<kCount>([&](int i) { return leaf_at(offset + i * kWidth<T>); });
+    const auto x = ArrayOf<kCount>([&](int i) {
+      return Load(leaves[i].template In<T>(block.input), count);
     });
+    const auto terms = [&] {
+      if constexpr (kKept) {
+        return ArrayOf<kCount>([&](int i) {
+          return Load(leaves[i].template In<AccumulatorOf<T>>(block.terms),
+                      count);
+        });
+      } else {
+        return MapIn(leaves, x);
+      }
+    }();
+    StoreAll(ArrayOf<kCount>([&](int i) {
+               return map_at(offset + i * kWidth<T>)(x[i], terms[i]);
+             }),
+             leaves[0].template In<T>(block.output), count);
+  };
+  constexpr int kAtOnce = 4;
+  int64_t done = 0;
+  for (; done + kAtOnce * kWidth<T> <= size; done += kAtOnce * kWidth<T>) {
+    map_vectors(Constant<kAtOnce>(), done, Whole());
   }
+  ForEachVector<kWidth<T>>(size - done, [&](int64_t offset, auto count) {
+    map_vectors(Constant<1>(), done + offset, count);
+  });
 }
 
 template <class R, class T, bool kKept>
-void MapNarrowColumns(const Block& block, const R& first_reducer,
-                      const typename R::ElementMap& first_map) {
+TREEFOLD_ROUTINE void MapRows(const Block block, const R* reducers,
+                              const MapOf<R>* maps) {
+  for (int64_t row = 0; row < block.rows; ++row) {
+    const R reducer = BroadcastRow<VectorOf<T>>(reducers, row);
+    const MapOf<R> map = BroadcastRow<VectorOf<T>>(maps, row);
+    MapLine<T, kKept>(
+        block, block.length,
+        [&](int64_t offset) { return RowLeaf<T>(block, reducer, row, offset); },
+        [&](int64_t) { return map; });
+  }
+}
+
+// positions(line, vector) are those of a vector of a line.
+template <class R, class T, bool kKept>
+void MapLines(const Block& block, const R* reducers, const MapOf<R>* maps,
+              int64_t elements, auto positions) {
+  for (int64_t line = 0; line < block.length; ++line, elements -= block.rows) {
+    MapLine<T, kKept>(
+        block, std::min(block.rows, elements),
+        [&](uint64_t offset) {
+          const uint64_t vector = offset / kWidth<T>;
+          return Leaf<R, T>{line, static_cast<int64_t>(offset),
+                            reducers[vector], positions(line, vector)};
+        },
+        [&](uint64_t offset) { return maps[offset / kWidth<T>]; });
+  }
+}
+
+// kWidth narrow lines fill whole vectors, so they are mapped as one long line.
+template <class R, class T, bool kKept>
+TREEFOLD_ROUTINE void MapNarrowColumns(const Block block, const R& reducer,
+                                       const MapOf<R>& map) {
   using V = VectorOf<T>;
   const int width = static_cast<int>(block.rows);
-  const Slots<V> slots(width);
-  const R reducer = slots.Repeat(first_reducer);
-  const auto map = slots.Repeat(first_map);
-  const LineMapper<R, T, kKept> stream(block, 0);
-  const int used = kWidth<T> / width;
-  for (int64_t line = 0; line < block.length; line += used) {
-    const int count =
-        static_cast<int>(std::min<int64_t>(used, block.length - line)) * width;
-    stream(reducer, map, line * width,
-           slots.numbers() + IndexOf<V>(WithinPage(block.first) + line), count);
+  std::array<RawStorage<R>, kWidth<T>> reducers;
+  std::array<MapOf<R>, kWidth<T>> maps;
+  std::array<IndexOf<V>, kWidth<T>> lines;
+  for (int i = 0; i < width; ++i) {
+    const Slots<V> slots(width, i * kWidth<T>);
+    reducers[i].value = slots.Repeat(reducer);
+    maps[i] = slots.Repeat(map);
+    lines[i] = slots.numbers();
   }
+  const int64_t stride = width * kWidth<T>;
+  const Block wide = {stride,
+                      block.first,
+                      VectorsFor<T>(block.length),
+                      {block.input.data, stride},
+                      {block.terms.data, stride},
+                      {block.output.data, stride}};
+  MapLines<R, T, kKept>(
+      wide, &reducers[0].value, maps.data(), block.length * width,
+      [&](int64_t line, uint64_t vector) {
+        return lines[vector] +
+               IndexOf<V>(WithinPage(block.first) + line * kWidth<T>);
+      });
 }
 
 template <class R, class T, bool kKept>
 TREEFOLD_ROUTINE void MapColumns(const Block block, const R* reducers,
-                                 const typename R::ElementMap* maps) {
+                                 const MapOf<R>* maps) {
   if constexpr (kWidth<T> > 1) {
     if (IsOneStream<T>(block))
       return MapNarrowColumns<R, T, kKept>(block, *reducers, *maps);
   }
-  for (int64_t i = 0; i < block.length; ++i) {
-    const LineMapper<R, T, kKept> line(block, i);
-    const IndexOf<VectorOf<T>> position(WithinPage(block.first) + i);
-    int64_t vector = 0;
-    ForEachVector<kWidth<T>>(block.rows, [&](int64_t offset, auto count) {
-      line(reducers[vector], maps[vector], offset, position, count);
-      ++vector;
-    });
-  }
+  MapLines<R, T, kKept>(
+      block, reducers, maps, block.rows * block.length,
+      [&](int64_t line, uint64_t) {
+        return IndexOf<VectorOf<T>>(WithinPage(block.first) + line);
+      });
 }
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET

@@ -4,11 +4,13 @@
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_MEMORY_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_MEMORY_H_
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
 #include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/shuffle.h"
 #include "kernels/cpu/simd/vector.h"
 #include "kernels/reducers/elements.h"
 
@@ -50,6 +52,11 @@ T* Line(Lines lines, int64_t index) {
   return reinterpret_cast<T*>(lines.data) + index * lines.stride;
 }
 
+template <class T>
+Lines LinesFrom(Lines lines, int64_t first) {
+  return {reinterpret_cast<std::byte*>(Line<T>(lines, first)), lines.stride};
+}
+
 // Lanes past `count` are zero.
 template <class D, class Count>
 hn::Vec<D> LoadLanes(D d, const void* from, Count count) {
@@ -71,6 +78,16 @@ void StoreLanes(hn::Vec<D> v, D d, void* to, Count count) {
   }
 }
 
+// Keeps GCC from loading a vector again for each use, which costs double where
+// it straddles two cache lines.
+template <class Vec>
+Vec InRegister(Vec v) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+  asm("" : "+v"(v.raw));
+#endif
+  return v;
+}
+
 template <class T>
 VectorOf<T> Load(const T* from, auto count) {
   using V = VectorOf<T>;
@@ -80,7 +97,7 @@ VectorOf<T> Load(const T* from, auto count) {
     std::memcpy(&element, from, sizeof(T));
     return V(Widen(element));
   } else if constexpr (sizeof(T) > 2) {
-    return V(LoadLanes(d, from, count));
+    return V(InRegister(LoadLanes(d, from, count)));
   } else {
     using Half = std::conditional_t<std::is_same_v<T, Float16>, hwy::float16_t,
                                     hwy::bfloat16_t>;
@@ -89,6 +106,20 @@ VectorOf<T> Load(const T* from, auto count) {
     return V(
         hn::PromoteTo(d, hn::BitCast(hn::Rebind<Half, Tag<float>>(), bits)));
   }
+}
+
+// The nearest bfloat16, in the upper half of each lane. Not DemoteTo, which
+// flushes subnormals on some CPUs.
+inline hn::Vec<Tag<uint32_t>> RoundToBFloat16(Vector<float> x) {
+  const Tag<uint32_t> d;
+  const auto bits = hn::BitCast(d, CanonicalNaN(x).raw);
+  const auto half = hn::Add(bits, hn::Set(d, 0x7fff));
+#if HWY_TARGET <= HWY_AVX3
+  return hn::MaskedAddOr(half, hn::TestBit(bits, hn::Set(d, 0x10000)), bits,
+                         hn::Set(d, 0x8000));
+#else
+  return hn::Add(half, hn::And(hn::ShiftRight<16>(bits), hn::Set(d, 1)));
+#endif
 }
 
 // Narrow<T> for each lane.
@@ -106,14 +137,27 @@ void Store(VectorOf<T> x, T* to, auto count) {
       StoreLanes(hn::BitCast(d16, hn::DemoteTo(half, CanonicalNaN(x).raw)), d16,
                  to, count);
     } else {
-      // Not DemoteTo, which flushes subnormals on some CPUs.
-      const Tag<uint32_t> d;
-      const auto bits = hn::BitCast(d, CanonicalNaN(x).raw);
-      const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(d, 1));
-      const auto rounded = hn::Add(hn::Add(bits, hn::Set(d, 0x7fff)), odd);
-      StoreLanes(hn::TruncateTo(d16, hn::ShiftRight<16>(rounded)), d16, to,
-                 count);
+      StoreLanes(hn::TruncateTo(d16, hn::ShiftRight<16>(RoundToBFloat16(x))),
+                 d16, to, count);
     }
+  }
+}
+
+// Store for vectors that lie side by side.
+template <class T, size_t kCount>
+void StoreAll(const std::array<VectorOf<T>, kCount>& x, T* to, auto count) {
+  if constexpr (std::is_same_v<T, BFloat16> && kWidth<T> > 1 &&
+                kCount % 2 == 0) {
+    const Tag<UnsignedOf<T>> d;
+    Unrolled<kCount / 2>([&](int i) {
+      const auto half = [&](int j) {
+        return hn::BitCast(d, RoundToBFloat16(x[2 * i + j]));
+      };
+      StoreLanes(ConcatOdd(d, half(1), half(0)), d, to + 2 * i * kWidth<T>,
+                 count);
+    });
+  } else {
+    Unrolled<kCount>([&](int i) { Store(x[i], to + i * kWidth<T>, count); });
   }
 }
 
@@ -130,7 +174,7 @@ EvenAndOdd<VectorOf<T>> LoadPairs(const T* from, auto count) {
   using V = VectorOf<T>;
   const Tag<uint32_t> d;
   const auto pairs =
-      hn::BitCast(d, LoadLanes(Tag<UnsignedOf<T>>(), from, count));
+      hn::BitCast(d, InRegister(LoadLanes(Tag<UnsignedOf<T>>(), from, count)));
   return {V(hn::BitCast(Tag<float>(), hn::ShiftLeft<16>(pairs))),
           V(hn::BitCast(Tag<float>(), hn::And(pairs, hn::Set(d, 0xffff0000))))};
 }

@@ -4,12 +4,12 @@
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_NARROW_COLUMNS_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_NARROW_COLUMNS_H_
 
-#include <array>
 #include <bit>
 #include <cstdint>
 
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/leaves.h"
+#include "kernels/cpu/simd/stream.h"
 #include "kernels/cpu/simd/totals.h"
 #include "kernels/cpu/simd/tree.h"
 
@@ -32,22 +32,21 @@ class Slots {
  public:
   using Index = IndexOf<V>;
 
-  explicit Slots(int width) : width_(width) {
-    constexpr int kAll = kLanes<ScalarOf<V>>;
-    std::array<typename Index::Scalar, kAll> slots;
-    std::array<typename Index::Scalar, kAll> rows;
-    for (int lane = 0; lane < kAll; ++lane) {
-      slots[lane] = lane / width;
-      rows[lane] = lane % width;
-    }
-    slots_ = std::bit_cast<Index>(slots);
-    rows_ = std::bit_cast<Index>(rows);
+  // The vector begins `first` elements into the stream.
+  explicit Slots(int width, int first = 0) : width_(width) {
+    // Vectors have no division, but this is exact for numbers so small.
+    constexpr int kFractionBits = 16;
+    const auto elements = Index::From(first).raw;
+    const auto reciprocal = Index((1 << kFractionBits) / width + 1).raw;
+    slots_ =
+        Index(hn::ShiftRight<kFractionBits>(hn::Mul(elements, reciprocal)));
+    rows_ = Index(hn::Sub(elements, hn::Mul(slots_.raw, Index(width).raw)));
   }
 
   // Each lane's slot.
   Index numbers() const { return slots_; }
 
-  // Copies the first slot to all.
+  // Gives each lane its row's part of a struct that has a lane for each row.
   template <class Struct>
   Struct Repeat(const Struct& first) const {
     const auto table = hn::IndicesFromVec(typename V::D(), rows_.raw);
@@ -109,22 +108,26 @@ TREEFOLD_ROUTINE void FoldNarrowColumns(const Block block, const R* reducers,
                                    slots.Alternate(used, 1)};
 
   const R reducer = slots.Repeat(*reducers);
-  const Leaves<R, T> stream(block, 0);
   const auto positions = slots.numbers() + IndexOf<V>(WithinPage(block.first));
-  const int step = used * width;
-  const auto leaf = [&](int64_t i, auto count) {
-    return stream.Padded(
-        stream.Map(reducer, i * step, positions + IndexOf<V>(i * used), count),
+  const Stream stream = {block.length * width, used * width, kWidth<T>};
+  const auto read = [&](auto leaves, int64_t first, auto count) {
+    const auto states = ReadLeaves(
+        block, ArrayOf<leaves>([&](int i) {
+          return Leaf<R, T>{0, (first + i) * stream.step, reducer,
+                            positions + IndexOf<V>((first + i) * used)};
+        }),
         count);
+    return ArrayOf<leaves>(
+        [&](int i) { return Padded<R, T>(states[i], count); });
   };
 
-  typename R::State state;
-  if constexpr (R::kTraits.stays_packed) {
-    state = FoldStream<R>(VerticalJoiner<R>(), leaf, block.length * width, step,
-                          kWidth<T>);
-  } else {
-    state = FoldStream<R>(joiner, leaf, block.length * width, step, kWidth<T>);
-  }
+  // A slot that has a vector to itself, or whose order does not matter, needs
+  // no shuffle.
+  const bool is_vertical =
+      R::kTraits.stays_packed || (used == 1 && !kIsCostly<R>);
+  typename R::State state =
+      is_vertical ? FoldStream<R>(VerticalJoiner<R>(), read, stream)
+                  : FoldStream<R>(joiner, read, stream);
   for (int left = used; left > 1; left /= 2)
     state = joiner.Join(state, R::Identity());
   *totals = TotalOf<R>::Of(state, block);

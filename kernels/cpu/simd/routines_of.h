@@ -14,10 +14,16 @@
 #include "kernels/cpu/simd/fold_rows.h"
 #include "kernels/cpu/simd/map.h"
 #include "kernels/cpu/simd/per_row.h"
+#include "kernels/cpu/simd/pick_columns.h"
+#include "kernels/cpu/simd/pick_rows.h"
 #include "kernels/cpu/simd/search_rows.h"
+#include "kernels/reducers/arg_extreme.h"
 #include "kernels/reducers/reducer.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
+
+template <class V, class Goal>
+Extreme<V, Goal> ScreenOf(ArgExtreme<V, Goal>);
 
 // The class that declares R's MapIn, if R adds nothing to its data or its
 // Reduce. Reducers that differ only in MapOut then share their folds.
@@ -34,12 +40,18 @@ template <class R, class T, Layout kLayout>
 void Fold(const Block& block, const void* reducers, void* totals) {
   const auto* typed_reducers = static_cast<const R*>(reducers);
   auto* typed_totals = static_cast<TotalOf<R>*>(totals);
-  if constexpr (kLayout == kColumns) {
-    FoldColumns<R, T>(block, typed_reducers, typed_totals);
-  } else if constexpr (kIsIndexed<typename R::State>) {
-    SearchRows<R, T>(block, typed_totals);
+  constexpr bool kByRows = kLayout == kRows;
+  if constexpr (kIsIndexed<typename R::State>) {
+    using Screen = decltype(ScreenOf(R()));
+    (kByRows
+         ? SearchRows<R, Screen, T>
+         : SearchColumns<R, Screen, T>)(block, typed_reducers, typed_totals);
+  } else if constexpr (R::kTraits.stays_packed) {
+    (kByRows ? PickFromRows<R, T>
+             : PickFromColumns<R, T>)(block, typed_reducers, typed_totals);
   } else {
-    FoldRows<R, T>(block, typed_reducers, typed_totals);
+    (kByRows ? FoldRows<R, T> : FoldColumns<R, T>)(block, typed_reducers,
+                                                   typed_totals);
   }
 }
 

@@ -25,7 +25,7 @@ struct Shortlist {
   using Signed = hn::RebindToSigned<D>;
 
   static Shortlist Of(const U* elements, auto count) {
-    const auto bits = LoadLanes(D(), elements, count);
+    const auto bits = InRegister(LoadLanes(D(), elements, count));
     return {hn::BitCast(Signed(), bits), bits, bits};
   }
 
@@ -34,11 +34,11 @@ struct Shortlist {
             hn::Max(a.greatest, b.greatest), hn::Min(a.least, b.least)};
   }
 
-  // Of kParts whole vectors, `stride` apart.
+  // Of kParts vectors, `stride` apart.
   template <int kParts>
-  static Shortlist OfParts(const U* elements, int64_t stride, auto count) {
+  static Shortlist OfParts(const U* elements, int64_t stride) {
     return FoldParts<kParts>(VerticalJoiner<Shortlist>(), [&](int i) {
-      return Of(elements + i * stride, count);
+      return Of(elements + i * stride, Whole());
     });
   }
 
@@ -69,11 +69,10 @@ Shortlist<U> ShortlistRun(const U* run, int64_t length) {
   using List = Shortlist<U>;
   constexpr int kStep = kLanes<U>;
   const int64_t last = length - kStep;
-  List list = List::template OfParts<2>(run, last, Whole());
+  List list = List::template OfParts<2>(run, last);
   int64_t next = kStep - reinterpret_cast<uintptr_t>(run) / sizeof(U) % kStep;
   for (; next + 3 * kStep < last; next += 4 * kStep) {
-    list = List::Reduce(list,
-                        List::template OfParts<4>(run + next, kStep, Whole()));
+    list = List::Reduce(list, List::template OfParts<4>(run + next, kStep));
   }
   for (; next < last; next += kStep) {
     list = List::Reduce(list, List::Of(run + next, Whole()));
@@ -81,20 +80,24 @@ Shortlist<U> ShortlistRun(const U* run, int64_t length) {
   return list;
 }
 
-// Shortens at least 8 lines of `width` elements to Shortlist::kSize lines,
-// which are padded to whole vectors.
+// Shortens at least kSweepLines lines of `width` elements to Shortlist::kSize
+// lines, which are padded to whole vectors.
 template <class U>
 TREEFOLD_ROUTINE void ShortlistColumns(Lines from, int64_t width,
-                                       int64_t length, Lines to) {
+                                       int64_t length, int64_t ahead,
+                                       Lines to) {
   using List = Shortlist<U>;
-  constexpr int kSweep = 8;
+
   U* lists = Line<U>(to, 0);
   // The first sweep overlaps the second, so that all are whole.
-  for (int64_t line = 0, advance = (length - 1) % kSweep + 1; line < length;
-       line += advance, advance = kSweep) {
+  for (int64_t line = 0, advance = (length - 1) % kSweepLines + 1;
+       line < length; line += advance, advance = kSweepLines) {
     ForEachVector<kLanes<U>>(width, [&](int64_t offset, auto count) {
-      List list = List::template OfParts<kSweep>(Line<U>(from, line) + offset,
-                                                 from.stride, count);
+      List list = FoldParts<kSweepLines>(VerticalJoiner<List>(), [&](int i) {
+        const U* elements = Line<U>(from, line + i) + offset;
+        __builtin_prefetch(elements + ahead);
+        return List::Of(elements, count);
+      });
       if (line > 0)
         list = List::Reduce(list, List::Read(lists + offset, to.stride));
       list.Write(lists + offset, to.stride);

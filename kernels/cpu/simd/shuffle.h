@@ -10,6 +10,9 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
+template <int kValue>
+using Constant = std::integral_constant<int, kValue>;
+
 // Lane i of the result is lane kSource(i) of `a` followed by `b`. The compiler
 // knows each target's best instruction for a fixed pattern, in-lane ones too.
 template <auto kSource, class Vec>
@@ -17,7 +20,8 @@ Vec Shuffle(Vec a, Vec b) {
   using Native [[gnu::vector_size(sizeof(Vec))]] = hn::TFromV<Vec>;
   return [&]<int... kLane>(std::integer_sequence<int, kLane...>) {
     return std::bit_cast<Vec>(__builtin_shufflevector(
-        std::bit_cast<Native>(a), std::bit_cast<Native>(b), kSource(kLane)...));
+        std::bit_cast<Native>(a), std::bit_cast<Native>(b),
+        Constant<kSource(kLane)>::value...));
   }(std::make_integer_sequence<int, sizeof(Vec) / sizeof(hn::TFromV<Vec>)>());
 }
 
@@ -25,7 +29,7 @@ Vec Shuffle(Vec a, Vec b) {
 template <int kCount>
 void Unrolled(auto visit) {
   [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
-    (visit(std::integral_constant<int, kIndex>()), ...);
+    (visit(Constant<kIndex>()), ...);
   }(std::make_integer_sequence<int, kCount>());
 }
 
@@ -33,9 +37,8 @@ void Unrolled(auto visit) {
 template <int kCount>
 constexpr auto ArrayOf(auto element) {
   return [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
-    return std::array<decltype(element(std::integral_constant<int, 0>())),
-                      kCount>{
-        element(std::integral_constant<int, kIndex>())...};
+    return std::array<decltype(element(Constant<0>())), kCount>{
+        element(Constant<kIndex>())...};
   }(std::make_integer_sequence<int, kCount>());
 }
 

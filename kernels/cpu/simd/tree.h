@@ -5,12 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cstdint>
+#include <cstddef>
 
-#include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/fields.h"
-#include "kernels/cpu/simd/memory.h"
 #include "kernels/cpu/simd/shuffle.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
@@ -88,60 +85,9 @@ auto FoldParts(const auto& joiner, const auto& part, int first = 0) {
   }
 }
 
-// The leaves that are folded in registers: enough to put any lanes in order.
-inline constexpr int kGroup = kMaxLanes;
-
-// Folds `length` elements to one vector whose lanes are subtrees, in order.
-// leaf(i, count) covers the `step` elements from i * step, and reads `reach`
-// elements when its count is Whole.
-template <class R>
-auto FoldStream(const auto& joiner, const auto& leaf, int64_t length, int step,
-                int reach) {
-  using State = typename R::State;
-  const auto join = [&](State a, State b) {
-    return joiner.template Join<2 * kGroup>(a, b);
-  };
-
-  // A binary counter: pending[k] holds 2^k groups while bit k of `groups` is
-  // set.
-  std::array<State, kPageBits> pending;
-  uint64_t groups = 0;
-  const auto push = [&](State state) {
-    int level = 0;
-    for (; (groups >> level & 1) != 0; ++level)
-      state = join(pending[level], state);
-    pending[level] = state;
-    ++groups;
-  };
-
-  int64_t next = 0;
-  for (; (next + kGroup - 1) * step + reach <= length; next += kGroup) {
-    push(FoldParts<kGroup>(joiner,
-                           [&](int i) { return leaf(next + i, Whole()); }));
-  }
-  while (next * step < length) {
-    std::array<State, kGroup> leaves;
-    Unrolled<kGroup>([&](int i) { leaves[i] = R::Identity(); });
-    int i = 0;
-    for (; i < kGroup && next * step + reach <= length; ++i)
-      leaves[i] = leaf(next++, Whole());
-    for (; i < kGroup && next * step < length; ++i, ++next) {
-      leaves[i] =
-          leaf(next,
-               static_cast<int>(std::min<int64_t>(step, length - next * step)));
-    }
-    push(FoldParts<kGroup>(joiner, [&](int j) { return leaves[j]; }));
-  }
-
-  // What is left over rises beside the identity until it meets a larger part.
-  int level = std::countr_zero(groups);
-  State state = pending[level];
-  if (std::has_single_bit(groups)) return state;
-  for (groups &= groups - 1; groups >> level != 0; ++level) {
-    state = (groups >> level & 1) != 0 ? join(pending[level], state)
-                                       : join(state, R::Identity());
-  }
-  return state;
+template <int kFolded = 1, class State, size_t kParts>
+State FoldArray(const auto& joiner, const std::array<State, kParts>& parts) {
+  return FoldParts<kParts, kFolded>(joiner, [&](int i) { return parts[i]; });
 }
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET

@@ -1,0 +1,114 @@
+// Folds a kColumns block for a reducer that only picks, or that has a Screen.
+
+#ifndef TREEFOLD_KERNELS_CPU_SIMD_PICK_COLUMNS_H_
+#define TREEFOLD_KERNELS_CPU_SIMD_PICK_COLUMNS_H_
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/fold_columns.h"
+#include "kernels/cpu/simd/narrow_columns.h"
+#include "kernels/cpu/simd/shortlist.h"
+#include "kernels/cpu/simd/totals.h"
+
+namespace treefold::cpu::TREEFOLD_TARGET {
+
+// Narrow lines are shortlisted a vector's worth at a time, as one wide line.
+// That leaves the lines of a short stream, and those that were left over.
+template <class R, class T>
+TREEFOLD_ROUTINE void PickFromNarrowColumns(const Block& block,
+                                            const R* reducers,
+                                            TotalOf<R>* totals) {
+  using U = UnsignedOf<T>;
+  constexpr int kListed = Shortlist<U>::kSize * kLanes<U>;
+  const int64_t wide_lines = block.length / kLanes<U>;
+  if (wide_lines < kSweepLines)
+    return FoldNarrowColumns<R, T>(block, reducers, totals);
+
+  alignas(kVectorBytes) std::array<U, (kListed + kLanes<U>)*kWidth<T>> list;
+  auto* bytes = reinterpret_cast<std::byte*>(list.data());
+  const int64_t wide = block.rows * kLanes<U>;
+  ShortlistColumns<U>({block.input.data, wide}, wide, wide_lines,
+                      block.ahead.near, {bytes, wide});
+  const U* last_lines = Line<U>(block.input, block.length - kLanes<U>);
+  for (int64_t i = 0; i < wide; i += kLanes<U>) {
+    StoreLanes(LoadLanes(Tag<U>(), last_lines + i, Whole()), Tag<U>(),
+               &list[kListed * block.rows + i], Whole());
+  }
+  FoldNarrowColumns<R, T>(
+      {block.rows, 0, kListed + kLanes<U>, {bytes, block.rows}}, reducers,
+      totals);
+}
+
+template <class R, class T>
+void PickFromColumns(const Block& block, const R* reducers,
+                     TotalOf<R>* totals) {
+  using U = UnsignedOf<T>;
+  if constexpr (kWidth<T> > 1) {
+    if (IsOneStream<T>(block))
+      return PickFromNarrowColumns<R, T>(block, reducers, totals);
+  }
+  if (block.length < kSweepLines)
+    return FoldWideColumns<R, T>(block, reducers, totals);
+  const Lines list = {
+      reinterpret_cast<std::byte*>(totals + VectorsFor<T>(block.rows)),
+      (block.rows + kLanes<U> - 1) / kLanes<U> * kLanes<U>};
+  ShortlistColumns<U>(block.input, block.rows, block.length, block.ahead.near,
+                      list);
+  FoldWideColumns<R, T>({block.rows, 0, Shortlist<U>::kSize, list}, reducers,
+                        totals);
+}
+
+// A few tall columns are screened in pieces, and only the pieces that hold some
+// column's value are read again with positions.
+template <class R, class Screen, class T>
+TREEFOLD_ROUTINE void SearchColumns(const Block& block, const R* reducers,
+                                    TotalOf<R>* totals) {
+  using V = VectorOf<T>;
+  constexpr int kPieces = 32;
+  constexpr int64_t kMinPieceLines = 256;
+  if constexpr (kWidth<T> > 1) {
+    if (IsOneStream<T>(block) && block.length >= kPieces * kMinPieceLines) {
+      const auto piece = [&](int64_t i) {
+        const int64_t first = block.length * i / kPieces;
+        return Block{block.rows,
+                     block.first + first,
+                     block.length * (i + 1) / kPieces - first,
+                     LinesFrom<T>(block.input, first),
+                     {},
+                     {},
+                     block.ahead};
+      };
+      Indexed<V> best = R::Identity();
+      for (int i = 0; i < kPieces; ++i) {
+        const Screen screen;
+        TotalOf<Screen> values;
+        PickFromNarrowColumns<Screen, T>(piece(i), &screen, &values);
+        best = R::Reduce(best, {values.state, IndexOf<V>(i)});
+      }
+      const auto winners =
+          std::bit_cast<std::array<typename IndexOf<V>::Scalar, kWidth<T>>>(
+              best.index);
+      uint32_t wanted = 0;
+      for (int64_t row = 0; row < block.rows; ++row)
+        wanted |= uint32_t{1} << winners[row];
+
+      *totals = TotalOf<R>::Of(
+          Shifted(R::Identity(), IndexOf<V>(WithinPage(block.first))), block);
+      for (; wanted != 0; wanted &= wanted - 1) {
+        TotalOf<R> part;
+        FoldNarrowColumns<R, T>(piece(std::countr_zero(wanted)), reducers,
+                                &part);
+        totals->state = R::Reduce(totals->state, part.state);
+      }
+      return;
+    }
+  }
+  FoldColumns<R, T>(block, reducers, totals);
+}
+
+}  // namespace treefold::cpu::TREEFOLD_TARGET
+
+#endif  // TREEFOLD_KERNELS_CPU_SIMD_PICK_COLUMNS_H_
