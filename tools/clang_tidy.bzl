@@ -5,12 +5,15 @@ load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_c
 # Generated kernels differ only in their reducer, and these two reach every driver.
 _GENERATED = ["arg_max.cc", "softmax.cc"]
 
+_GCC_ONLY = ("-mmove-max", "-mstore-max")
+
 def _flags(target, ctx):
     context = target[CcInfo].compilation_context
     prefix = find_cpp_toolchain(ctx).compiler_executable.removesuffix("/bin/gcc")
     flags = ctx.actions.args()
     flags.add("--gcc-toolchain=" + prefix)
-    flags.add_all(ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.rule.attr.copts)
+    flags.add_all(ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts)
+    flags.add_all([flag for flag in ctx.rule.attr.copts if not flag.startswith(_GCC_ONLY)])
     flags.add_all(context.defines, format_each = "-D%s")
     flags.add_all(ctx.rule.attr.local_defines, format_each = "-D%s")
     flags.add_all(context.quote_includes, before_each = "-iquote")

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <string_view>
 
 #include "kernels/cpu/dispatch.h"
 #include "kernels/cpu/driver.h"
@@ -11,12 +10,6 @@
 
 namespace treefold {
 namespace {
-
-constexpr std::string_view kReducers[] = {
-#define TREEFOLD_REDUCER(name, Reducer) name,
-#include "kernels/reducers/list.inc"
-#undef TREEFOLD_REDUCER
-};
 
 class CpuKernel : public Kernel {
  public:
@@ -55,12 +48,12 @@ class CpuKernel : public Kernel {
 
 KernelList CpuKernels() {
   KernelList list;
-  for (int reducer = 0; reducer < std::ssize(kReducers); ++reducer) {
-    for (const DType dtype : {DType::kFloat16, DType::kBFloat16,
-                              DType::kFloat32, DType::kFloat64}) {
+  for (int reducer = 0; reducer < std::ssize(cpu::kReducerNames); ++reducer) {
+    for (const DType dtype : cpu::kElementTypes) {
       auto kernel = std::make_unique<CpuKernel>(reducer, dtype);
       const ElementOrder order = kernel->order();
-      list.push_back({kReducers[reducer], dtype, order, std::move(kernel)});
+      list.push_back(
+          {cpu::kReducerNames[reducer], dtype, order, std::move(kernel)});
     }
   }
   return list;

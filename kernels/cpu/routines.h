@@ -105,6 +105,8 @@ struct Footprint {
   bool ignores_order;
   bool writes_elements;
   bool reuses_terms;  // Whether the map can read what the last fold kept.
+
+  bool operator==(const Footprint&) const = default;
 };
 
 // One reducer, for one element type, on one target.

@@ -1,9 +1,10 @@
 #include "kernels/cpu/targets.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/base/no_destructor.h"
@@ -20,7 +21,7 @@ namespace {
 constexpr char kVariable[] = "TREEFOLD_CPU_TARGET";
 
 // Indexed by DType, and then by reducer.
-using Tables = std::array<const cpu::Routines*, 4>;
+using Tables = std::array<const cpu::Routines*, cpu::kElementTypes.size()>;
 
 #define TREEFOLD_ADD_TARGET(target)                    \
   Add(#target, {cpu::target::EveryReducer<Float16>(),  \

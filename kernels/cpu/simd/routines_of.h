@@ -17,24 +17,24 @@
 #include "kernels/cpu/simd/pick_columns.h"
 #include "kernels/cpu/simd/pick_rows.h"
 #include "kernels/cpu/simd/search_rows.h"
-#include "kernels/reducers/arg_extreme.h"
 #include "kernels/reducers/reducer.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-template <class V, class Goal>
-Extreme<V, Goal> ScreenOf(ArgExtreme<V, Goal>);
+template <auto kAddress>
+struct Function;
 
-// The class that declares R's MapIn, if R adds nothing to its data or its
-// Reduce. Reducers that differ only in MapOut then share their folds.
 template <class Base, class State, class... Arguments>
 Base DeclarerOf(State (Base::*)(Arguments...) const);
 
+// The class that R inherits its whole pass from, or else R. Reducers that
+// differ only in MapOut then share their folds.
 template <class R, class Base = decltype(DeclarerOf(&R::MapIn))>
-using FolderOf = std::conditional_t<sizeof(Base) == sizeof(R) &&
-                                        &Base::Reduce == &R::Reduce &&
-                                        &Base::Identity == &R::Identity,
-                                    Base, R>;
+using FolderOf = std::conditional_t<
+    sizeof(Base) == sizeof(R) && !kIsIndexed<typename R::State> &&
+        std::is_same_v<Function<&Base::Reduce>, Function<&R::Reduce>> &&
+        std::is_same_v<Function<&Base::Identity>, Function<&R::Identity>>,
+    Base, R>;
 
 template <class R, class T, Layout kLayout>
 void Fold(const Block& block, const void* reducers, void* totals) {
@@ -42,7 +42,7 @@ void Fold(const Block& block, const void* reducers, void* totals) {
   auto* typed_totals = static_cast<TotalOf<R>*>(totals);
   constexpr bool kByRows = kLayout == kRows;
   if constexpr (kIsIndexed<typename R::State>) {
-    using Screen = decltype(ScreenOf(R()));
+    using Screen = FolderOf<typename R::Screen>;
     (kByRows
          ? SearchRows<R, Screen, T>
          : SearchColumns<R, Screen, T>)(block, typed_reducers, typed_totals);

@@ -1,0 +1,92 @@
+#include "kernels/cpu/schedule.h"
+
+#include <bit>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "kernels/plan/planner.h"
+#include "tests/kernels/cpu/every_target.h"
+#include "tests/support/views.h"
+
+namespace treefold::cpu {
+namespace {
+
+Schedule ScheduleOf(std::string_view op, const OwnedView& input,
+                    const std::vector<int64_t>& axes, int threads = 1) {
+  const Reduction reduction = ReductionOf(op, input, axes);
+  const Shape shape = OutputShape(reduction);
+  const TensorView output = {nullptr, OutputDType(reduction, 0), input.device,
+                             shape};
+  return MakeSchedule(
+      MakePlan(reduction, {output}, ElementOrder::kLogical),
+      FootprintOf(ReducerNumber(reduction.op->reducer), input.dtype), threads);
+}
+
+TEST(Schedule, GivesTinyCallsNoThreadsAndNoScratch) {
+  for (const std::string_view op : {"sum", "argmax", "logsumexp", "softmax"}) {
+    for (const int64_t axis : {0, 1}) {
+      const Schedule schedule = ScheduleOf(op, {{8, 40}}, {axis}, 64);
+      EXPECT_EQ(schedule.threads, 1) << op;
+      EXPECT_EQ(ScratchBytes(schedule), 0) << op;
+    }
+  }
+}
+
+TEST(Schedule, StartsThreadsSoonerForACostlyReducer) {
+  EXPECT_EQ(ScheduleOf("sum", {{100, 1000}}, {1}, 4).threads, 1);
+  EXPECT_EQ(ScheduleOf("logsumexp", {{100, 1000}}, {1}, 4).threads, 4);
+}
+
+TEST(Schedule, FollowsMemoryUnlessRowsAreVeryShort) {
+  EXPECT_EQ(ScheduleOf("sum", {{1000, 100}}, {1}).layout, kRows);
+  EXPECT_EQ(ScheduleOf("sum", {{1000, 100}}, {0}).layout, kColumns);
+  EXPECT_EQ(ScheduleOf("sum", {{1000, 100}, {1, 1000}}, {0}).layout, kRows);
+  EXPECT_EQ(ScheduleOf("sum", {{1000, 5}}, {1}).layout, kColumns);
+}
+
+TEST(Schedule, CutsFewRowsIntoSubtreesForAllThreads) {
+  for (const Schedule& schedule :
+       {ScheduleOf("sum", {{9'000'001}}, {0}, 6),
+        ScheduleOf("sum", {{3'000'001, 3}}, {0}, 6)}) {
+    EXPECT_EQ(schedule.threads, 6);
+    EXPECT_GE(schedule.num_chunks, 6);
+    EXPECT_TRUE(
+        std::has_single_bit(static_cast<uint64_t>(schedule.chunk_length)));
+  }
+}
+
+TEST(Schedule, SharesOutManyRowsWhole) {
+  const Schedule schedule = ScheduleOf("sum", {{300, 30'000}}, {1}, 6);
+  EXPECT_EQ(schedule.num_chunks, 0);
+  EXPECT_EQ(schedule.batch_rows, 50);
+}
+
+TEST(Schedule, KeepsSoftmaxTermsOnlyWhileTheyStayInCache) {
+  const auto store = [](DType dtype, int64_t length) {
+    return ScheduleOf("softmax", {.shape = {64, length}, .dtype = dtype}, {1})
+        .term_store;
+  };
+  EXPECT_EQ(store(DType::kFloat32, 100), TermStore::kWorkspace);
+  EXPECT_EQ(store(DType::kFloat32, 150'000), TermStore::kOutput);
+  EXPECT_EQ(store(DType::kBFloat16, 150'000), TermStore::kWorkspace);
+  EXPECT_EQ(store(DType::kBFloat16, 10'000'000), TermStore::kNowhere);
+  EXPECT_EQ(ScheduleOf("log_softmax", {{64, 100}}, {1}).term_store,
+            TermStore::kNowhere);
+}
+
+TEST(Schedule, GathersSubtreesButTakesAMaximumRunByRun) {
+  const OwnedView images = {{64, 8, 50, 50}};
+  const Schedule sum = ScheduleOf("sum", images, {0, 2, 3});
+  EXPECT_TRUE(std::has_single_bit(static_cast<uint64_t>(sum.segment_length)));
+  EXPECT_EQ(ScheduleOf("max", images, {0, 2, 3}).segment_length, 50 * 50);
+}
+
+TEST(Schedule, KeepsSegmentsWithinAPage) {
+  EXPECT_EQ(ScheduleOf("argmax", {{int64_t{1} << 40}}, {0}).segment_length,
+            kPageLength);
+}
+
+}  // namespace
+}  // namespace treefold::cpu
