@@ -3,6 +3,7 @@
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_PICK_COLUMNS_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_PICK_COLUMNS_H_
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -62,47 +63,54 @@ void PickFromColumns(const Block& block, const R* reducers,
 }
 
 // A few tall columns are screened in pieces, and only the pieces that hold some
-// column's value are read again with positions.
-template <class R, class Screen, class T>
-TREEFOLD_ROUTINE void SearchColumns(const Block& block, const R* reducers,
-                                    TotalOf<R>* totals) {
-  using V = VectorOf<T>;
-  constexpr int kPieces = 32;
-  constexpr int64_t kMinPieceLines = 256;
-  if constexpr (kWidth<T> > 1) {
-    if (IsOneStream<T>(block) && block.length >= kPieces * kMinPieceLines) {
-      const auto piece = [&](int64_t i) {
-        const int64_t first = block.length * i / kPieces;
-        return Block{block.rows,
-                     block.first + first,
-                     block.length * (i + 1) / kPieces - first,
-                     LinesFrom<T>(block.input, first),
-                     {},
-                     {},
-                     block.ahead};
-      };
-      Indexed<V> best = R::Identity();
-      for (int i = 0; i < kPieces; ++i) {
-        const Screen screen;
-        TotalOf<Screen> values;
-        PickFromNarrowColumns<Screen, T>(piece(i), &screen, &values);
-        best = R::Reduce(best, {values.state, IndexOf<V>(i)});
-      }
-      const auto winners =
-          std::bit_cast<std::array<typename IndexOf<V>::Scalar, kWidth<T>>>(
-              best.index);
-      uint32_t wanted = 0;
-      for (int64_t row = 0; row < block.rows; ++row)
-        wanted |= uint32_t{1} << winners[row];
+// column's value are read again, for its position.
+inline constexpr int64_t kMinPieceLines = 256;
 
+template <class R, class Screen, class T>
+TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchNarrowColumns(const Block& block,
+                                                          const R* reducers) {
+  using V = VectorOf<T>;
+  using Index = IndexOf<V>;
+  const int64_t pieces = std::min<int64_t>(block.length / kMinPieceLines, 32);
+  const auto piece = [&](int64_t i) {
+    const int64_t first = block.length * i / pieces;
+    const int64_t end = block.length * (i + 1) / pieces;
+    return Block{block.rows,  block.first + first,
+                 end - first, LinesFrom<T>(block.input, first),
+                 {},          {},
+                 block.ahead};
+  };
+
+  Indexed<V> best = R::Identity();  // Its indices number the pieces.
+  for (int i = 0; i < pieces; ++i) {
+    const Screen screen;
+    TotalOf<Screen> values;
+    PickFromNarrowColumns<Screen, T>(piece(i), &screen, &values);
+    best = R::Reduce(best, {values.state, Index(i)});
+  }
+  const auto winners =
+      std::bit_cast<std::array<typename Index::Scalar, kWidth<T>>>(best.index);
+  uint32_t wanted = 0;
+  for (int64_t row = 0; row < block.rows; ++row)
+    wanted |= uint32_t{1} << winners[row];
+
+  Indexed<V> found = Shifted(R::Identity(), Index(WithinPage(block.first)));
+  for (; wanted != 0; wanted &= wanted - 1) {
+    TotalOf<R> part;
+    FoldNarrowColumns<R, T>(piece(std::countr_zero(wanted)), reducers, &part);
+    found = R::Reduce(found, part.state);
+  }
+  // The value may be a zero whose sign comes from a piece that did not win.
+  return {best.value, found.index};
+}
+
+template <class R, class Screen, class T>
+void SearchColumns(const Block& block, const R* reducers, TotalOf<R>* totals) {
+  if constexpr (kWidth<T> > 1) {
+    if (IsOneStream<T>(block) &&
+        block.length >= 2 * block.rows * kMinPieceLines) {
       *totals = TotalOf<R>::Of(
-          Shifted(R::Identity(), IndexOf<V>(WithinPage(block.first))), block);
-      for (; wanted != 0; wanted &= wanted - 1) {
-        TotalOf<R> part;
-        FoldNarrowColumns<R, T>(piece(std::countr_zero(wanted)), reducers,
-                                &part);
-        totals->state = R::Reduce(totals->state, part.state);
-      }
+          SearchNarrowColumns<R, Screen, T>(block, reducers), block);
       return;
     }
   }
