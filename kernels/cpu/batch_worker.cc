@@ -56,7 +56,8 @@ void BatchWorker::Fold(const Pass& pass, const void* reducers, Range range) {
                          input,
                          is_last ? Terms(segment) : Lines(),
                          {},
-                         job_.schedule.ahead};
+                         job_.schedule.ahead,
+                         job_.schedule.runs};
     pass.fold[job_.schedule.layout](block, reducers, totals() + depth * step);
     first = segment.end();
     for (int carries = CarriesAt(index++, depth, first == range.end());
@@ -90,7 +91,7 @@ void BatchWorker::Finish(const void* reducers) const {
   for (int i = 0; i < plan.num_outputs; ++i) {
     Output output = plan.outputs[i];
     const int bytes = Info(output.dtype).bytes;
-    const int64_t stride = plan.kept().inner().strides[kFirstOutput + i];
+    const int64_t stride = job_.batch_axis().strides[kFirstOutput + i];
     std::byte* first =
         static_cast<std::byte*>(output.data) +
         plan.kept().Offset(batch_.first_row, kFirstOutput + i) * bytes;

@@ -12,27 +12,32 @@
 namespace treefold::cpu {
 namespace {
 
-// Numbers the batches. None spans two runs of the innermost kept axis.
+// Numbers the batches in the input's memory order.
 class Batches {
  public:
   explicit Batches(const Job& job)
-      : run_rows_(job.plan.kept().inner().size),
-        batch_rows_(job.schedule.batch_rows),
-        per_run_((run_rows_ - 1) / batch_rows_ + 1),
-        size_(job.plan.num_rows / run_rows_ * per_run_) {}
+      : schedule_(job.schedule),
+        axis_size_(job.batch_axis().size),
+        row_step_(schedule_.batch_axis == 0 ? 1 : job.plan.kept().inner().size),
+        size_(job.plan.num_rows / axis_size_ * schedule_.batches_per_axis) {}
 
   int64_t size() const { return size_; }
 
   Batch operator[](int64_t index) const {
-    const int64_t within = index % per_run_ * batch_rows_;
-    return {index / per_run_ * run_rows_ + within,
-            std::min(batch_rows_, run_rows_ - within)};
+    if (size_ == 1)
+      return {0, axis_size_};  // A tiny call would notice the divisions.
+    const int64_t inner = index % row_step_;
+    const int64_t part = index / row_step_ % schedule_.batches_per_axis;
+    const int64_t outer = index / row_step_ / schedule_.batches_per_axis;
+    const int64_t first = part * schedule_.batch_rows;
+    return {(outer * axis_size_ + first) * row_step_ + inner,
+            std::min(schedule_.batch_rows, axis_size_ - first)};
   }
 
  private:
-  int64_t run_rows_;
-  int64_t batch_rows_;
-  int64_t per_run_;
+  const Schedule& schedule_;
+  int64_t axis_size_;
+  int64_t row_step_;  // From one row's number to the next one's in a batch.
   int64_t size_;
 };
 

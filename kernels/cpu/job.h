@@ -14,9 +14,13 @@ struct Job {
   const Plan& plan;
   const Routines& routines;
   Schedule schedule;
+
+  const Axis& batch_axis() const {
+    return plan.kept().axes[schedule.batch_axis];
+  }
 };
 
-// Neighbouring rows on the innermost kept axis.
+// Neighbouring rows on the schedule's batch axis.
 struct Batch {
   int64_t first_row;
   int64_t rows;

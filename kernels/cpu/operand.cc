@@ -20,7 +20,7 @@ Operand::Operand(const Job& job, int operand, Batch batch)
       operand_(operand),
       bytes_(job.routines.footprint.element_bytes),
       rows_(batch.rows),
-      row_stride_(job.plan.kept().inner().strides[operand]) {
+      row_stride_(job.batch_axis().strides[operand]) {
   // Only outputs are written through it.
   void* base = operand == kInput
                    ? const_cast<void*>(job.plan.input)
@@ -32,8 +32,9 @@ Operand::Operand(const Job& job, int operand, Batch batch)
 bool Operand::IsInPlace(Range range) const {
   const Indexer reduced = job_.plan.reduced();
   const int64_t run = reduced.inner().size;
-  return HasLines(job_.plan, job_.schedule.layout, operand_) &&
-         (reduced.rank == 1 || range.first % run + range.length <= run);
+  return HasLines(job_.plan, job_.schedule, operand_) &&
+         (reduced.rank == 1 || job_.schedule.runs.length != 0 ||
+          range.first % run + range.length <= run);
 }
 
 Lines Operand::At(Range range) const {

@@ -53,6 +53,13 @@ struct Lookahead {
 // The most lines of a kColumns block that are read side by side.
 inline constexpr int kSweepLines = 16;
 
+// How the lines of a kRows block are broken, unless `length` is 0. The block
+// then has at least kMaxLanes rows, and runs fill at least a vector.
+struct Runs {
+  int64_t length;
+  int64_t stride;
+};
+
 // The same positions of some rows. They are a subtree, and lie within a page.
 struct Block {
   int64_t rows;
@@ -62,6 +69,7 @@ struct Block {
   Lines terms;   // If not null, MapIn's results: folds write and maps read.
   Lines output;  // For maps.
   Lookahead ahead;
+  Runs runs;  // Of the input, if the Footprint allows.
 };
 
 struct Pass {
@@ -103,6 +111,7 @@ struct Footprint {
   int num_passes;     // Folds that always run, and the map if there is one.
   int cost;           // Of all those, for an element.
   bool ignores_order;
+  bool walks_runs;  // Whether every pass takes a block with Runs.
   bool writes_elements;
   bool reuses_terms;  // Whether the map can read what the last fold kept.
 

@@ -30,7 +30,9 @@ struct WorkspaceLayout {
 
 struct Schedule {
   Layout layout;
-  int64_t batch_rows;      // Neighbours on the innermost kept axis.
+  int batch_axis;      // The kept axis that a batch lies along: 0 or 1.
+  int64_t batch_rows;  // At most.
+  int64_t batches_per_axis;
   int64_t segment_length;  // A power of two, unless order is of no account.
   int64_t chunk_length;    // A power of two, or 0 if threads share out batches.
   int64_t num_chunks;
@@ -38,6 +40,7 @@ struct Schedule {
   TermStore term_store;
 
   Lookahead ahead;
+  Runs runs;
   int64_t tile_stride;  // In elements.
   int64_t terms_stride;
   size_t totals_bytes;  // Of one array of states.
@@ -48,8 +51,10 @@ struct Schedule {
 inline constexpr size_t kStackWorkspaceBytes = 8192;
 
 // Whether an operand's lines are contiguous, so that blocks can lie in place.
-inline bool HasLines(const Plan& plan, Layout layout, int operand) {
-  const Axis& axis = (layout == kRows ? plan.reduced() : plan.kept()).inner();
+inline bool HasLines(const Plan& plan, const Schedule& schedule, int operand) {
+  const Axis& axis = schedule.layout == kRows
+                         ? plan.reduced().inner()
+                         : plan.kept().axes[schedule.batch_axis];
   return axis.strides[operand] == 1 || axis.size == 1 || plan.row_length == 0;
 }
 

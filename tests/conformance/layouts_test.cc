@@ -219,6 +219,22 @@ TEST_P(Strides, ChannelStatistics) {
   }
 }
 
+// Runs that end anywhere in a vector, for any number of rows left over.
+TEST_P(Strides, ManyChannels) {
+  for (int64_t channels = 16; channels <= 36; ++channels) {
+    Check({{random().Between(2, 9), channels, random().Between(64, 130)},
+           {0, 2}});
+  }
+  Check({{40, 19, 555}, {0, 2}, {.steps = {-1, 1, 1}, .padding = 3}});
+}
+
+TEST_P(Strides, ShortInnerKeptAxis) {
+  for (const int64_t length : {2, 5, 16, 40}) {
+    Check({{random().Between(32, 1500), length, random().Between(2, 4)}, {1}});
+    Check({{3, 70, 2, length}, {3}, {.steps = {2, 3, 2, 1}, .padding = 1}});
+  }
+}
+
 TEST_P(Strides, Transposed) {
   for (const Shape& shape : std::vector<Shape>{{2, 3},
                                                {16, 16},

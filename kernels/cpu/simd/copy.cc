@@ -130,6 +130,12 @@ template <class U>
         StoreLanes(LoadLanes(Tag<U>(), in + i, count), Tag<U>(), out + i,
                    count);
       });
+    } else if (from.inner_stride == 0 && to.inner_stride == 1) {
+      U element;
+      std::memcpy(&element, in, sizeof(U));
+      ForEachVector<kLanes<U>>(inner_size, [&](int64_t i, auto count) {
+        StoreLanes(hn::Set(Tag<U>(), element), Tag<U>(), out + i, count);
+      });
     } else {
 #pragma GCC unroll 4
       for (int64_t i = 0; i < inner_size; ++i) {

@@ -8,8 +8,8 @@
 #include <array>
 #include <cstdint>
 
-#include "kernels/cpu/counter.h"
 #include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/fold_runs.h"
 #include "kernels/cpu/simd/leaves.h"
 #include "kernels/cpu/simd/stream.h"
 #include "kernels/cpu/simd/totals.h"
@@ -82,21 +82,19 @@ TREEFOLD_ROUTINE void FoldShortRows(const Block block, const R* reducers,
     }
 
     // Now with a lane for each row.
-    std::array<typename R::State, kGroup> pending;
-    pending[0] = R::Identity();
-    int depth = 0;
+    SubtreeStack<R, kGroup> stack;
     for (int leaf = 0; leaf < num_leaves; ++leaf) {
-      auto state = FoldArray<kQuad>(joiner, quads[leaf]);
-      const int stays = depth - CarriesAt(leaf, depth, leaf + 1 == num_leaves);
-      while (depth > stays) state = R::Reduce(pending[--depth], state);
-      pending[depth++] = state;
+      stack.Push(FoldArray<kQuad>(joiner, quads[leaf]), leaf + 1 == num_leaves);
     }
-    *totals++ = {pending[0]};
+    *totals++ = {stack.total()};
   }
 }
 
 template <class R, class T>
 void FoldRows(const Block& block, const R* reducers, TotalOf<R>* totals) {
+  if constexpr (kWalksRuns<R>) {
+    if (block.runs.length != 0) return FoldRuns<R, T>(block, reducers, totals);
+  }
   const bool is_short = block.length <= kGroup * kRowLeafLength<R, T>;
   (is_short ? FoldShortRows<R, T> : FoldLongRows<R, T>)(block, reducers,
                                                         totals);

@@ -4,6 +4,7 @@
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_MAP_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_MAP_H_
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -18,40 +19,27 @@ namespace treefold::cpu::TREEFOLD_TARGET {
 template <class R>
 using MapOf = typename R::ElementMap;
 
-// leaf_at(offset) and map_at(offset) describe each vector of `size` elements.
-template <class T, bool kKept>
-void MapLine(const Block& block, int64_t size, auto leaf_at, auto map_at) {
-  const auto map_vectors = [&]<int kCount>(Constant<kCount>, int64_t offset,
-                                           auto count) {
-    const auto leaves =
-        ArrayOf<kCount>([&](int i) { return leaf_at(offset + i * kWidth<T>); });
-    const auto x = ArrayOf<kCount>([&](int i) {
-      return Load(leaves[i].template In<T>(block.input), count);
+// The outputs for some leaves, which are all read before any is written.
+template <bool kKept, class R, class T, size_t kCount>
+auto MapLeaves(const Block& block, const std::array<Leaf<R, T>, kCount>& leaves,
+               const MapOf<R>& map, auto count) {
+  const auto load = [&]<class Element>(Lines lines) {
+    return ArrayOf<kCount>([&](int i) {
+      return Load(leaves[i].template In<Element>(lines), count);
     });
-    const auto terms = [&] {
-      if constexpr (kKept) {
-        return ArrayOf<kCount>([&](int i) {
-          return Load(leaves[i].template In<AccumulatorOf<T>>(block.terms),
-                      count);
-        });
-      } else {
-        return MapIn(leaves, x);
-      }
-    }();
-    StoreAll(ArrayOf<kCount>([&](int i) {
-               return map_at(offset + i * kWidth<T>)(x[i], terms[i]);
-             }),
-             leaves[0].template In<T>(block.output), count);
   };
-  constexpr int kAtOnce = 4;
-  int64_t done = 0;
-  for (; done + kAtOnce * kWidth<T> <= size; done += kAtOnce * kWidth<T>) {
-    map_vectors(Constant<kAtOnce>(), done, Whole());
+  const auto x = load.template operator()<T>(block.input);
+  if constexpr (kKept) {
+    const auto terms = load.template operator()<AccumulatorOf<T>>(block.terms);
+    return ArrayOf<kCount>([&](int i) { return map(x[i], terms[i]); });
+  } else {
+    const auto terms = MapIn(leaves, x);
+    return ArrayOf<kCount>([&](int i) { return map(x[i], terms[i]); });
   }
-  ForEachVector<kWidth<T>>(size - done, [&](int64_t offset, auto count) {
-    map_vectors(Constant<1>(), done + offset, count);
-  });
 }
+
+// The vectors that are mapped together.
+inline constexpr int kMapped = 4;
 
 template <class R, class T, bool kKept>
 TREEFOLD_ROUTINE void MapRows(const Block block, const R* reducers,
@@ -59,26 +47,56 @@ TREEFOLD_ROUTINE void MapRows(const Block block, const R* reducers,
   for (int64_t row = 0; row < block.rows; ++row) {
     const R reducer = BroadcastRow<VectorOf<T>>(reducers, row);
     const MapOf<R> map = BroadcastRow<VectorOf<T>>(maps, row);
-    MapLine<T, kKept>(
-        block, block.length,
-        [&](int64_t offset) { return RowLeaf<T>(block, reducer, row, offset); },
-        [&](int64_t) { return map; });
+    const auto write = [&](auto vectors, int64_t offset, auto count) {
+      const auto leaves = ArrayOf<vectors>([&](int i) {
+        return RowLeaf<T>(block, reducer, row, offset + i * kWidth<T>);
+      });
+      StoreAll(MapLeaves<kKept>(block, leaves, map, count),
+               Line<T>(block.output, row) + offset, count);
+    };
+    int64_t done = 0;
+    for (; done + kMapped * kWidth<T> <= block.length;
+         done += kMapped * kWidth<T>)
+      write(Constant<kMapped>(), done, Whole());
+    ForEachVector<kWidth<T>>(block.length - done,
+                             [&](int64_t offset, auto count) {
+                               write(Constant<1>(), done + offset, count);
+                             });
   }
 }
 
-// positions(line, vector) are those of a vector of a line.
+// Maps kLines lines from `line`, each of `width` elements. positions(line,
+// vector) are those of one vector.
+template <bool kKept, int kLines, class T, class R>
+void MapLines(const Block& block, int64_t line, int64_t width,
+              const R* reducers, const MapOf<R>* maps, auto positions) {
+  int64_t vector = 0;
+  ForEachVector<kWidth<T>>(width, [&](int64_t offset, auto count) {
+    const auto leaves = ArrayOf<kLines>([&](int i) {
+      return Leaf<R, T>{line + i, offset, reducers[vector],
+                        positions(line + i, vector)};
+    });
+    const auto outputs = MapLeaves<kKept>(block, leaves, maps[vector], count);
+    Unrolled<kLines>([&](int i) {
+      Store(outputs[i], leaves[i].template In<T>(block.output), count);
+    });
+    ++vector;
+  });
+}
+
+// The block's first `elements`, of which the last line may have fewer.
 template <class R, class T, bool kKept>
-void MapLines(const Block& block, const R* reducers, const MapOf<R>* maps,
-              int64_t elements, auto positions) {
-  for (int64_t line = 0; line < block.length; ++line, elements -= block.rows) {
-    MapLine<T, kKept>(
-        block, std::min(block.rows, elements),
-        [&](uint64_t offset) {
-          const uint64_t vector = offset / kWidth<T>;
-          return Leaf<R, T>{line, static_cast<int64_t>(offset),
-                            reducers[vector], positions(line, vector)};
-        },
-        [&](uint64_t offset) { return maps[offset / kWidth<T>]; });
+void MapAllLines(const Block& block, const R* reducers, const MapOf<R>* maps,
+                 int64_t elements, auto positions) {
+  int64_t line = 0;
+  for (; elements >= kMapped * block.rows;
+       line += kMapped, elements -= kMapped * block.rows) {
+    MapLines<kKept, kMapped, T>(block, line, block.rows, reducers, maps,
+                                positions);
+  }
+  for (; elements > 0; ++line, elements -= block.rows) {
+    MapLines<kKept, 1, T>(block, line, std::min(block.rows, elements), reducers,
+                          maps, positions);
   }
 }
 
@@ -104,9 +122,9 @@ TREEFOLD_ROUTINE void MapNarrowColumns(const Block block, const R& reducer,
                       {block.input.data, stride},
                       {block.terms.data, stride},
                       {block.output.data, stride}};
-  MapLines<R, T, kKept>(
+  MapAllLines<R, T, kKept>(
       wide, &reducers[0].value, maps.data(), block.length * width,
-      [&](int64_t line, uint64_t vector) {
+      [&](int64_t line, int64_t vector) {
         return lines[vector] +
                IndexOf<V>(WithinPage(block.first) + line * kWidth<T>);
       });
@@ -119,9 +137,9 @@ TREEFOLD_ROUTINE void MapColumns(const Block block, const R* reducers,
     if (IsOneStream<T>(block))
       return MapNarrowColumns<R, T, kKept>(block, *reducers, *maps);
   }
-  MapLines<R, T, kKept>(
+  MapAllLines<R, T, kKept>(
       block, reducers, maps, block.rows * block.length,
-      [&](int64_t line, uint64_t) {
+      [&](int64_t line, int64_t) {
         return IndexOf<VectorOf<T>>(WithinPage(block.first) + line);
       });
 }

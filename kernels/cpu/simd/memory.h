@@ -52,9 +52,13 @@ T* Line(Lines lines, int64_t index) {
   return reinterpret_cast<T*>(lines.data) + index * lines.stride;
 }
 
+inline Lines LinesAt(void* data, int64_t stride) {
+  return {static_cast<std::byte*>(data), stride};
+}
+
 template <class T>
 Lines LinesFrom(Lines lines, int64_t first) {
-  return {reinterpret_cast<std::byte*>(Line<T>(lines, first)), lines.stride};
+  return LinesAt(Line<T>(lines, first), lines.stride);
 }
 
 // Lanes past `count` are zero.

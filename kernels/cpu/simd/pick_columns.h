@@ -29,18 +29,18 @@ TREEFOLD_ROUTINE void PickFromNarrowColumns(const Block& block,
     return FoldNarrowColumns<R, T>(block, reducers, totals);
 
   alignas(kVectorBytes) std::array<U, (kListed + kLanes<U>)*kWidth<T>> list;
-  auto* bytes = reinterpret_cast<std::byte*>(list.data());
+
   const int64_t wide = block.rows * kLanes<U>;
   ShortlistColumns<U>({block.input.data, wide}, wide, wide_lines,
-                      block.ahead.near, {bytes, wide});
+                      block.ahead.near, LinesAt(list.data(), wide));
   const U* last_lines = Line<U>(block.input, block.length - kLanes<U>);
   for (int64_t i = 0; i < wide; i += kLanes<U>) {
     StoreLanes(LoadLanes(Tag<U>(), last_lines + i, Whole()), Tag<U>(),
                &list[kListed * block.rows + i], Whole());
   }
   FoldNarrowColumns<R, T>(
-      {block.rows, 0, kListed + kLanes<U>, {bytes, block.rows}}, reducers,
-      totals);
+      {block.rows, 0, kListed + kLanes<U>, LinesAt(list.data(), block.rows)},
+      reducers, totals);
 }
 
 template <class R, class T>
@@ -53,9 +53,9 @@ void PickFromColumns(const Block& block, const R* reducers,
   }
   if (block.length < kSweepLines)
     return FoldWideColumns<R, T>(block, reducers, totals);
-  const Lines list = {
-      reinterpret_cast<std::byte*>(totals + VectorsFor<T>(block.rows)),
-      (block.rows + kLanes<U> - 1) / kLanes<U> * kLanes<U>};
+  const Lines list =
+      LinesAt(totals + VectorsFor<T>(block.rows),
+              (block.rows + kLanes<U> - 1) / kLanes<U> * kLanes<U>);
   ShortlistColumns<U>(block.input, block.rows, block.length, block.ahead.near,
                       list);
   FoldWideColumns<R, T>({block.rows, 0, Shortlist<U>::kSize, list}, reducers,

@@ -33,7 +33,7 @@ typename R::State PickFromRun(const T* run, int64_t length) {
   alignas(kVectorBytes) std::array<U, Shortlist<U>::kSize * kLanes<U>> list;
   ShortlistRun(reinterpret_cast<const U*>(run), length)
       .Write(list.data(), kLanes<U>);
-  const Block block = {.input = {reinterpret_cast<std::byte*>(list.data())}};
+  const Block block = {.input = LinesAt(list.data(), 0)};
   auto state = PickFromLeaf<R, T>(block, 0, 0, Whole(), false);
   Unrolled<list.size() / kStep - 1>([&](int i) {
     state = R::Reduce(

@@ -90,12 +90,14 @@ constexpr Footprint FootprintOf() {
                             sizeof(AccumulatorOf<T>));
   };
   Footprint footprint = {sizeof(T), sizeof(AccumulatorOf<T>)};
+  footprint.walks_runs = true;
   if constexpr (HasPrior<R>) footprint = FootprintOf<typename R::Prior, T>();
   footprint.reducer_bytes =
       std::max(footprint.reducer_bytes, per_row(sizeof(R)));
   footprint.state_bytes =
       std::max(footprint.state_bytes, per_row(sizeof(TotalOf<R>)));
   footprint.ignores_order = kIgnoresOrder<R>;
+  footprint.walks_runs &= kWalksRuns<R> && !WritesElements<R>;
   if constexpr (!IsConditional<R>) {
     footprint.num_passes += 1;
     footprint.cost += R::kTraits.cost;

@@ -41,11 +41,9 @@ TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchLongRow(T* row, int64_t length) {
 
   int winner = 0;
   while (!AnyLane(pieces[winner] == best || IsNaN(pieces[winner]))) ++winner;
-  return Shifted(
-      Indexed<V>{best, FindInRows<T>(
-                           {reinterpret_cast<std::byte*>(row + winner * step)},
-                           1, piece_length, best)},
-      IndexOf<V>(winner * step));
+  return Shifted(Indexed<V>{best, FindInRows<T>(LinesAt(row + winner * step, 0),
+                                                1, piece_length, best)},
+                 IndexOf<V>(winner * step));
 }
 
 template <class R, class Screen, class T>

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
+#include "kernels/cpu/counter.h"
 #include "kernels/cpu/simd/fields.h"
 #include "kernels/cpu/simd/shuffle.h"
 
@@ -89,6 +91,27 @@ template <int kFolded = 1, class State, size_t kParts>
 State FoldArray(const auto& joiner, const std::array<State, kParts>& parts) {
   return FoldParts<kParts, kFolded>(joiner, [&](int i) { return parts[i]; });
 }
+
+// The tree over subtrees of one size that arrive in order, in every lane.
+template <class R, int kMaxDepth>
+class SubtreeStack {
+ public:
+  SubtreeStack() { pending_[0] = R::Identity(); }
+
+  // The last may be smaller.
+  void Push(typename R::State state, bool is_last) {
+    const int stays = depth_ - CarriesAt(pushed_++, depth_, is_last);
+    while (depth_ > stays) state = R::Reduce(pending_[--depth_], state);
+    pending_[depth_++] = state;
+  }
+
+  const typename R::State& total() const { return pending_[0]; }
+
+ private:
+  std::array<typename R::State, kMaxDepth> pending_;
+  int depth_ = 0;
+  uint64_t pushed_ = 0;
+};
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 

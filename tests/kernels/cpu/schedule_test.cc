@@ -83,6 +83,17 @@ TEST(Schedule, GathersSubtreesButTakesAMaximumRunByRun) {
   EXPECT_EQ(ScheduleOf("max", images, {0, 2, 3}).segment_length, 50 * 50);
 }
 
+TEST(Schedule, WalksTheRunsOfManyChannelsInPlace) {
+  const OwnedView images = {{64, 32, 50, 50}};
+  EXPECT_EQ(ScheduleOf("mean", images, {0, 2, 3}).runs.length, 50 * 50);
+  EXPECT_EQ(ScheduleOf("logsumexp", images, {0, 2, 3}).runs.length, 0);
+}
+
+TEST(Schedule, BatchesAlongTheNextAxisIfTheInnerOneIsShort) {
+  EXPECT_EQ(ScheduleOf("sum", {{1000, 5, 3}}, {1}).batch_axis, 1);
+  EXPECT_EQ(ScheduleOf("sum", {{1000, 5, 300}}, {1}).batch_axis, 0);
+}
+
 TEST(Schedule, KeepsSegmentsWithinAPage) {
   EXPECT_EQ(ScheduleOf("argmax", {{int64_t{1} << 40}}, {0}).segment_length,
             kPageLength);
