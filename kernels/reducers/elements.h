@@ -17,6 +17,15 @@ struct Float16 {
   uint16_t bits;
 };
 
+// GCC 12's C++ has _Float16 only on x86.
+#ifndef __CUDACC__
+#ifdef __aarch64__
+using NativeFloat16 = __fp16;
+#else
+using NativeFloat16 = _Float16;
+#endif
+#endif
+
 struct BFloat16 {
   uint16_t bits;
 };
@@ -57,7 +66,7 @@ TREEFOLD_INLINE float Widen(Float16 x) {
   asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
   return wide;
 #else
-  return std::bit_cast<_Float16>(x.bits);
+  return std::bit_cast<NativeFloat16>(x.bits);
 #endif
 }
 
@@ -75,7 +84,7 @@ TREEFOLD_INLINE T Narrow(AccumulatorOf<T> x) {
 #ifdef __CUDACC__
       asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
 #else
-      bits = std::bit_cast<uint16_t>(static_cast<_Float16>(x));
+      bits = std::bit_cast<uint16_t>(static_cast<NativeFloat16>(x));
 #endif
     }
     return T{Select(IsNaN(x), kCanonicalNaNBits<T>, bits)};
