@@ -19,7 +19,9 @@ class Batches {
       : schedule_(job.schedule),
         axis_size_(job.batch_axis().size),
         row_step_(schedule_.batch_axis == 0 ? 1 : job.plan.kept().inner().size),
-        size_(job.plan.num_rows / axis_size_ * schedule_.batches_per_axis) {}
+        size_(job.plan.kept_rank == 1 ? schedule_.batches_per_axis
+                                      : job.plan.num_rows / axis_size_ *
+                                            schedule_.batches_per_axis) {}
 
   int64_t size() const { return size_; }
 
@@ -47,16 +49,20 @@ template <class Visit>
 void ShareOut(const Schedule& schedule, const Workers& workers,
               std::byte* scratch, int64_t count, const Visit& visit) {
   const int64_t tasks = std::min<int64_t>(schedule.threads, count);
-  auto run = [&](int64_t task) {
+  const auto visit_range = [&](int64_t first, int64_t end,
+                               std::byte* workspace) {
     const ScopedIeeeMode mode;
+    for (int64_t i = first; i < end; ++i) visit(i, workspace);
+  };
+  if (tasks == 1) return visit_range(0, count, scratch);
+
+  auto run = [&](int64_t task) {
     const auto first = [&](int64_t of) {
       return count / tasks * of + std::min(of, count % tasks);
     };
-    for (int64_t i = first(task), end = first(task + 1); i < end; ++i) {
-      visit(i, scratch + task * schedule.workspace.size);
-    }
+    visit_range(first(task), first(task + 1),
+                scratch + task * schedule.workspace.size);
   };
-  if (tasks == 1) return run(0);
   workers.parallel_for(
       workers.pool, tasks,
       [](void* argument, int64_t task) {

@@ -48,6 +48,9 @@ class Scheduler {
     return std::clamp<int64_t>(length_, 1, kPageLength) *
            footprint_.accumulator_bytes;
   }
+  int64_t ElementsIn(int64_t bytes) const {
+    return bytes >> std::countr_zero<unsigned>(footprint_.element_bytes);
+  }
   int64_t BatchBytes() const { return schedule_.batch_rows * RowBytes(); }
 
   int ChooseBatchAxis() const {
@@ -99,6 +102,8 @@ class Scheduler {
   }
 
   int64_t RowsPerBatch() const {
+    if (across().size <= kMaxLanes && across().size * RowBytes() <= kL1Bytes)
+      return kMaxLanes;
     if (schedule_.runs.length != 0 || (footprint_.num_passes == 1 && !gathers_))
       return kMaxBatchRows;
     const int64_t fitting =
@@ -178,14 +183,13 @@ class Scheduler {
 
   Lookahead ChooseLookahead() const {
     if (gathers_) return {};
-    int64_t near = kStreamLeadBytes / footprint_.element_bytes;
+    int64_t near = ElementsIn(kStreamLeadBytes);
     if (!by_rows()) {
       // The next sweep if a cache has room for it, and else further along the
       // line.
       const int64_t room = BatchBytes() > kL3Bytes ? kL2Bytes : kL1Bytes;
       const int64_t stride = along_.strides[kInput];
-      const bool fits =
-          stride > 0 && stride <= room / kSweepLines / footprint_.element_bytes;
+      const bool fits = stride > 0 && stride <= ElementsIn(room) / kSweepLines;
       near =
           fits ? std::max(near / 2, kSweepLines * stride) : near / kSweepLines;
     }

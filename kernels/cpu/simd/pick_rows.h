@@ -27,11 +27,11 @@ typename R::State PickFromLeaf(const Block& block, int64_t row, int64_t offset,
 
 // A vector of candidates from a run that fills at least one.
 template <class R, class T>
-typename R::State PickFromRun(const T* run, int64_t length) {
+typename R::State PickFromRun(const T* run, int64_t length, int64_t ahead) {
   using U = UnsignedOf<T>;
   constexpr int kStep = kRowLeafLength<R, T>;
   alignas(kVectorBytes) std::array<U, Shortlist<U>::kSize * kLanes<U>> list;
-  ShortlistRun(reinterpret_cast<const U*>(run), length)
+  ShortlistRun(reinterpret_cast<const U*>(run), length, ahead)
       .Write(list.data(), kLanes<U>);
   const Block block = {.input = LinesAt(list.data(), 0)};
   auto state = PickFromLeaf<R, T>(block, 0, 0, Whole(), false);
@@ -49,7 +49,8 @@ TREEFOLD_ROUTINE void PickFromRows(const Block& given, const R* /*reducers*/,
   constexpr int kStep = kRowLeafLength<R, T>;
   if (block.length > kGroup * kWidth<T>) {
     return FoldEachRow<R, T, 1>(block, totals, [&](int64_t row) {
-      return PickFromRun<R>(Line<T>(block.input, row), block.length);
+      return PickFromRun<R>(Line<T>(block.input, row), block.length,
+                            block.ahead.near);
     });
   }
   constexpr int kQuad = kLanesPerQuad<VectorOf<T>>;

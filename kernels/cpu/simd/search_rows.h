@@ -22,7 +22,8 @@ inline constexpr int kMaxPieces = 32;
 
 // Lane 0 holds the result.
 template <class Screen, class T>
-TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchLongRow(T* row, int64_t length) {
+TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchLongRow(T* row, int64_t length,
+                                                    int64_t ahead) {
   using V = VectorOf<T>;
   const int count =
       static_cast<int>(std::min<int64_t>(length / kMinPieceLength, kMaxPieces));
@@ -33,7 +34,7 @@ TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchLongRow(T* row, int64_t length) {
   std::array<V, kMaxPieces> pieces;
   V best = Screen::Identity();
   for (int i = 0; i < count; ++i) {
-    pieces[i] = PickFromRun<Screen>(row + i * step, piece_length);
+    pieces[i] = PickFromRun<Screen>(row + i * step, piece_length, ahead);
     best = Screen::Reduce(best, pieces[i]);
   }
   best =
@@ -64,8 +65,8 @@ TREEFOLD_ROUTINE void SearchRows(const Block& block, const R* /*reducers*/,
     Indexed<V> found = R::Identity();
     if (is_long) {
       for (int row = 0; row < rows; ++row) {
-        const Indexed<V> one =
-            SearchLongRow<Screen>(Line<T>(lines, row), length);
+        const Indexed<V> one = SearchLongRow<Screen>(Line<T>(lines, row),
+                                                     length, block.ahead.near);
         found = Splice<V>(row, found, BroadcastRow<V>(&one, 0));
       }
     } else {

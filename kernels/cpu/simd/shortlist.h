@@ -34,14 +34,6 @@ struct Shortlist {
             hn::Max(a.greatest, b.greatest), hn::Min(a.least, b.least)};
   }
 
-  // Of kParts vectors, `stride` apart.
-  template <int kParts>
-  static Shortlist OfParts(const U* elements, int64_t stride) {
-    return FoldParts<kParts>(VerticalJoiner<Shortlist>(), [&](int i) {
-      return Of(elements + i * stride, Whole());
-    });
-  }
-
   // As kSize lines of elements, `stride` apart.
   static Shortlist Read(const U* lines, int64_t stride) {
     const Whole count;
@@ -65,19 +57,25 @@ struct Shortlist {
 // Of a run of at least one vector. Reading an element twice does no harm, so
 // the ends overlap the middle, whose loads are then aligned.
 template <class U>
-Shortlist<U> ShortlistRun(const U* run, int64_t length) {
+Shortlist<U> ShortlistRun(const U* run, int64_t length, int64_t ahead) {
   using List = Shortlist<U>;
   constexpr int kStep = kLanes<U>;
+  constexpr int kAtOnce = 4;
   const int64_t last = length - kStep;
-  List list = List::template OfParts<2>(run, last);
+  List list = List::Of(run, Whole());
   int64_t next = kStep - reinterpret_cast<uintptr_t>(run) / sizeof(U) % kStep;
-  for (; next + 3 * kStep < last; next += 4 * kStep) {
-    list = List::Reduce(list, List::template OfParts<4>(run + next, kStep));
+  for (; next + (kAtOnce - 1) * kStep < last; next += kAtOnce * kStep) {
+    list = List::Reduce(list,
+                        FoldParts<kAtOnce>(VerticalJoiner<List>(), [&](int i) {
+                          const U* elements = run + next + i * kStep;
+                          if (i * kStep * sizeof(U) % kVectorBytes == 0)
+                            __builtin_prefetch(elements + ahead);
+                          return List::Of(elements, Whole());
+                        }));
   }
-  for (; next < last; next += kStep) {
+  for (; next < last; next += kStep)
     list = List::Reduce(list, List::Of(run + next, Whole()));
-  }
-  return list;
+  return List::Reduce(list, List::Of(run + last, Whole()));
 }
 
 // Shortens at least kSweepLines lines of `width` elements to Shortlist::kSize
