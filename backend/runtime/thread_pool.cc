@@ -75,8 +75,9 @@ class Pool {
 
  private:
   void GrowTo(int64_t helpers) try {
-    for (; helpers_ < helpers; ++helpers_)
+    for (; helpers_ < helpers; ++helpers_) {
       std::thread(&Pool::Help, this).detach();
+    }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The threads that there are will do.
   }

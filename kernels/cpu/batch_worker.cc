@@ -99,9 +99,10 @@ void BatchWorker::Finish(const void* reducers) const {
     output.data = stride == 1 ? first : tile;
     job_.routines.finish(reducers, totals(), batch_.rows, plan.row_length,
                          output);
-    if (stride != 1)
+    if (stride != 1) {
       job_.routines.CopyFor(bytes)({tile, 0, 1}, {first, 0, stride}, 1,
                                    batch_.rows);
+    }
   }
 }
 

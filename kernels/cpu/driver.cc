@@ -26,8 +26,9 @@ class Batches {
   int64_t size() const { return size_; }
 
   Batch operator[](int64_t index) const {
-    if (size_ == 1)
-      return {0, axis_size_};  // A tiny call would notice the divisions.
+    if (size_ == 1) {
+      return {0, axis_size_};
+    }  // A tiny call would notice the divisions.
     const int64_t inner = index % row_step_;
     const int64_t part = index / row_step_ % schedule_.batches_per_axis;
     const int64_t outer = index / row_step_ / schedule_.batches_per_axis;

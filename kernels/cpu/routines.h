@@ -46,8 +46,7 @@ struct Lines {
 // From an element of the input to one that is worth prefetching.
 struct Lookahead {
   int64_t near;  // Soon to be read by the same pass.
-  int64_t
-      far;  // For a costly pass: the next batch's, if that can stay in cache.
+  int64_t far;   // For a costly pass: the next batch's, if it will keep.
 };
 
 // The most lines of a kColumns block that are read side by side.

@@ -102,10 +102,13 @@ class Scheduler {
   }
 
   int64_t RowsPerBatch() const {
-    if (across().size <= kMaxLanes && across().size * RowBytes() <= kL1Bytes)
+    if (across().size <= kMaxLanes && across().size * RowBytes() <= kL1Bytes) {
       return kMaxLanes;
-    if (schedule_.runs.length != 0 || (footprint_.num_passes == 1 && !gathers_))
+    }
+    if (schedule_.runs.length != 0 ||
+        (footprint_.num_passes == 1 && !gathers_)) {
       return kMaxBatchRows;
+    }
     const int64_t fitting =
         std::min(BitFloor(kL1Bytes / RowBytes()), kMaxBatchRows);
     if (fitting >= kMaxLanes || gathers_) return fitting;
@@ -176,8 +179,9 @@ class Scheduler {
         footprint_.element_bytes == footprint_.accumulator_bytes &&
         !scatters_ && BatchBytes() <= kL3Bytes;
     // The output takes no more cache, but its lines are not aligned.
-    if (output_serves && (!workspace_serves || BatchBytes() > 4 * kL1Bytes))
+    if (output_serves && (!workspace_serves || BatchBytes() > 4 * kL1Bytes)) {
       return TermStore::kOutput;
+    }
     return workspace_serves ? TermStore::kWorkspace : TermStore::kNowhere;
   }
 
@@ -203,8 +207,9 @@ class Scheduler {
   // Narrow columns stay dense, to be read as one stream. Other lines are
   // aligned.
   int64_t StrideFor(int64_t length) const {
-    if (!by_rows() && schedule_.batch_rows < kMaxLanes)
+    if (!by_rows() && schedule_.batch_rows < kMaxLanes) {
       return schedule_.batch_rows;
+    }
     return RoundUp(by_rows() ? length : schedule_.batch_rows, kMaxLanes);
   }
 
@@ -221,8 +226,9 @@ class Scheduler {
     const int64_t lanes = RoundUp(schedule_.batch_rows, kMaxLanes);
     const int64_t segment = std::min(length_, schedule_.segment_length);
 
-    for (size_t& reducers : layout.reducers)
+    for (size_t& reducers : layout.reducers) {
       reducers = take(lanes * footprint_.reducer_bytes);
+    }
 
     const auto segments =
         static_cast<uint64_t>(CeilDiv(length_, schedule_.segment_length));
@@ -266,8 +272,10 @@ Schedule MakeSchedule(const Plan& plan, const Footprint& footprint,
 }
 
 size_t ScratchBytes(const Schedule& schedule) {
-  if (schedule.threads == 1 && schedule.workspace.size <= kStackWorkspaceBytes)
+  if (schedule.threads == 1 &&
+      schedule.workspace.size <= kStackWorkspaceBytes) {
     return 0;
+  }
   return schedule.threads * schedule.workspace.size +
          schedule.num_chunks * schedule.totals_bytes;
 }

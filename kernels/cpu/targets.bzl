@@ -20,6 +20,14 @@ _TARGETS = {
     "portable": (None, ["-DHWY_COMPILE_ONLY_SCALAR"]),
 }
 
+_COMMON_FLAGS = [
+    # Even in a debug build: a library function that is not inlined becomes a weak symbol, and the
+    # linker could hand this target's copy to another.
+    "-O2",
+    # The same buffers are written as integers and read as floats.
+    "-fno-strict-aliasing",
+]
+
 # Each library of a target: (its source, its definitions).
 _PARTS = {"copy": ("simd/copy.cc", [])} | {
     element.lower(): ("simd/every_reducer.cc", ["TREEFOLD_ELEMENT=" + element])
@@ -57,9 +65,7 @@ def simd_targets(name, deps):
             cc_library(
                 name = "%s_%s" % (library, part),
                 srcs = [source],
-                # Even in a debug build: a library function that is not inlined becomes a weak
-                # symbol, and the linker could hand this target's copy to another.
-                copts = flags + ["-O2"],
+                copts = flags + _COMMON_FLAGS,
                 linkstatic = True,
                 local_defines = defines + ["TREEFOLD_TARGET=" + target],
                 tags = [] if (target, part) in _LINTED else ["no-clang-tidy"],

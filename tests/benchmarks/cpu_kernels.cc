@@ -193,8 +193,9 @@ int main(int argc, char** argv) {
   for (const DType dtype :
        {DType::kFloat32, DType::kBFloat16, DType::kFloat16, DType::kFloat64}) {
     for (const treefold::Family& family : treefold::Families()) {
-      for (const int threads : std::set{1, treefold::NumThreads()})
+      for (const int threads : std::set{1, treefold::NumThreads()}) {
         treefold::Register(family, dtype, threads);
+      }
     }
   }
   benchmark::RunSpecifiedBenchmarks();

@@ -52,7 +52,7 @@ TEST_P(Threads, ThatFlushSubnormalsAndRoundUp) {
     const Tensor input = MakeInput(c);
     Call call = MakeCall(c, input);
     call.odd_float_mode = true;
-    // New threads inherit the mode, and a new count restarts the library's.
+    // New threads inherit the mode.
     call.pool = random().Pick({Pool::kInTurn, Pool::kSpawned, Pool::kLibrary});
     call.threads = random().Between(1, 5);
     EXPECT_TRUE(Gives(call, Oracle(call)));

@@ -43,8 +43,9 @@ constexpr auto kToLines = [](const auto& columns) {
 // Covers a size of at least kStep. The last step overlaps the one before.
 template <int kStep>
 void ForEachOverlapping(int64_t size, auto visit) {
-  for (int64_t next = 0; next < size; next += kStep)
+  for (int64_t next = 0; next < size; next += kStep) {
     visit(std::min(next, size - kStep));
+  }
 }
 
 // From `count` dense lines of kShort elements to kShort lines, `stride` apart.

@@ -30,8 +30,9 @@ int64_t FirstMatch(D d, int64_t length, auto match) {
   }
   for (; offset + kStep < length; offset += kStep) {
     const auto marked = match(offset, Whole());
-    if (!hn::AllFalse(d, marked))
+    if (!hn::AllFalse(d, marked)) {
       return offset + hn::FindKnownFirstTrue(d, marked);
+    }
   }
   return offset + hn::FindKnownFirstTrue(
                       d, match(offset, static_cast<int>(length - offset)));
@@ -100,8 +101,9 @@ IndexOf<VectorOf<T>> FindInShortRows(Lines lines, int rows, int64_t length,
       });
     };
     // Backwards, so that the first match is the last to be written.
-    for (int64_t offset = length - kWidth<T>; offset > 0; offset -= kWidth<T>)
+    for (int64_t offset = length - kWidth<T>; offset > 0; offset -= kWidth<T>) {
       look_at(offset);
+    }
     look_at(0);
     return FoldArray(joiner, found);
   });

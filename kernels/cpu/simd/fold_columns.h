@@ -66,8 +66,9 @@ TREEFOLD_ROUTINE void FoldWideColumns(const Block block, const R* reducers,
 template <class R, class T>
 void FoldColumns(const Block& block, const R* reducers, TotalOf<R>* totals) {
   if constexpr (kWidth<T> > 1) {
-    if (IsOneStream<T>(block))
+    if (IsOneStream<T>(block)) {
       return FoldNarrowColumns<R, T>(block, reducers, totals);
+    }
   }
   FoldWideColumns<R, T>(block, reducers, totals);
 }

@@ -23,8 +23,10 @@ void FoldEachRow(const Block& block, TotalOf<R>* totals, auto fold_rows) {
   std::array<typename R::State, kWidth<T> / kRows> parts;
   if (block.rows < kWidth<T>) parts.fill(R::Identity());
   for (int64_t row = 0; row < block.rows;) {
-    for (size_t i = 0; i < parts.size() && row < block.rows; ++i, row += kRows)
+    for (size_t i = 0; i < parts.size() && row < block.rows;
+         ++i, row += kRows) {
       parts[i] = fold_rows(row);
+    }
     *totals++ = {FoldArray<kRows>(LaneJoiner<R, VectorOf<T>>(), parts)};
   }
 }

@@ -32,7 +32,7 @@ struct Leaf {
     return Line<Element>(lines, line) + offset;
   }
 
-  // Next to the load, since the CPU drops prefetches that come in a burst.
+  // One prefetch beside each load: a burst of them is slower than none.
   const T* InputAndPrefetch(const Block& block) const {
     const T* input = In<T>(block.input);
     if (!starts_cache_line) return input;

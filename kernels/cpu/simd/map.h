@@ -56,8 +56,9 @@ TREEFOLD_ROUTINE void MapRows(const Block block, const R* reducers,
     };
     int64_t done = 0;
     for (; done + kMapped * kWidth<T> <= block.length;
-         done += kMapped * kWidth<T>)
+         done += kMapped * kWidth<T>) {
       write(Constant<kMapped>(), done, Whole());
+    }
     ForEachVector<kWidth<T>>(block.length - done,
                              [&](int64_t offset, auto count) {
                                write(Constant<1>(), done + offset, count);
@@ -134,8 +135,9 @@ template <class R, class T, bool kKept>
 TREEFOLD_ROUTINE void MapColumns(const Block block, const R* reducers,
                                  const MapOf<R>* maps) {
   if constexpr (kWidth<T> > 1) {
-    if (IsOneStream<T>(block))
+    if (IsOneStream<T>(block)) {
       return MapNarrowColumns<R, T, kKept>(block, *reducers, *maps);
+    }
   }
   MapAllLines<R, T, kKept>(
       block, reducers, maps, block.rows * block.length,

@@ -128,8 +128,9 @@ TREEFOLD_ROUTINE void FoldNarrowColumns(const Block block, const R* reducers,
   typename R::State state =
       is_vertical ? FoldStream<R>(VerticalJoiner<R>(), read, stream)
                   : FoldStream<R>(joiner, read, stream);
-  for (int left = used; left > 1; left /= 2)
+  for (int left = used; left > 1; left /= 2) {
     state = joiner.Join(state, R::Identity());
+  }
   *totals = TotalOf<R>::Of(state, block);
 }
 

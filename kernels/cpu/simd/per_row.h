@@ -82,6 +82,7 @@ void StorePositions(Positions<T> within_page, Positions<T> page, int64_t* to,
   } else {
     const auto lower = join(hn::PromoteLowerTo(d, within_page.raw),
                             hn::PromoteLowerTo(d, page.raw));
+    // Found by argument, as the one-lane target has no such function.
     const auto upper =
         join(PromoteUpperTo(d, within_page.raw), PromoteUpperTo(d, page.raw));
     constexpr int kHalf = kLanes<int64_t>;

@@ -25,8 +25,9 @@ TREEFOLD_ROUTINE void PickFromNarrowColumns(const Block& block,
   using U = UnsignedOf<T>;
   constexpr int kListed = Shortlist<U>::kSize * kLanes<U>;
   const int64_t wide_lines = block.length / kLanes<U>;
-  if (wide_lines < kSweepLines)
+  if (wide_lines < kSweepLines) {
     return FoldNarrowColumns<R, T>(block, reducers, totals);
+  }
 
   alignas(kVectorBytes) std::array<U, (kListed + kLanes<U>)*kWidth<T>> list;
 
@@ -48,11 +49,13 @@ void PickFromColumns(const Block& block, const R* reducers,
                      TotalOf<R>* totals) {
   using U = UnsignedOf<T>;
   if constexpr (kWidth<T> > 1) {
-    if (IsOneStream<T>(block))
+    if (IsOneStream<T>(block)) {
       return PickFromNarrowColumns<R, T>(block, reducers, totals);
+    }
   }
-  if (block.length < kSweepLines)
+  if (block.length < kSweepLines) {
     return FoldWideColumns<R, T>(block, reducers, totals);
+  }
   const Lines list =
       LinesAt(totals + VectorsFor<T>(block.rows),
               (block.rows + kLanes<U> - 1) / kLanes<U> * kLanes<U>);
@@ -91,8 +94,9 @@ TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchNarrowColumns(const Block& block,
   const auto winners =
       std::bit_cast<std::array<typename Index::Scalar, kWidth<T>>>(best.index);
   uint32_t wanted = 0;
-  for (int64_t row = 0; row < block.rows; ++row)
+  for (int64_t row = 0; row < block.rows; ++row) {
     wanted |= uint32_t{1} << winners[row];
+  }
 
   Indexed<V> found = Shifted(R::Identity(), Index(WithinPage(block.first)));
   for (; wanted != 0; wanted &= wanted - 1) {

@@ -43,9 +43,8 @@ typename R::State PickFromRun(const T* run, int64_t length, int64_t ahead) {
 }
 
 template <class R, class T>
-TREEFOLD_ROUTINE void PickFromRows(const Block& given, const R* /*reducers*/,
+TREEFOLD_ROUTINE void PickFromRows(const Block block, const R* /*reducers*/,
                                    TotalOf<R>* totals) {
-  const Block block = given;
   constexpr int kStep = kRowLeafLength<R, T>;
   if (block.length > kGroup * kWidth<T>) {
     return FoldEachRow<R, T, 1>(block, totals, [&](int64_t row) {

@@ -40,18 +40,17 @@ template <class R, class T, Layout kLayout>
 void Fold(const Block& block, const void* reducers, void* totals) {
   const auto* typed_reducers = static_cast<const R*>(reducers);
   auto* typed_totals = static_cast<TotalOf<R>*>(totals);
-  constexpr bool kByRows = kLayout == kRows;
+  const auto run = [&](auto by_rows, auto by_columns) {
+    kLayout == kRows ? by_rows(block, typed_reducers, typed_totals)
+                     : by_columns(block, typed_reducers, typed_totals);
+  };
   if constexpr (kIsIndexed<typename R::State>) {
     using Screen = FolderOf<typename R::Screen>;
-    (kByRows
-         ? SearchRows<R, Screen, T>
-         : SearchColumns<R, Screen, T>)(block, typed_reducers, typed_totals);
+    run(SearchRows<R, Screen, T>, SearchColumns<R, Screen, T>);
   } else if constexpr (R::kTraits.stays_packed) {
-    (kByRows ? PickFromRows<R, T>
-             : PickFromColumns<R, T>)(block, typed_reducers, typed_totals);
+    run(PickFromRows<R, T>, PickFromColumns<R, T>);
   } else {
-    (kByRows ? FoldRows<R, T> : FoldColumns<R, T>)(block, typed_reducers,
-                                                   typed_totals);
+    run(FoldRows<R, T>, FoldColumns<R, T>);
   }
 }
 
@@ -75,8 +74,9 @@ template <class R, class T>
 constexpr std::array<Pass, kNumPasses<R>> PassesOf() {
   using Folder = FolderOf<R>;
   std::array<Pass, kNumPasses<R>> passes = {};
-  if constexpr (HasPrior<R>)
+  if constexpr (HasPrior<R>) {
     std::ranges::copy(PassesOf<typename R::Prior, T>(), passes.begin());
+  }
   passes.back() = {Start<R, T>,
                    {Fold<Folder, T, kRows>, Fold<Folder, T, kColumns>},
                    Merge<Folder, T>};

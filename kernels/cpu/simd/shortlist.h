@@ -68,13 +68,15 @@ Shortlist<U> ShortlistRun(const U* run, int64_t length, int64_t ahead) {
     list = List::Reduce(list,
                         FoldParts<kAtOnce>(VerticalJoiner<List>(), [&](int i) {
                           const U* elements = run + next + i * kStep;
-                          if (i * kStep * sizeof(U) % kVectorBytes == 0)
+                          if (i * kStep * sizeof(U) % kVectorBytes == 0) {
                             __builtin_prefetch(elements + ahead);
+                          }
                           return List::Of(elements, Whole());
                         }));
   }
-  for (; next < last; next += kStep)
+  for (; next < last; next += kStep) {
     list = List::Reduce(list, List::Of(run + next, Whole()));
+  }
   return List::Reduce(list, List::Of(run + last, Whole()));
 }
 
@@ -96,8 +98,9 @@ TREEFOLD_ROUTINE void ShortlistColumns(Lines from, int64_t width,
         __builtin_prefetch(elements + ahead);
         return List::Of(elements, count);
       });
-      if (line > 0)
+      if (line > 0) {
         list = List::Reduce(list, List::Read(lists + offset, to.stride));
+      }
       list.Write(lists + offset, to.stride);
     });
   }

@@ -73,8 +73,9 @@ auto FoldStream(const auto& joiner, const auto& read, Stream stream) {
   uint64_t groups = 0;
   const auto push = [&](State state) {
     int level = 0;
-    for (; (groups >> level & 1) != 0; ++level)
+    for (; (groups >> level & 1) != 0; ++level) {
       state = join(pending[level], state);
+    }
     pending[level] = state;
     ++groups;
   };
@@ -86,8 +87,9 @@ auto FoldStream(const auto& joiner, const auto& read, Stream stream) {
                        read(Constant<kBundle>(), next + i * kBundle, Whole()));
     }));
   }
-  for (; stream.Has(next); next += kGroup)
+  for (; stream.Has(next); next += kGroup) {
     push(FoldRaggedGroup<R>(joiner, read, stream, next));
+  }
 
   // What is left over rises beside the identity until it meets a larger part.
   int level = std::countr_zero(groups);

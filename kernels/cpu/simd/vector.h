@@ -13,7 +13,8 @@
 #include "kernels/reducers/lanes.h"
 
 // Marks a loop that the driver or other loops call. All that it uses is inlined
-// into it, except for other routines.
+// into it, except for other routines. One that takes a Block by value does so
+// to keep its fields in registers, where no store can change them.
 #define TREEFOLD_ROUTINE [[gnu::flatten, gnu::noinline]]
 
 namespace treefold::cpu::TREEFOLD_TARGET {

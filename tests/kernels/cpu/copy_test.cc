@@ -19,8 +19,9 @@ void ExpectTranspose(const Routines& routines, int64_t lines, int64_t length,
   std::vector<U> expected(length * (lines + gap));
   std::vector<U> to = expected;
   for (int64_t line = 0; line < lines; ++line) {
-    for (int64_t i = 0; i < length; ++i)
+    for (int64_t i = 0; i < length; ++i) {
       expected[i * (lines + gap) + line] = from[line * (length + gap) + i];
+    }
   }
   routines.CopyFor(sizeof(U))(
       {reinterpret_cast<std::byte*>(from.data()), length + gap, 1},
