@@ -11,6 +11,7 @@
 #include "kernels/cuda/hopper.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/pack.h"
+#include "kernels/cuda/pack_screen.h"
 #include "kernels/cuda/passes.h"
 #include "kernels/cuda/strided.h"
 #include "kernels/cuda/strip.h"
@@ -34,6 +35,8 @@ class ColumnPart : public ColumnStrip<T, kPacks> {
             blockIdx.x % static_cast<unsigned>(arguments.launch.row_blocks),
             blockIdx.x / static_cast<unsigned>(arguments.launch.row_blocks)) {}
 
+  TREEFOLD_INLINE int stage() const { return arguments_.stage; }
+
   template <class R>
   TREEFOLD_INLINE StateOf<R> Fold(const R& reducer) {
     return this->template FoldStrip<R>([&](int64_t first, int count) {
@@ -51,6 +54,23 @@ class ColumnPart : public ColumnStrip<T, kPacks> {
     });
   }
 
+  template <Screens<T> R>
+  TREEFOLD_INLINE StateOf<R> Fold(const R& reducer) {
+    PackScreen<R, T> screen;
+    this->ForEachTile([&](int64_t first, int count) {
+      Load(first, count, /*may_be_held=*/HasPrior<R>);
+      TREEFOLD_UNROLLED
+      for (int pack = 0; pack < kPacks; ++pack) {
+        const int left = count - pack * kLength;
+        if (left <= 0) break;
+        screen.Offer(tile_[pack], this->length() - left, left >= kLength, left);
+      }
+    });
+    const StateOf<R> found =
+        screen.Search(reducer, /*all_whole=*/false, this->length());
+    return this->template JoinSlices<R>(Shifted(found, this->first()));
+  }
+
   template <class R>
   TREEFOLD_INLINE void Keep(StateOf<R> state) const {
     RowScratch(arguments_, this->row()).template partial<R>(chunk_) = state;
@@ -59,7 +79,7 @@ class ColumnPart : public ColumnStrip<T, kPacks> {
   TREEFOLD_INLINE void Write(const auto& reducer, const auto& map) {
     const Plan& plan = arguments_.plan;
     Raw* const row = static_cast<Raw*>(plan.outputs[0].data) +
-                     plan.kept().Offset(this->row(), kFirstOutput);
+                     RowOffset(arguments_, this->row(), kFirstOutput);
     this->ForEachTile([&](int64_t first, int count) {
       Load(first, count, /*may_be_held=*/true);
       Pack packs[kPacks] = {};
@@ -92,19 +112,34 @@ class ColumnPart : public ColumnStrip<T, kPacks> {
         arguments_(arguments),
         chunk_(chunk),
         input_(static_cast<const Raw*>(arguments.plan.input) +
-               arguments.plan.kept().Offset(this->row(), kInput)) {}
+               RowOffset(arguments, this->row(), kInput)) {}
 
   TREEFOLD_INLINE void Load(int64_t first, int count, bool may_be_held) {
     if (may_be_held && arguments_.stage == kAllStages && this->num_tiles() == 1)
       return;
+    const Indexer reduced = arguments_.plan.reduced();
     Raw elements[kPacks][kLength] = {};
-    ForEachElement<kTile>(input_, arguments_.plan.reduced(), kInput, first,
-                          count, [&](int i, const Raw* element) {
-                            elements[i / kLength][i % kLength] = __ldg(element);
-                          });
+    if (reduced.rank == 1) {
+      const int64_t stride = reduced.inner().strides[kInput];
+      WalkSome<kTile>(input_ + first * stride, stride, count,
+                      [&](int i, const Raw* element) {
+                        elements[i / kLength][i % kLength] = __ldg(element);
+                      });
+      TREEFOLD_UNROLLED
+      for (int pack = 0; pack < kPacks; ++pack)
+        tile_[pack] = PackOf(elements[pack]);
+      return;
+    }
+    // A pack at a time, because the indexer needs the other registers.
     TREEFOLD_UNROLLED
-    for (int pack = 0; pack < kPacks; ++pack)
+    for (int pack = 0; pack < kPacks; ++pack) {
+      ForEachElement<kLength>(input_, reduced, kInput, first + pack * kLength,
+                              count - pack * kLength,
+                              [&](int i, const Raw* element) {
+                                elements[pack][i] = __ldg(element);
+                              });
       tile_[pack] = PackOf(elements[pack]);
+    }
   }
 
   const Arguments& arguments_;

@@ -35,6 +35,7 @@ Arguments ArgumentsOf(const Plan& plan, const Launch& launch, int element_bytes,
                          .scratch = static_cast<std::byte*>(scratch),
                          .input_begin = input,
                          .input_end = input + element_bytes,
+                         .rows = plan.kept().inner(),
                          .plan = plan};
   for (int i = 0; i < plan.reduced_rank + plan.kept_rank; ++i) {
     const Axis& axis = plan.axes[i];

@@ -23,7 +23,7 @@ absl::Status Check(cudaError_t error, std::string_view what) {
       absl::StrFormat("%s: %s", what, cudaGetErrorString(error)));
 }
 
-using Attributes = std::array<cudaLaunchAttribute, 2>;
+using Attributes = std::array<cudaLaunchAttribute, 3>;
 
 // `attributes` must outlive the result.
 cudaLaunchConfig_t ConfigOf(const Grid& grid, Attributes& attributes) {
@@ -32,6 +32,10 @@ cudaLaunchConfig_t ConfigOf(const Grid& grid, Attributes& attributes) {
     attributes[count].id = cudaLaunchAttributeClusterDimension;
     attributes[count++].val.clusterDim = {
         static_cast<unsigned>(grid.cluster_blocks), 1, 1};
+    // By default its blocks are spread, which was up to 6% slower on an H100.
+    attributes[count].id = cudaLaunchAttributeClusterSchedulingPolicyPreference;
+    attributes[count++].val.clusterSchedulingPolicyPreference =
+        cudaClusterSchedulingPolicyLoadBalancing;
   }
   if (grid.early) {
     attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;

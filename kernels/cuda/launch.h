@@ -96,6 +96,8 @@ struct Arguments {
   // Wide loads may cover a row's neighbours, but stay within these addresses.
   uintptr_t input_begin;
   uintptr_t input_end;
+  // The inner kept axis, where the kernels find it at a constant address.
+  Axis rows;
   Plan plan;
 };
 

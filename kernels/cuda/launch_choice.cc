@@ -13,10 +13,14 @@ namespace {
 // float32 ran at 2.8 TB/s in one block, and at 2.9 in a cluster of five.
 constexpr int kMostWarpsAlone = 16;
 
-// Blocks that share a row. Each costs a partial state, which favours 8 warps;
-// gathered rows, whose threads need more registers, were 10% faster with 4.
+// Blocks that share a row. Each costs a partial state, which favours 8 warps.
+// Gathered rows, whose threads need more registers, were 10% faster with 4.
 constexpr int kSharingWarps = 8;
 constexpr int kFewerSharingWarps = 4;
+
+// A cluster spares a second launch, which costs 3%, but its blocks wait for
+// each other, and from this size that costs more.
+constexpr int kLargestCheapCluster = 8;
 
 // Covers DRAM's latency. From 8 MiB, data leaves L2 again before it is used.
 constexpr int kPrefetchBytes = 2 << 20;
@@ -32,9 +36,8 @@ constexpr int kWantedTilesLog2 = 2;
 constexpr int kUnsplitTilesLog2 = 3;
 // Enough that the last wave of blocks is a small part of the time.
 constexpr int kWantedBlocksPerMultiprocessor = 32;
-// A chunk's bytes for each byte of its state: scratch stays under 1% of the
-// input, though the count of chunks is rounded up to a power of two.
-constexpr int kChunkToStateRatio = 256;
+// Bytes of input for each byte of scratch.
+constexpr int kInputToScratchRatio = 100;
 
 constexpr int kStripLog2 = std::countr_zero(unsigned{kStripThreads});
 
@@ -45,6 +48,21 @@ int CeilLog2(int64_t n) {
   return n <= 1
              ? 0
              : static_cast<int>(std::bit_width(static_cast<uint64_t>(n - 1)));
+}
+
+// Completes a launch whose chunks meet in scratch.
+Launch WithMerge(Launch launch, const Plan& plan, const Workload& workload) {
+  const int chunks_log2 = CeilLog2(launch.chunks);
+  const int slices_log2 =
+      std::clamp(chunks_log2 - CeilLog2(kMergeTile), 0, kStripLog2);
+  launch.merge = {.width_log2 = kStripLog2 - slices_log2,
+                  .slice_log2 = chunks_log2 - slices_log2};
+  launch.merge_blocks = CeilDiv(plan.num_rows, kStripThreads >> slices_log2);
+  launch.totals_bytes = plan.num_rows * workload.state_bytes;
+  launch.partials_bytes = launch.totals_bytes << chunks_log2;
+  launch.scratch_bytes =
+      launch.partials_bytes + workload.num_passes * launch.totals_bytes;
+  return launch;
 }
 
 // The lanes that it takes to hold a row.
@@ -66,10 +84,13 @@ Access RowAccess(const Plan& plan, const Workload& workload) {
 }
 
 // Of each of the blocks that share a row.
-int64_t SharingWarps(int64_t spans, Access access) {
-  const bool fewer_wastes_less =
-      CeilDiv(spans, kFewerSharingWarps) % 2 != 0 && spans < 4 * kSharingWarps;
-  return access == Access::kStridedRows || fewer_wastes_less
+int64_t SharingWarps(int64_t spans, Access access, const Workload& workload) {
+  if (access == Access::kStridedRows) return kFewerSharingWarps;
+  if (CeilDiv(spans, kFewerSharingWarps) > kLargestCheapCluster)
+    return kSharingWarps;
+  const bool leaves_a_block_half_empty =
+      CeilDiv(spans, kFewerSharingWarps) % 2 != 0;
+  return workload.num_passes == 1 || leaves_a_block_half_empty
              ? kFewerSharingWarps
              : kSharingWarps;
 }
@@ -102,33 +123,39 @@ Launch Rows(const Plan& plan, const Workload& workload,
     return with(spans, Meeting::kNone);
   }
 
-  // Large blocks are worth their cost where they save reading the row again, or
+  // Any cluster is worth its cost where it saves reading the row again, or
   // where the input is so small that a second launch would show.
-  const int64_t sharing = SharingWarps(spans, access);
+  const int64_t sharing = SharingWarps(spans, access, workload);
   const bool stays_on_chip =
       workload.rereads ||
       plan.num_rows * spans <= int64_t{limits.multiprocessors} * kMaxBlockWarps;
-  const int64_t most = stays_on_chip ? workload.max_warps(access) : sharing;
+  const bool is_cheap =
+      CeilDiv(spans, kFewerSharingWarps) <= kLargestCheapCluster;
+  const int64_t most = stays_on_chip ? workload.max_warps(access)
+                       : is_cheap || workload.num_passes > 1 ? sharing
+                                                             : 0;
   for (int64_t warps = sharing; warps <= most; warps *= 2) {
     if (spans <= warps) return with(spans, Meeting::kNone);
     if (CeilDiv(spans, warps) <= limits.cluster_blocks) {
       return with(warps, Meeting::kCluster);
     }
   }
-  return with(sharing, Meeting::kScratch);
+  return WithMerge(with(sharing, Meeting::kScratch), plan, workload);
 }
 
-Launch Strips(const Plan& plan, StripShape shape) {
+Launch Strips(const Plan& plan, const Workload& workload, StripShape shape) {
   const int64_t stretch = int64_t{kStripThreads} >> shape.width_log2
                                                         << shape.slice_log2;
   const int64_t chunks =
       std::max<int64_t>(1, CeilDiv(plan.row_length, stretch));
-  return {.access = Access::kColumns,
-          .strips = shape,
-          .block_threads = kStripThreads,
-          .row_blocks = CeilDiv(plan.num_rows, int64_t{1} << shape.width_log2),
-          .chunks = chunks,
-          .meeting = chunks > 1 ? Meeting::kScratch : Meeting::kNone};
+  const Launch launch = {
+      .access = Access::kColumns,
+      .strips = shape,
+      .block_threads = kStripThreads,
+      .row_blocks = CeilDiv(plan.num_rows, int64_t{1} << shape.width_log2),
+      .chunks = chunks,
+      .meeting = chunks > 1 ? Meeting::kScratch : Meeting::kNone};
+  return chunks > 1 ? WithMerge(launch, plan, workload) : launch;
 }
 
 // Strips of whole rows, in as many slices as keep them wide enough.
@@ -160,38 +187,26 @@ Launch Columns(const Plan& plan, const Workload& workload,
 
   const StripShape unsplit = UnsplitShape(plan, workload, tile_log2);
   if (unsplit.slice_log2 <= longest_log2) {
-    const Launch launch = Strips(plan, unsplit);
+    const Launch launch = Strips(plan, workload, unsplit);
     if (fills_the_device(launch) ||
         unsplit.slice_log2 <= tile_log2 + kUnsplitTilesLog2) {
       return launch;
     }
   }
 
-  // The longest slices that still fill the device.
-  StripShape shape = {std::min(CeilLog2(plan.num_rows), kSplitStripLog2),
-                      longest_log2};
-  const int chunk_log2 = CeilLog2(kChunkToStateRatio * workload.state_bytes /
-                                  workload.element_bytes);
-  const int shortest_log2 =
-      std::max(tile_log2, chunk_log2 - (kStripLog2 - shape.width_log2));
-  while (shape.slice_log2 > shortest_log2 &&
-         !fills_the_device(Strips(plan, shape))) {
-    --shape.slice_log2;
+  // The longest slices that fill the device, if there is scratch for them.
+  const int width_log2 = std::min(CeilLog2(plan.num_rows), kSplitStripLog2);
+  const size_t most_scratch = plan.num_rows * plan.row_length /
+                              kInputToScratchRatio * workload.element_bytes;
+  Launch launch = Strips(plan, workload, {width_log2, longest_log2});
+  for (int slice_log2 = longest_log2 - 1;
+       slice_log2 >= tile_log2 + kWantedTilesLog2 && !fills_the_device(launch);
+       --slice_log2) {
+    const Launch finer = Strips(plan, workload, {width_log2, slice_log2});
+    if (finer.scratch_bytes > most_scratch) break;
+    launch = finer;
   }
-  return Strips(plan, shape);
-}
-
-void AddMerge(const Plan& plan, const Workload& workload, Launch& launch) {
-  const int chunks_log2 = CeilLog2(launch.chunks);
-  const int slices_log2 =
-      std::clamp(chunks_log2 - CeilLog2(kMergeTile), 0, kStripLog2);
-  launch.merge = {.width_log2 = kStripLog2 - slices_log2,
-                  .slice_log2 = chunks_log2 - slices_log2};
-  launch.merge_blocks = CeilDiv(plan.num_rows, kStripThreads >> slices_log2);
-  launch.totals_bytes = plan.num_rows * workload.state_bytes;
-  launch.partials_bytes = launch.totals_bytes << chunks_log2;
-  launch.scratch_bytes =
-      launch.partials_bytes + workload.num_passes * launch.totals_bytes;
+  return launch;
 }
 
 // Whether the memory after a row is the next row.
@@ -207,7 +222,6 @@ Launch ChooseLaunch(const Plan& plan, const Workload& workload,
                     const DeviceLimits& limits) {
   Launch launch = plan.is_columns() ? Columns(plan, workload, limits)
                                     : Rows(plan, workload, limits);
-  if (launch.meeting == Meeting::kScratch) AddMerge(plan, workload, launch);
   // Elsewhere, enough loads are in flight without it.
   if (limits.is_hopper() && launch.access == Access::kLongRows &&
       workload.writes_elements && IsDense(plan)) {

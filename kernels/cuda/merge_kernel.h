@@ -21,7 +21,10 @@ class MergePart : public Strip<kMergeTile, kMaxMergeTilesLog2> {
   TREEFOLD_INLINE explicit MergePart(const Arguments& arguments)
       : Strip(arguments.plan, arguments.launch.merge, blockIdx.x, 0,
               arguments.launch.chunks),
+        stage_(arguments.stage),
         scratch_(arguments, row()) {}
+
+  TREEFOLD_INLINE int stage() const { return stage_; }
 
   template <class R>
   TREEFOLD_INLINE StateOf<R> Fold(const R& /*reducer*/) const {
@@ -43,6 +46,7 @@ class MergePart : public Strip<kMergeTile, kMaxMergeTilesLog2> {
   }
 
  private:
+  int stage_;
   RowScratch scratch_;
 };
 
@@ -55,7 +59,7 @@ __global__ void __launch_bounds__(kStripThreads)
       RunPass<R, AccumulatorOf<T>>(arguments, part);
   if constexpr (!WritesElements<R>) {
     if (arguments.stage == kNumPasses<R> - 1) {
-      WriteRowResults<T>(arguments.plan, part, outcome);
+      WriteRowResults<T>(arguments, part, outcome);
     }
   }
 }

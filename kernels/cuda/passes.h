@@ -1,6 +1,7 @@
 // Takes a thread through a reducer's passes and out to the results, for every
 // kernel. A kernel supplies a `part`: the thread's part of a row, with
 //
+//   int stage() const;
 //   int64_t row() const;
 //   bool leads() const;  // Whether it writes what its row's threads all hold
 //   bool Any(bool) const;                // Over the threads that fold together
@@ -36,17 +37,27 @@ struct Place {
   int64_t row;
 };
 
+// Most plans have one kept axis, and a short row has no time for the indexer.
+TREEFOLD_INLINE int64_t RowOffset(const Arguments& arguments, int64_t row,
+                                  int operand) {
+  return arguments.plan.kept_rank == 1
+             ? row * arguments.rows.strides[operand]
+             : arguments.plan.kept().Offset(row, operand);
+}
+
 // The `out` of MapOut, for input of type T.
 template <class T>
 class RowResults {
  public:
   using V = AccumulatorOf<T>;
 
-  TREEFOLD_INLINE RowResults(const Plan& plan, int64_t row) : plan_(plan) {
+  TREEFOLD_INLINE RowResults(const Arguments& arguments, int64_t row)
+      : plan_(arguments.plan) {
     TREEFOLD_UNROLLED
     for (int i = 0; i < kMaxOutputs; ++i) {
-      offsets_[i] =
-          i < plan.num_outputs ? plan.kept().Offset(row, kFirstOutput + i) : 0;
+      offsets_[i] = i < plan_.num_outputs
+                        ? RowOffset(arguments, row, kFirstOutput + i)
+                        : 0;
     }
   }
 
@@ -105,7 +116,7 @@ TREEFOLD_INLINE bool IsNeeded(const R& reducer, const auto& part) {
 template <class R, class V>
 TREEFOLD_INLINE Outcome<R> RunPass(const Arguments& arguments, auto& part) {
   constexpr int kPass = kNumPasses<R> - 1;
-  const int stage = arguments.stage;
+  const int stage = part.stage();
   const R reducer = Prepare<R, V>(arguments, part);
   bool folds = stage == kAllStages || stage == kPass;
   if constexpr (WritesElements<R>) {
@@ -125,7 +136,7 @@ TREEFOLD_INLINE Outcome<R> RunPass(const Arguments& arguments, auto& part) {
 template <class R, class T>
 TREEFOLD_INLINE bool StageIsIdle(const Arguments& arguments, auto& part) {
   if constexpr (IsConditional<R>) {
-    return arguments.stage == kNumPasses<R> - 1 &&
+    return part.stage() == kNumPasses<R> - 1 &&
            !IsNeeded(Prepare<R, AccumulatorOf<T>>(arguments, part), part);
   } else {
     return false;
@@ -133,12 +144,14 @@ TREEFOLD_INLINE bool StageIsIdle(const Arguments& arguments, auto& part) {
 }
 
 template <class T, class R>
-TREEFOLD_INLINE void WriteRowResults(const Plan& plan, const auto& part,
+TREEFOLD_INLINE void WriteRowResults(const Arguments& arguments,
+                                     const auto& part,
                                      const Outcome<R>& outcome) {
   if (!part.leads()) return;
-  RowResults<T> results(plan, part.row());
+  RowResults<T> results(arguments, part.row());
   outcome.reducer.MapOut(
-      outcome.total, static_cast<AccumulatorOf<T>>(plan.row_length), results);
+      outcome.total, static_cast<AccumulatorOf<T>>(arguments.plan.row_length),
+      results);
 }
 
 // The body of a kernel that reads the input. Its part also has
@@ -147,11 +160,11 @@ template <class R, class T>
 TREEFOLD_INLINE void RunStage(const Arguments& arguments, auto& part) {
   const Outcome<R> outcome = RunPass<R, AccumulatorOf<T>>(arguments, part);
   if constexpr (WritesElements<R>) {
-    if (arguments.stage == kAllStages || arguments.stage == kNumPasses<R>) {
+    if (part.stage() == kAllStages || part.stage() == kNumPasses<R>) {
       part.Write(outcome.reducer, outcome.reducer.MapOut(outcome.total));
     }
-  } else if (arguments.stage == kAllStages) {
-    WriteRowResults<T>(arguments.plan, part, outcome);
+  } else if (part.stage() == kAllStages) {
+    WriteRowResults<T>(arguments, part, outcome);
   }
 }
 

@@ -33,6 +33,10 @@ class RowPart {
               has_block() ? block_.chunk * launch().rows.warps + warp_ : 0,
               plan().row_length) {}
 
+  TREEFOLD_INLINE int stage() const {
+    return kIsShort ? kAllStages : arguments_.stage;
+  }
+
   // Whether the whole warp is past the last row, so that none will wait for it.
   TREEFOLD_INLINE bool is_spare() const { return kIsLong && !place_.exists; }
 
@@ -77,7 +81,7 @@ class RowPart {
   TREEFOLD_INLINE void Load() {
     if (has_cluster()) JoinCluster(kNumPasses<Last>);
     const Raw* const input = static_cast<const Raw*>(plan().input) +
-                             plan().kept().Offset(row(), kInput);
+                             RowOffset(arguments_, row(), kInput);
     if constexpr (kAccess == Access::kStridedRows) {
       span_.Gather(input, plan().reduced());
     } else {
@@ -96,7 +100,7 @@ class RowPart {
           [&](int k) { return map(WidenAt<T>(span_[i], k), mapped_[i][k]); });
     };
     Raw* const output = static_cast<Raw*>(plan().outputs[0].data) +
-                        plan().kept().Offset(row(), kFirstOutput);
+                        RowOffset(arguments_, row(), kFirstOutput);
     if constexpr (kAccess != Access::kStridedRows) {
       span_.Store(output, kIsLong || place_.exists, pack_at);
     } else if (place_.exists) {
@@ -157,7 +161,7 @@ __global__ void __launch_bounds__((kWorkloadOf<R, T>.max_warps(kAccess) *
                                   kAccess == Access::kStridedRows ? 1 : 0)
     RowKernel(const Arguments __grid_constant__ arguments) {
   RowPart<R, T, kAccess> part(arguments);
-  if (arguments.stage != kAllStages) AwaitPreviousLaunch();
+  if (part.stage() != kAllStages) AwaitPreviousLaunch();
   if (part.is_spare() || StageIsIdle<R, T>(arguments, part)) return;
   part.Load();
   RunStage<R, T>(arguments, part);

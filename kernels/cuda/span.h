@@ -6,6 +6,7 @@
 #include "kernels/cuda/hopper.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/pack.h"
+#include "kernels/cuda/realign.h"
 #include "kernels/cuda/strided.h"
 #include "kernels/cuda/thread.h"
 #include "kernels/cuda/warp.h"
@@ -36,6 +37,7 @@ class Span {
         length_(CountBefore(row_length, first_, kPacks * step())) {}
 
   TREEFOLD_INLINE int lanes() const { return lanes_; }
+  TREEFOLD_INLINE int step() const { return lanes_ * kLength; }
   TREEFOLD_INLINE int64_t first() const { return first_; }
 
   // Whether every lane's pack `i` is whole, and whether any has elements.
@@ -91,13 +93,9 @@ class Span {
     TREEFOLD_UNROLLED
     for (int i = 0; i < kPacks; ++i) {
       if (!reaches(i)) break;
-      const Pack wrapped = i + 1 < kPacks ? packs_[(i + 1) % kPacks] : beyond;
-      packs_[i] = WithSkip(skip, [&](int known_skip, int words) {
-        const Pack next =
-            Pass(Choose(lane() == 0, wrapped, packs_[i]), lane() + 1, 0,
-                 kBranchesOnSkip ? words + 1 : kPackWords);
-        return Straddle<T>(packs_[i], next, known_skip);
-      });
+      const Pack later = i + 1 < kPacks ? packs_[(i + 1) % kPacks] : beyond;
+      packs_[i] =
+          StraddleNext<T, kWholeWarp>(packs_[i], later, skip, lane(), lanes_);
     }
   }
 
@@ -147,16 +145,11 @@ class Span {
     TREEFOLD_UNROLLED
     for (int i = 0; i <= kPacks; ++i) {
       if (i * step() >= length_ + (realign ? kLength : 0)) break;
-      const Pack wrapped = own;
+      const Pack earlier = own;
       if (i < kPacks && reaches(i)) own = pack_at(i % kPacks);
-      Pack pack = own;
-      if (realign) {
-        pack = WithSkip(skip, [&](int known_skip, int words) {
-          const Pack previous = Pass(Choose(lane() == lanes_ - 1, wrapped, own),
-                                     lane() - 1, words, kPackWords);
-          return Straddle<T>(previous, own, known_skip);
-        });
-      }
+      const Pack pack = realign ? StraddlePrevious<T, kWholeWarp>(
+                                      earlier, own, skip, lane(), lanes_)
+                                : own;
       StorePack(target + i * step(), pack, i == 0 ? lead - start(0) : 0,
                 room - i * step());
     }
@@ -176,41 +169,11 @@ class Span {
 
  private:
   static constexpr int kBytes = sizeof(T);
-  // Code for each count of words realigns in half the instructions, which only
-  // 16-bit elements cannot spare.
-  static constexpr bool kBranchesOnSkip = kWholeWarp && kBytes == 2;
 
   TREEFOLD_INLINE int lane() const { return LaneIndex() & (lanes_ - 1); }
-  TREEFOLD_INLINE int step() const { return lanes_ * kLength; }
 
   TREEFOLD_INLINE static bool Any(bool condition) {
     return kWholeWarp ? condition : AnyInWarp(condition);
-  }
-
-  // Returns action(skip, words), where `words` is a constant: the whole words
-  // in `skip` if kBranchesOnSkip, and otherwise 0.
-  template <int kWords = 0, int kChoices = kPackWords>
-  TREEFOLD_INLINE static Pack WithSkip(int skip, const auto& action) {
-    if constexpr (!kBranchesOnSkip) {
-      return action(skip, 0);
-    } else if constexpr (kChoices == 1) {
-      return action(4 * kWords + (skip & 2), kWords);
-    } else {
-      constexpr int kHalf = kChoices / 2;
-      return (skip & 4 * kHalf) == 0
-                 ? WithSkip<kWords, kHalf>(skip, action)
-                 : WithSkip<kWords + kHalf, kHalf>(skip, action);
-    }
-  }
-
-  // Words [begin, end) of the pack that lane `source` of the group passes.
-  TREEFOLD_INLINE Pack Pass(Pack pack, int source, int begin, int end) const {
-    TREEFOLD_UNROLLED
-    for (int i = 0; i < kPackWords; ++i) {
-      if (begin <= i && i < end)
-        pack.words[i] = ShuffleFrom(pack.words[i], source, lanes_);
-    }
-    return pack;
   }
 
   // Packs nothing until all is asked for, so that no load waits for another.

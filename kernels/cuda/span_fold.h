@@ -5,6 +5,7 @@
 #define TREEFOLD_KERNELS_CUDA_SPAN_FOLD_H_
 
 #include "kernels/cuda/pack.h"
+#include "kernels/cuda/pack_screen.h"
 #include "kernels/cuda/span.h"
 #include "kernels/cuda/thread.h"
 #include "kernels/cuda/warp.h"
@@ -42,30 +43,20 @@ TREEFOLD_INLINE StateOf<R> FoldSpan(
                                : WarpReduce<R, int>(state, span.lanes());
 }
 
-// For a position among 16-bit elements, a lane finds its best pack without
-// widening any, and searches only that one.
 template <class R, class T, int kPacks, bool kWholeWarp>
-  requires(kIsIndexed<StateOf<R>> && sizeof(T) == 2)
+  requires Screens<R, T>
 TREEFOLD_INLINE StateOf<R> FoldSpan(
     const R& reducer, const Span<T, kPacks, kWholeWarp>& span,
-    StateOf<R> (&mapped)[kPacks][kPackLength<T>]) {
-  StateOf<R> best = R::Identity();  // Its index counts packs.
-  Pack winner = span[0];
+    StateOf<R> (& /*mapped*/)[kPacks][kPackLength<T>]) {
+  PackScreen<R, T> screen;
   TREEFOLD_UNROLLED
   for (int i = 0; i < kPacks; ++i) {
     if (!span.reaches(i)) break;
-    float widened[kPackLength<T>];
-    const float value = FoldPack<T>(typename R::Screen(), span[i],
-                                    span.fills(i), span.left(i), widened);
-    best = R::Reduce(best, {value, i});
-    winner = Choose(static_cast<int>(best.index) == i, span[i], winner);
+    screen.Offer(span[i], i * span.step(), span.fills(i), span.left(i));
   }
-  const auto i = static_cast<int>(best.index);
-  best.index =
-      span.start(i) + FoldPack<T>(reducer, winner, span.fills(kPacks - 1),
-                                  span.left(i), mapped[0])
-                          .index;
-  return WarpReduce<R, int>(best, span.lanes());
+  const StateOf<R> found =
+      screen.Search(reducer, span.fills(kPacks - 1), span.left(0));
+  return WarpReduce<R, int>(Shifted(found, span.start(0)), span.lanes());
 }
 
 }  // namespace treefold::cuda

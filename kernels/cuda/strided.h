@@ -23,6 +23,16 @@ TREEFOLD_INLINE void Walk(Pointer pointer, int64_t stride, const auto& visit) {
   }
 }
 
+// The same for i under `count`. Only a short run pays for the test.
+template <int N, class Pointer>
+TREEFOLD_INLINE void WalkSome(Pointer pointer, int64_t stride, int count,
+                              const auto& visit) {
+  if (count >= N) return Walk<N>(pointer, stride, visit);
+  Walk<N>(pointer, stride, [&](int i, Pointer element) {
+    if (i < count) visit(i, element);
+  });
+}
+
 // Calls visit(i, pointer) for elements [first, first + min(count, N)) of `row`,
 // where i counts from 0. It divides only where the inner axis starts over.
 template <int N, class Pointer>

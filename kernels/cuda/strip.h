@@ -43,6 +43,15 @@ class Strip {
     return (length_ + kTile - 1) / kTile;
   }
 
+  TREEFOLD_INLINE int64_t first() const { return first_; }
+  TREEFOLD_INLINE int length() const { return length_; }
+
+  // Folds the slices' states over the block.
+  template <class R>
+  TREEFOLD_INLINE StateOf<R> JoinSlices(StateOf<R> slice) const {
+    return StripReduce<R>(slice, width_);
+  }
+
   // Calls visit(first, count) for each tile; only the last has count under
   // kTile.
   TREEFOLD_INLINE void ForEachTile(const auto& visit) const {
@@ -58,7 +67,7 @@ class Strip {
         FoldTiles<R, kMaxTilesLog2>(num_tiles(), [&](int tile) {
           return fold_tile(first_ + tile * kTile, length_ - tile * kTile);
         });
-    return StripReduce<R>(slice, width_);
+    return JoinSlices<R>(slice);
   }
 
  private:

@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-# Every kind of kernel, with each shape of state and each size of element.
-SANITIZED = ["argmax_bfloat16", "mean_float32", "softmax_float16", "log_softmax_float64"]
+# Racecheck is slow, so it gets each way of meeting with each size of state.
+RACECHECKED = ["argmax_*", "mean_*", "softmax_*"]
 
 
 @dataclass
@@ -32,8 +32,8 @@ def conformance(tests: str) -> list[str]:
     return [str(HERE / "gpu_test"), "--gtest_brief=1", f"--gtest_filter={tests}"]
 
 
-def sanitized(tool: str) -> list[str]:
-    tests = ":".join(f"Quick.*/{kernel}" for kernel in SANITIZED)
+def sanitized(tool: str, kernels: list[str]) -> list[str]:
+    tests = ":".join(f"Quick.*/{kernel}" for kernel in kernels)
     return ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1", *conformance(tests)]
 
 
@@ -52,13 +52,13 @@ def race(name: str, seconds: int, contenders: str, output: Path, rehearse: bool)
 def every_step(output: Path, rehearse: bool) -> list[Step]:
     host_tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "hosts/gpu"]
     return [
-        Step("golden", 15, conformance("*Golden*")),
+        Step("golden", 10, conformance("*Golden*")),
         Step("conformance", 80, conformance("-*Golden*"), shards=4),
-        Step("memcheck", 20, sanitized("memcheck")),
-        Step("racecheck", 30, sanitized("racecheck")),
-        Step("hosts", 70, host_tests, {"TREEFOLD_TEST_DEVICE": "cpu" if rehearse else "cuda"}),
-        race("eager", 70, "treefold treefold-torch torch cub", output, rehearse),
-        race("compiled", 180, "treefold-torch torch-compile", output, rehearse),
+        Step("memcheck", 40, sanitized("memcheck", ["*"])),
+        Step("racecheck", 50, sanitized("racecheck", RACECHECKED)),
+        Step("hosts", 60, host_tests, {"TREEFOLD_TEST_DEVICE": "cpu" if rehearse else "cuda"}),
+        race("eager", 60, "treefold treefold-torch torch cub", output, rehearse),
+        race("compiled", 160, "treefold-torch torch-compile", output, rehearse),
     ]
 
 

@@ -20,8 +20,12 @@ enum cudaMemcpyKind {
 };
 enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount = 16 };
 enum cudaFuncAttribute { cudaFuncAttributeNonPortableClusterSizeAllowed = 14 };
+enum cudaClusterSchedulingPolicy {
+  cudaClusterSchedulingPolicyLoadBalancing = 2
+};
 enum cudaLaunchAttributeID {
   cudaLaunchAttributeClusterDimension = 4,
+  cudaLaunchAttributeClusterSchedulingPolicyPreference = 5,
   cudaLaunchAttributeProgrammaticStreamSerialization = 6,
 };
 
@@ -39,6 +43,7 @@ struct cudaLaunchAttribute {
     struct {
       unsigned x, y, z;
     } clusterDim;
+    cudaClusterSchedulingPolicy clusterSchedulingPolicyPreference;
     int programmaticStreamSerializationAllowed;
   } val;
 };

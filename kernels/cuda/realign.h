@@ -1,0 +1,69 @@
+// Moves a run of packs by part of a pack, across the lanes that hold it. With
+// kUniform, the warp's lanes agree on `skip`.
+
+#ifndef TREEFOLD_KERNELS_CUDA_REALIGN_H_
+#define TREEFOLD_KERNELS_CUDA_REALIGN_H_
+
+#include "kernels/cuda/pack.h"
+#include "kernels/cuda/warp.h"
+#include "kernels/inline.h"
+
+namespace treefold::cuda {
+
+// Returns shift(skip, first_word, last_word). The two bound the word in which
+// byte `skip` lies, as constants, so that shuffles and selects for the others
+// are left out. That halves the instructions, which only 16-bit elements cannot
+// spare.
+template <class T, bool kUniform, int kFirst = 0, int kChoices = kPackWords>
+TREEFOLD_INLINE Pack BranchOnSkip(int skip, const auto& shift) {
+  constexpr int kHalf = kChoices / 2;
+  if constexpr (!kUniform || sizeof(T) > 2) {
+    return shift(skip, 0, kPackWords - 1);
+  } else if constexpr (kChoices == 1) {
+    return shift(4 * kFirst + (skip & 2), kFirst, kFirst);
+  } else {
+    return (skip & 4 * kHalf) == 0
+               ? BranchOnSkip<T, kUniform, kFirst, kHalf>(skip, shift)
+               : BranchOnSkip<T, kUniform, kFirst + kHalf, kHalf>(skip, shift);
+  }
+}
+
+// Words `first` to `last` of the pack that lane `source` of the group offers.
+TREEFOLD_INLINE Pack WordsFrom(Pack offer, int source, int lanes, int first,
+                               int last) {
+  TREEFOLD_UNROLLED
+  for (int i = 0; i < kPackWords; ++i) {
+    if (first <= i && i <= last)
+      offer.words[i] = ShuffleFrom(offer.words[i], source, lanes);
+  }
+  return offer;
+}
+
+// Straddle(own, the next lane's). After the last lane's comes the first's
+// `later`.
+template <class T, bool kUniform>
+TREEFOLD_INLINE Pack StraddleNext(const Pack& own, const Pack& later, int skip,
+                                  int lane, int lanes) {
+  return BranchOnSkip<T, kUniform>(skip, [&](int bytes, int /*first*/,
+                                             int last) {
+    const Pack offer = Choose(lane == 0, later, own);
+    return Straddle<T>(own, WordsFrom(offer, lane + 1, lanes, 0, last), bytes);
+  });
+}
+
+// Straddle(the previous lane's, own). Before the first lane's comes the last's
+// `earlier`.
+template <class T, bool kUniform>
+TREEFOLD_INLINE Pack StraddlePrevious(const Pack& earlier, const Pack& own,
+                                      int skip, int lane, int lanes) {
+  return BranchOnSkip<T, kUniform>(skip, [&](int bytes, int first,
+                                             int /*last*/) {
+    const Pack offer = Choose(lane == lanes - 1, earlier, own);
+    return Straddle<T>(WordsFrom(offer, lane - 1, lanes, first, kPackWords - 1),
+                       own, bytes);
+  });
+}
+
+}  // namespace treefold::cuda
+
+#endif  // TREEFOLD_KERNELS_CUDA_REALIGN_H_
