@@ -20,7 +20,8 @@ extern __shared__ uint4 shared_memory[];
 // Each pass has `count` slots of its own, so one barrier for each is enough.
 template <class R>
 TREEFOLD_INLINE StateOf<R>* SharedSlots(int count) {
-  static_assert(sizeof(StateOf<R>) <= sizeof(shared_memory[0]));
+  static_assert(sizeof(StateOf<R>) <= kMaxStateBytes &&
+                sizeof(shared_memory[0]) == kMaxStateBytes);
   return reinterpret_cast<StateOf<R>*>(shared_memory +
                                        (kNumPasses<R> - 1) * count);
 }

@@ -115,8 +115,10 @@ class ColumnPart : public ColumnStrip<T, kPacks> {
                RowOffset(arguments, this->row(), kInput)) {}
 
   TREEFOLD_INLINE void Load(int64_t first, int count, bool may_be_held) {
-    if (may_be_held && arguments_.stage == kAllStages && this->num_tiles() == 1)
+    if (may_be_held && arguments_.stage == kAllStages &&
+        this->num_tiles() == 1) {
       return;
+    }
     const Indexer reduced = arguments_.plan.reduced();
     Raw elements[kPacks][kLength] = {};
     if (reduced.rank == 1) {

@@ -1,6 +1,5 @@
 #include "kernels/cuda/cuda_kernels.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -119,9 +118,8 @@ class CudaKernel : public Kernel {
           Enqueue(entry_points_.merge, merge_grid, arguments, stream));
       grid.early = launch.overlaps;
     }
-    return arguments.plan.outputs[0].result == Result::kElements
-               ? Enqueue(kernel, grid, arguments, stream)
-               : absl::OkStatus();
+    return workload_.writes_elements ? Enqueue(kernel, grid, arguments, stream)
+                                     : absl::OkStatus();
   }
 
   EntryPoints entry_points_;

@@ -41,8 +41,8 @@ inline constexpr int kMaxStateBytes = 16;
 
 // Tiles in a slice. Each doubling costs a thread one more state.
 inline constexpr int kMaxColumnTilesLog2 = 5;
-inline constexpr int kMaxMergeTilesLog2 =
-    19;  // For a chunk from each of 2^31 blocks.
+// Enough for a chunk from each of 2^31 blocks.
+inline constexpr int kMaxMergeTilesLog2 = 19;
 
 // A group of lanes holds a span: an aligned run of a row, with the lanes' packs
 // interleaved. Short rows take one span each, and long ones a span per warp.
@@ -84,8 +84,8 @@ struct Launch {
   size_t scratch_bytes;
 };
 
-// Otherwise a stage is the one pass to run or, after the last pass, the writing
-// of the elements.
+// A launch that is given another stage runs that one pass or, if it is one past
+// the last, writes the elements.
 inline constexpr int kAllStages = -1;
 
 // The one parameter of every kernel.

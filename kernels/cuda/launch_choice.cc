@@ -86,8 +86,9 @@ Access RowAccess(const Plan& plan, const Workload& workload) {
 // Of each of the blocks that share a row.
 int64_t SharingWarps(int64_t spans, Access access, const Workload& workload) {
   if (access == Access::kStridedRows) return kFewerSharingWarps;
-  if (CeilDiv(spans, kFewerSharingWarps) > kLargestCheapCluster)
+  if (CeilDiv(spans, kFewerSharingWarps) > kLargestCheapCluster) {
     return kSharingWarps;
+  }
   const bool leaves_a_block_half_empty =
       CeilDiv(spans, kFewerSharingWarps) % 2 != 0;
   return workload.num_passes == 1 || leaves_a_block_half_empty
@@ -129,11 +130,12 @@ Launch Rows(const Plan& plan, const Workload& workload,
   const bool stays_on_chip =
       workload.rereads ||
       plan.num_rows * spans <= int64_t{limits.multiprocessors} * kMaxBlockWarps;
-  const bool is_cheap =
+  const bool repays_a_cluster =
+      workload.num_passes > 1 ||
       CeilDiv(spans, kFewerSharingWarps) <= kLargestCheapCluster;
-  const int64_t most = stays_on_chip ? workload.max_warps(access)
-                       : is_cheap || workload.num_passes > 1 ? sharing
-                                                             : 0;
+  const int64_t most = stays_on_chip      ? workload.max_warps(access)
+                       : repays_a_cluster ? sharing
+                                          : 0;
   for (int64_t warps = sharing; warps <= most; warps *= 2) {
     if (spans <= warps) return with(spans, Meeting::kNone);
     if (CeilDiv(spans, warps) <= limits.cluster_blocks) {
@@ -144,8 +146,8 @@ Launch Rows(const Plan& plan, const Workload& workload,
 }
 
 Launch Strips(const Plan& plan, const Workload& workload, StripShape shape) {
-  const int64_t stretch = int64_t{kStripThreads} >> shape.width_log2
-                                                        << shape.slice_log2;
+  const int64_t slices = kStripThreads >> shape.width_log2;
+  const int64_t stretch = slices << shape.slice_log2;
   const int64_t chunks =
       std::max<int64_t>(1, CeilDiv(plan.row_length, stretch));
   const Launch launch = {

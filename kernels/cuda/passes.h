@@ -3,12 +3,11 @@
 //
 //   int stage() const;
 //   int64_t row() const;
-//   bool leads() const;  // Whether it writes what its row's threads all hold
-//   bool Any(bool) const;                // Over the threads that fold together
-//   R::State Fold(const R&);             // Over the block's chunk of the row
-//   void Keep<R>(R::State) const;        // Saves that when it is all a launch
-//   does static constexpr bool kKeepsMapped;  // Whether Fold leaves MapIn's
-//   results
+//   bool leads() const;            // Whether it writes for its row's threads
+//   bool Any(bool) const;          // Over the threads that fold together
+//   R::State Fold(const R&);       // Over the block's chunk of the row
+//   void Keep<R>(R::State) const;  // Saves that for a later launch
+//   static constexpr bool kKeepsMapped;  // Whether Fold leaves MapIn's results
 
 #ifndef TREEFOLD_KERNELS_CUDA_PASSES_H_
 #define TREEFOLD_KERNELS_CUDA_PASSES_H_

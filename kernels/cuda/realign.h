@@ -33,8 +33,9 @@ TREEFOLD_INLINE Pack WordsFrom(Pack offer, int source, int lanes, int first,
                                int last) {
   TREEFOLD_UNROLLED
   for (int i = 0; i < kPackWords; ++i) {
-    if (first <= i && i <= last)
+    if (first <= i && i <= last) {
       offer.words[i] = ShuffleFrom(offer.words[i], source, lanes);
+    }
   }
   return offer;
 }

@@ -45,8 +45,9 @@ class RowPart {
   }
 
   TREEFOLD_INLINE bool leads() const {
-    if (has_block())
+    if (has_block()) {
       return threadIdx.x == 0 && (block_.chunk == 0 || !has_cluster());
+    }
     return place_.exists && (threadIdx.x & (span_.lanes() - 1)) == 0;
   }
 
@@ -156,9 +157,16 @@ class RowPart {
 };
 
 template <class R, class T, Access kAccess>
-__global__ void __launch_bounds__((kWorkloadOf<R, T>.max_warps(kAccess) *
-                                   kWarpLanes),
-                                  kAccess == Access::kStridedRows ? 1 : 0)
+inline constexpr int kMaxRowThreads =
+    kWorkloadOf<R, T>.max_warps(kAccess) * kWarpLanes;
+
+// Left to aim at more than one block, the compiler spills when it gathers.
+template <Access kAccess>
+inline constexpr int kMinRowBlocks = kAccess == Access::kStridedRows ? 1 : 0;
+
+template <class R, class T, Access kAccess>
+__global__ void __launch_bounds__((kMaxRowThreads<R, T, kAccess>),
+                                  kMinRowBlocks<kAccess>)
     RowKernel(const Arguments __grid_constant__ arguments) {
   RowPart<R, T, kAccess> part(arguments);
   if (part.stage() != kAllStages) AwaitPreviousLaunch();

@@ -107,8 +107,9 @@ class Span {
         (reinterpret_cast<uintptr_t>(row + first_) + distance) &
         -uintptr_t{kPackBytes};
     const int bytes = length_ * kBytes & -kPackBytes;
-    if (lane() == 0 && bytes > 0 && ahead + bytes <= end)
+    if (lane() == 0 && bytes > 0 && ahead + bytes <= end) {
       Prefetch(ahead, bytes);
+    }
   }
 
   TREEFOLD_INLINE void Gather(const Raw* row, Indexer indexer) {

@@ -22,8 +22,8 @@ class Strip {
                         int64_t stretch, int64_t length)
       : width_(1 << shape.width_log2),
         place_(plan, strip * width_ + (threadIdx.x & (width_ - 1))),
-        first_((stretch * kStripThreads + threadIdx.x) >>
-               shape.width_log2 << shape.slice_log2),
+        first_(((stretch * kStripThreads + threadIdx.x) >> shape.width_log2)
+               << shape.slice_log2),
         length_(place_.exists
                     ? CountBefore(length, first_, 1 << shape.slice_log2)
                     : 0) {}

@@ -6,7 +6,7 @@
 //   static constexpr ReducerTraits kTraits;
 //   static State Identity();             // Reduce(s, Identity()) is s
 //   State MapIn(V x, IndexOf<V> position) const;
-//   static State Reduce(State earlier, State later);
+//   static State Reduce(State earlier, State later);  // Commutes, or Indexed
 //   void MapOut(State total, V count, auto& out) const;  // out.Put(Result, v)
 //
 // One that needs an earlier pass over the row names that pass's reducer, and is

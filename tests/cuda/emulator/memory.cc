@@ -25,8 +25,9 @@ std::pair<uintptr_t, uintptr_t> recent;
 
 void CheckAccess(const void* address, size_t bytes) {
   const auto begin = reinterpret_cast<uintptr_t>(address);
-  if ((begin & (bytes - 1)) != 0)
+  if ((begin & (bytes - 1)) != 0) {
     throw std::runtime_error("a misaligned access");
+  }
   if (recent.first <= begin && begin + bytes <= recent.second) return;
   const auto found = allocations.lower_bound(begin);
   if (found == allocations.end() || begin + bytes > found->second) {
