@@ -145,9 +145,12 @@ class Scheduler {
     if (batches >= parts || (all_equal && batches % threads == 0)) return;
 
     const int64_t rows = RowsForBatches(CeilDiv(per_axis, threads) * threads);
+    // Chunks keep lines long, but threads then meet after every pass.
+    const int64_t shortest_line =
+        (footprint_.num_passes > 1 ? 2 : 4) * kMinLineLength;
     const bool enough_rows =
         by_rows() ? plan_.num_rows >= parts || plan_.num_rows % threads == 0
-                  : rows >= kPartsPerThread * kMinLineLength;
+                  : rows >= shortest_line;
     if (schedule_.runs.length == 0 &&
         (enough_rows || length_ < parts * kSweepLines)) {
       schedule_.batch_rows = std::min(schedule_.batch_rows, rows);
