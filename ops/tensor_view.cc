@@ -34,7 +34,7 @@ absl::Status CheckShape(absl::Span<const int64_t> shape) {
 }
 
 absl::StatusOr<Extent> ExtentOf(const TensorView& tensor) {
-  if (absl::c_linear_search(tensor.shape, 0)) return Extent{0, 0};
+  if (tensor.empty()) return Extent{0, 0};
   if (tensor.data == nullptr) {
     return absl::InvalidArgumentError("a tensor has elements but no data");
   }
@@ -58,7 +58,7 @@ absl::StatusOr<Extent> ExtentOf(const TensorView& tensor) {
 }
 
 bool MayOverlapItself(const TensorView& tensor) {
-  if (absl::c_linear_search(tensor.shape, 0)) return false;
+  if (tensor.empty()) return false;
   absl::InlinedVector<std::pair<int64_t, int64_t>, 8> strides_and_sizes;
   for (int axis = 0; axis < tensor.rank(); ++axis) {
     if (tensor.shape[axis] == 1) continue;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "ops/device.h"
@@ -19,6 +20,7 @@ struct TensorView {
   const int64_t* strides;  // Null means dense and row-major.
 
   int rank() const { return static_cast<int>(shape.size()); }
+  bool empty() const { return absl::c_linear_search(shape, 0); }
   int64_t stride(int axis) const;
 };
 

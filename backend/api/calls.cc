@@ -58,7 +58,11 @@ absl::Status WithCall(const treefold_call* call, const treefold_resources& lent,
   TREEFOLD_RETURN_IF_ERROR(CheckNotNull(call->outputs, "outputs"));
   std::array<TensorView, kMaxOutputs> outputs;
   for (int i = 0; i < num_outputs; ++i) {
-    TREEFOLD_RETURN_IF_ERROR(FromDLPack(call->outputs[i], outputs[i]));
+    if (const absl::Status error = FromDLPack(call->outputs[i], outputs[i]);
+        !error.ok()) {
+      return {error.code(),
+              absl::StrFormat("output %d: %s", i, error.message())};
+    }
   }
   const Resources resources = {
       .workers = lent.parallel_for == nullptr

@@ -3,7 +3,6 @@
 #include <array>
 #include <memory>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_format.h"
 #include "backend/registry/builtin.h"
 #include "backend/runtime/stats.h"
@@ -15,10 +14,6 @@ namespace treefold {
 namespace {
 
 int IdOf(const Op* op) { return static_cast<int>(op - Catalog().data()); }
-
-bool IsEmpty(const TensorView& tensor) {
-  return absl::c_linear_search(tensor.shape, 0);
-}
 
 // Leaves room to align whatever address the caller supplies.
 size_t Padded(size_t bytes) {
@@ -79,7 +74,7 @@ absl::Status Run(const Reduction& reduction,
   TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction, outputs));
   TREEFOLD_RETURN_IF_ERROR(CheckMemory(reduction.input, outputs));
   TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction));
-  if (!IsEmpty(outputs[0])) {
+  if (!outputs[0].empty()) {
     TREEFOLD_RETURN_IF_ERROR(Launch(*entry->kernel,
                                     MakePlan(reduction, outputs, entry->order),
                                     resources, get_scratch));
@@ -93,7 +88,7 @@ absl::StatusOr<size_t> ScratchBytes(const Reduction& reduction,
                                     const Resources& resources) {
   TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction, outputs));
   TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction));
-  if (IsEmpty(outputs[0])) return 0;
+  if (outputs[0].empty()) return 0;
   TREEFOLD_ASSIGN_OR_RETURN(
       bytes, entry->kernel->ScratchBytes(
                  MakePlan(reduction, outputs, entry->order), resources));

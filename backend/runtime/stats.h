@@ -12,8 +12,7 @@ namespace treefold {
 
 struct CallCount {
   std::string op;
-  std::string
-      reason;  // Why the calls were declined; empty if they were served.
+  std::string reason;  // For declining; empty if the calls were served.
   int64_t calls;
 };
 

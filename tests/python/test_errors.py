@@ -61,6 +61,7 @@ def test_unsupported_dtype(dtype):
         (np.full(2, 7, "f4"), {"keepdims": True}, ValueError, "shape"),
         (np.full(2, 7, "f8"), {}, TypeError, "float32, not float64"),
         (np.full(2, 7, "f4"), {"dtype": "f8"}, TypeError, "float64"),
+        (np.full(2, 7, "i4"), {}, TypeError, "output 0: dtype int32"),
         (np.full(2, 7, "O"), {}, TypeError, "object"),
         (np.broadcast_to(np.float32(7), 2), {}, ValueError, "read-only"),
         (np.ma.array([7, 7], "f4"), {}, TypeError, "mask"),
