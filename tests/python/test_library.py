@@ -115,6 +115,23 @@ def test_a_large_call_releases_the_gil():
         other.join()
 
 
+def test_python_can_exit_while_a_daemon_thread_is_in_a_call():
+    program = """
+        import itertools, threading, time, numpy, treefold
+
+        class SlowToExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)  # Meanwhile the call ends, and asks for the GIL.
+
+        slow, calls = SlowToExit(), map(treefold.sum, itertools.repeat(numpy.ones(2**20)))
+        threading.Thread(target=all, args=[calls], daemon=True).start()
+        while not treefold.stats()["served"]:
+            time.sleep(0.01)
+    """
+    result = run_python(program)
+    assert (result.stderr, result.returncode) == ("", 0)
+
+
 def test_calls_keep_no_reference():
     x, out = np.ones((2, 3)), np.empty(2)
     before = sys.getrefcount(x), sys.getrefcount(out)

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "backend/python/native/errors.h"
+#include "backend/python/native/gil.h"
 
 namespace treefold::python {
 namespace {
@@ -16,8 +17,9 @@ namespace nb = nanobind;
 constexpr uint64_t kElementsWorthReleasingGil = 1 << 14;
 
 int64_t AxisOf(nb::handle axis) {
-  if (PyBool_Check(axis.ptr()))
+  if (PyBool_Check(axis.ptr())) {
     throw nb::type_error("an axis cannot be a bool");
+  }
   // A huge integer is clamped, and so is out of range like any other.
   const int64_t value = PyNumber_AsSsize_t(axis.ptr(), nullptr);
   if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
@@ -69,7 +71,7 @@ size_t Call::ScratchBytes(std::span<const DLTensor> outputs) const {
 bool Call::Run(std::span<const DLTensor> outputs,
                const treefold_resources* resources) const {
   const treefold_call call = WithOutputs(outputs);
-  std::optional<nb::gil_scoped_release> released;
+  std::optional<ReleasedGil> released;
   if (NumElements(*call.inputs) >= kElementsWorthReleasingGil) {
     released.emplace();
   }
