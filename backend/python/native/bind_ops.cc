@@ -46,8 +46,10 @@ nb::object CallOnArray(const Op& op, const Tensor& input, nb::handle axis,
   return nb::make_tuple(first, ArrayOrScalar(std::move(arrays[1])));
 }
 
-nb::object Entry(const char* name, bool takes_one_axis) {
-  const auto entry = [op = FindOp(name), takes_one_axis](
+nb::object Entry(const char* name, nb::callable general, bool takes_one_axis) {
+  const Op op = FindOp(name);
+  const auto entry = [op, general = std::move(general),
+                      python_op = nb::cast(op), takes_one_axis](
                          nb::handle x, nb::handle axis, nb::handle dtype,
                          nb::handle keep, nb::handle out) -> nb::object {
     if (takes_one_axis && nb::isinstance<nb::tuple>(axis)) {
@@ -58,8 +60,7 @@ nb::object Entry(const char* name, bool takes_one_axis) {
     if (Tensor input; dtype.is_none() && out.is_none() && ViewArray(x, input)) {
       return CallOnArray(op, input, axis, keepdims);
     }
-    return nb::module_::import_("treefold._libraries")
-        .attr("call")(op, x, axis, dtype, keepdims, out);
+    return general(python_op, x, axis, dtype, keepdims, out);
   };
   const auto any = nb::arg().none();
   return nb::cpp_function(entry, any, any, any, any, any);
@@ -75,7 +76,7 @@ void BindOps(nb::module_& module) {
                    [](const Op& op) { return op.info.num_outputs; })
       .def_prop_ro("writes_elements",
                    [](const Op& op) { return op.info.writes_elements != 0; });
-  module.def("entry", Entry, nb::arg("name"),
+  module.def("entry", Entry, nb::arg("name"), nb::arg("general"),
              nb::arg("takes_one_axis") = false);
 }
 

@@ -13,11 +13,13 @@ class Op:
     def writes_elements(self) -> bool: ...
 
 def entry(
-    name: str, takes_one_axis: bool = False
+    name: str,
+    general: Callable[[Op, Array, Axes, DType, bool, Array], Array],
+    takes_one_axis: bool = False,
 ) -> Callable[[Array, Axes, DType, bool, Array], Array]:
     """An op as a function of (x, axis, dtype, keepdims, out).
 
-    It serves plain NumPy calls itself, and passes the rest to treefold._libraries.call.
+    It serves plain NumPy calls itself, and passes the rest to `general`.
     """
 
 class Tensor:

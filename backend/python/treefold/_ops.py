@@ -1,20 +1,21 @@
 """The public signature of each op. The package's docstring explains the shared parameters."""
 
+from treefold._libraries import call
 from treefold._native import entry
 from treefold._types import Array, Axes, DType, Pair
 
-_sum = entry("sum")
-_mean = entry("mean")
-_max = entry("max")
-_min = entry("min")
-_argmax = entry("argmax", takes_one_axis=True)
-_argmin = entry("argmin", takes_one_axis=True)
-_max_with_index = entry("max_with_index", takes_one_axis=True)
-_min_with_index = entry("min_with_index", takes_one_axis=True)
-_sum_exp = entry("sum_exp")
-_logsumexp = entry("logsumexp")
-_softmax = entry("softmax")
-_log_softmax = entry("log_softmax")
+_sum = entry("sum", call)
+_mean = entry("mean", call)
+_max = entry("max", call)
+_min = entry("min", call)
+_argmax = entry("argmax", call, takes_one_axis=True)
+_argmin = entry("argmin", call, takes_one_axis=True)
+_max_with_index = entry("max_with_index", call, takes_one_axis=True)
+_min_with_index = entry("min_with_index", call, takes_one_axis=True)
+_sum_exp = entry("sum_exp", call)
+_logsumexp = entry("logsumexp", call)
+_softmax = entry("softmax", call)
+_log_softmax = entry("log_softmax", call)
 
 
 def sum(

@@ -5,6 +5,7 @@ import pytest
 import torch
 from host_checks import OPS, direct, sample, served
 from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch_checks import TORCH_OPS, through_direct_call, through_plugin, to_torch
 
 import treefold
@@ -74,6 +75,39 @@ def test_direct_errors_are_numpy_s(device):
 def test_a_tensor_without_memory_is_refused():
     with FakeTensorMode(), pytest.raises(TypeError, match="FakeTensor"):
         treefold.sum(torch.ones(3)[1:])
+
+
+def test_a_view_of_freed_storage_is_refused(device):
+    x = torch.ones(100, device=device)[10:]
+    x.untyped_storage().resize_(0)
+    with pytest.raises(ValueError, match="freed"):
+        treefold.sum(x)
+
+
+def test_a_direct_call_is_never_left_out_of_a_trace(device):
+    def total(x):
+        return treefold.sum(x)
+
+    x = torch.ones(2, 3, device=device)
+    with pytest.raises(RuntimeError, match="cannot trace"):
+        make_fx(total)(x)
+    if hasattr(torch.jit, "trace"):
+        with pytest.raises(RuntimeError, match="cannot trace"):
+            torch.jit.trace(total, x)
+    with pytest.raises(TypeError, match=r"torch\.func"):
+        torch.vmap(total)(x)
+
+
+def test_an_out_that_torch_would_not_write_leaves_the_other_untouched(device):
+    x, values = torch.ones(2, 3, device=device), torch.zeros(2, device=device)
+    expanded = torch.zeros(1, device=device, dtype=torch.int64).expand(2)
+    with torch.inference_mode():
+        frozen = expanded.clone()
+    with pytest.raises(ValueError, match="expanded"):
+        treefold.max_with_index(x, axis=1, out=(values, expanded))
+    with pytest.raises(RuntimeError, match="inference"):
+        treefold.max_with_index(x, axis=1, out=(values, frozen))
+    assert values.tolist() == [0, 0]
 
 
 def bytes_allocated(call, device):

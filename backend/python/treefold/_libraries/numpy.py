@@ -23,7 +23,7 @@ def _reject_mask(x: Array) -> None:
 
 
 def _is_foreign_tensor(x: Array) -> bool:
-    return hasattr(x, "__dlpack__") and not isinstance(x, np.ndarray)
+    return hasattr(x, "__dlpack__") and not isinstance(x, np.ndarray | np.generic)
 
 
 class NumPy(Library):
