@@ -63,7 +63,10 @@ void RunKernel(const Override& row, int32_t op, std::span<StableIValue> stack,
   const Arguments arguments(row, stack);
   std::array<OwnedTensor, kMaxOutputs> storage;
   const std::span results(storage.data(), num_results);
-  if (const Refusal refusal = Serve(row, op, arguments, results)) {
+  const Refusal refusal = is_strict && CountsMask(row, arguments)
+                              ? ServeCount(row, op, arguments, results)
+                              : Serve(row, op, arguments, results);
+  if (refusal != nullptr) {
     Decline(row, refusal, stack, results);
   } else {
     ReleaseInputs(row, stack);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <string_view>
 
 #include "backend/api/treefold.h"
 #include "backend/hosts/torch/resources.h"
@@ -31,7 +32,7 @@ DLDataType ValueDType(const Arguments& arguments, DLDataType input) {
   if (arguments.half_to_float) return kFloat32;
   const bool is_float = input.code == kDLFloat || input.code == kDLBfloat;
   if (arguments.takes_dtype && arguments.outs[0] != nullptr && is_float) {
-    return ViewToRead(arguments.outs[0]).dtype;
+    return DTypeOf(arguments.outs[0]);
   }
   return input;
 }
@@ -114,11 +115,10 @@ class Job {
   }
 
   bool ConvertInput() {
-    converted_ = Empty(ShapeOf(input_), input_.dtype, input_.device);
+    converted_ = Converted(arguments_.self, input_.dtype);
     if (converted_ == nullptr) return false;
-    input_ = ViewToWrite(converted_.get());
-    return aoti_torch_copy_(converted_.get(), arguments_.self,
-                            /*non_blocking=*/0) == AOTI_TORCH_SUCCESS;
+    input_ = ViewToRead(converted_.get());
+    return true;
   }
 
   Refusal RunIntoResults() {
@@ -168,6 +168,20 @@ class Job {
 Refusal Serve(const Override& row, int32_t op, const Arguments& arguments,
               std::span<OwnedTensor> results) {
   return Job(op, arguments, results).Serve(row);
+}
+
+bool CountsMask(const Override& row, const Arguments& arguments) {
+  return std::string_view(row.op) == "sum" && arguments.outs[0] == nullptr &&
+         Equal(arguments.dtype.value_or(kInt64), kInt64) &&
+         Equal(DTypeOf(arguments.self), kBool);
+}
+
+Refusal ServeCount(const Override& row, int32_t op, Arguments arguments,
+                   std::span<OwnedTensor> results) {
+  arguments.dtype = kFloat64;
+  if (Refusal why = Serve(row, op, arguments, results)) return why;
+  results[0] = Converted(results[0].get(), kInt64);
+  return results[0] == nullptr ? kNoMemory : nullptr;
 }
 
 }  // namespace treefold::torch_plugin

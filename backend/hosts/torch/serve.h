@@ -22,6 +22,15 @@ using Refusal = const char*;
                             const Arguments& arguments,
                             std::span<OwnedTensor> results);
 
+// Whether the call is a sum of bools into a new int64 tensor. torch's own
+// gradients make these, as amax's does to count its ties.
+bool CountsMask(const Override& row, const Arguments& arguments);
+
+// Serves such a call exactly, from a float64 copy. Stock's kernel is faster.
+[[nodiscard]] Refusal ServeCount(const Override& row, int32_t op,
+                                 Arguments arguments,
+                                 std::span<OwnedTensor> results);
+
 }  // namespace treefold::torch_plugin
 
 #endif  // TREEFOLD_BACKEND_HOSTS_TORCH_SERVE_H_

@@ -20,8 +20,8 @@ const auto& DTypePairs() {
       {aoti_torch_dtype_float32(), kFloat32},
       {aoti_torch_dtype_bfloat16(), kBfloat16},
       {aoti_torch_dtype_float16(), kFloat16},
-      {aoti_torch_dtype_float64(), {kDLFloat, 64, 1}},
-      {aoti_torch_dtype_int64(), {kDLInt, 64, 1}},
+      {aoti_torch_dtype_float64(), kFloat64},
+      {aoti_torch_dtype_int64(), kInt64},
       {aoti_torch_dtype_int32(), {kDLInt, 32, 1}},
       {aoti_torch_dtype_int16(), {kDLInt, 16, 1}},
       {aoti_torch_dtype_int8(), {kDLInt, 8, 1}},
@@ -29,7 +29,7 @@ const auto& DTypePairs() {
       {aoti_torch_dtype_uint32(), {kDLUInt, 32, 1}},
       {aoti_torch_dtype_uint16(), {kDLUInt, 16, 1}},
       {aoti_torch_dtype_uint8(), kByte},
-      {aoti_torch_dtype_bool(), {kDLBool, 8, 1}},
+      {aoti_torch_dtype_bool(), kBool},
       {aoti_torch_dtype_complex32(), {kDLComplex, 32, 1}},
       {aoti_torch_dtype_complex64(), {kDLComplex, 64, 1}},
       {aoti_torch_dtype_complex128(), {kDLComplex, 128, 1}},
@@ -57,16 +57,18 @@ DLDevice DeviceOf(AtenTensorHandle tensor) {
 // A getter that fails leaves a value that the C ABI rejects.
 DLTensor View(AtenTensorHandle tensor, void* data) {
   int64_t rank = 0;
-  int32_t dtype = -1;
   aoti_torch_get_dim(tensor, &rank);
-  aoti_torch_get_dtype(tensor, &dtype);
   DLTensor view = {.data = data,
                    .device = DeviceOf(tensor),
                    .ndim = static_cast<int32_t>(rank),
-                   .dtype = ToDLPack(dtype)};
+                   .dtype = DTypeOf(tensor)};
   aoti_torch_get_sizes(tensor, &view.shape);
   aoti_torch_get_strides(tensor, &view.strides);
   return view;
+}
+
+bool Copy(AtenTensorHandle to, AtenTensorHandle from) {
+  return aoti_torch_copy_(to, from, /*non_blocking=*/0) == AOTI_TORCH_SUCCESS;
 }
 
 bool Resize(AtenTensorHandle tensor, std::span<const int64_t> shape) {
@@ -92,6 +94,12 @@ DLDataType ToDLPack(int32_t torch_dtype) {
     if (pair.torch == torch_dtype) return pair.dlpack;
   }
   return {kDLOpaqueHandle, 8, 1};
+}
+
+DLDataType DTypeOf(AtenTensorHandle tensor) {
+  int32_t dtype = -1;
+  aoti_torch_get_dtype(tensor, &dtype);
+  return ToDLPack(dtype);
 }
 
 DLTensor ViewToRead(AtenTensorHandle tensor) {
@@ -124,6 +132,13 @@ OwnedTensor Empty(std::span<const int64_t> shape, DLDataType dtype,
   return OwnedTensor(tensor);
 }
 
+OwnedTensor Converted(AtenTensorHandle tensor, DLDataType dtype) {
+  const DLTensor view = ViewToRead(tensor);
+  OwnedTensor copy = Empty(ShapeOf(view), dtype, view.device);
+  if (copy == nullptr || !Copy(copy.get(), tensor)) return nullptr;
+  return copy;
+}
+
 bool ResizeAndCopy(AtenTensorHandle out, AtenTensorHandle source) {
   const std::span<const int64_t> shape = ShapeOf(ViewToRead(source));
   const std::span<const int64_t> old_shape = ShapeOf(ViewToRead(out));
@@ -136,8 +151,7 @@ bool ResizeAndCopy(AtenTensorHandle out, AtenTensorHandle source) {
     }
     if (!Resize(out, shape)) return false;
   }
-  return aoti_torch_copy_(out, source, /*non_blocking=*/0) ==
-         AOTI_TORCH_SUCCESS;
+  return Copy(out, source);
 }
 
 }  // namespace treefold::torch_plugin

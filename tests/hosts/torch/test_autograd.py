@@ -4,7 +4,7 @@ import pytest
 import torch
 from host_checks import ONE_AXIS_OPS, OPS, as_tuple, direct, sample, served
 from torch.autograd import forward_ad, gradcheck, gradgradcheck
-from torch_checks import TORCH_OPS, plugin_serves, to_torch
+from torch_checks import TORCH_OPS, assert_raises_as_stock, plugin_serves, to_torch
 
 import treefold
 
@@ -24,11 +24,8 @@ def values(results):
 
 @pytest.mark.parametrize("op", sorted(set(TORCH_OPS) - {"argmax", "argmin"}))
 def test_gradcheck_under_the_plugin(op, device):
-    with treefold.torch.enabled():  # Some of torch's backward formulas sum a mask of bools.
-        treefold.reset_stats()
+    with plugin_serves(op):
         assert_differentiable_twice(lambda x: values(TORCH_OPS[op](x, 1)), leaf(device))
-    assert op in treefold.stats()["served"]
-    assert all("dtype" in why for whys in treefold.stats()["declined"].values() for why in whys)
 
 
 @pytest.mark.parametrize("op", sorted(set(OPS) - {"argmax", "argmin"}))
@@ -56,6 +53,13 @@ def test_equal_maxima_share_a_direct_gradient(device):
     assert x.grad.tolist() == [0, 0.5, 0.5]
 
 
+def test_a_direct_gradient_of_zeros_that_have_no_memory(device):
+    x = leaf(device)
+    with served("softmax", "sum"):
+        treefold.softmax(x).sgn().sum().backward()
+    assert torch.equal(x.grad, torch.zeros_like(x))
+
+
 def test_direct_call_never_drops_a_derivative(device):
     x = leaf(device)
     with pytest.raises(RuntimeError, match="require grad"):
@@ -78,6 +82,19 @@ def test_bias_gradient_is_served(device):
     with plugin_serves("sum"):
         total.backward(torch.ones_like(total))
     assert bias.grad.tolist() == [5] * 4
+
+
+def test_strict_mode_shares_a_gradient_among_equal_maxima(device):
+    x = torch.tensor([1.0, 5.0, 5.0], device=device, requires_grad=True)
+    with plugin_serves("max", "sum"):
+        (x.amax() + x.max()).backward()
+    assert x.grad.tolist() == [0, 1, 1]
+
+
+def test_stock_s_error_crosses_the_backward_pass(device):
+    """Autograd holds no GIL, and on CUDA has a thread of its own."""
+    rows = leaf(device, (2,)).to(torch.float8_e5m2).expand(3, 2)
+    assert_raises_as_stock(lambda: rows.backward(rows.detach(), retain_graph=True))
 
 
 def test_inference_mode(device):

@@ -4,7 +4,7 @@ import concurrent.futures
 
 import pytest
 import torch
-from torch_checks import TORCH_OPS, plugin_serves
+from torch_checks import TORCH_OPS, assert_agrees_with_stock, assert_raises_as_stock, plugin_serves
 
 import treefold.torch
 
@@ -50,6 +50,20 @@ def test_integers_are_left_to_stock_with_a_reason(op, device):
         treefold.reset_stats()
         torch.testing.assert_close(TORCH_OPS[op](x, 1), expected)
     assert treefold.stats()["declined"] == {op: {"dtype int32 is not supported": 1}}
+
+
+@pytest.mark.parametrize("options", [{}, {"dim": 1, "keepdim": True}, {"dtype": torch.int64}])
+def test_strict_mode_counts_a_mask(options, device):
+    mask = torch.arange(60, device=device).reshape(3, 4, 5) % 7 < 3
+    for x in (mask, mask.mT, mask[:, :0]):
+        assert_agrees_with_stock("sum", lambda x=x: x.sum(**options))
+    assert_raises_as_stock(lambda: mask.sum(3))
+
+
+def test_a_count_is_exact_where_float32_is_not(device):
+    mask = torch.ones(1, device=device, dtype=torch.bool).expand(2**24 + 1)
+    with plugin_serves("sum"):
+        assert mask.sum().item() == 2**24 + 1
 
 
 def test_stock_fills_out_and_keeps_the_graph(device):
