@@ -84,16 +84,17 @@ TREEFOLD_INLINE V LogNearOne(V m) {
 }
 
 // addend + log(s) for a finite s of at least 1. The addend meets the large part
-// of the logarithm first, in case they cancel. What that sum loses to rounding
-// is put back, so a large addend is rounded only once.
+// of the logarithm first, in case they cancel. What that product and sum lose
+// to rounding is put back, so a large addend is rounded only once.
 template <class V>
 TREEFOLD_INLINE V AddLog(V addend, V s) {
   constexpr ScalarOf<V> kSqrt2 =
       kIsFloat32<V> ? 0x1.6a09e6p+0 : 0x1.6a09e667f3bcdp+0;
   const V k = Exponent(s * V(kSqrt2));
   const V m = AddToExponent(s, V(kIntegerCarrier<V>) - k);
-  const V head = Fma(k, V(kLn2High<V>), addend);
-  const V lost = Fma(k, V(kLn2High<V>), addend - head);
+  const V product = k * V(kLn2High<V>);
+  const V head = addend + product;
+  const V lost = (product - (head - addend)) + Fma(k, V(kLn2High<V>), -product);
   return head + (Fma(k, V(kLn2Low<V>), LogNearOne(m)) + lost);
 }
 

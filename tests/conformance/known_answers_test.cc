@@ -158,6 +158,19 @@ TEST_P(KnownAnswers, LogSumExpOfOneElementIsThatElement) {
   }
 }
 
+// Equal elements sum exactly in pairs, so the logarithm's is the only error.
+TEST(LogSumExp, RoundsOnceWhetherTheMaximumCancelsOrDominates) {
+  for (int64_t count = 2; count <= 1 << 15; count *= 2) {
+    const double log_count = std::log(static_cast<double>(count));
+    for (const double wanted : {0.3, -0.3, -60.3, 1000.3}) {
+      const double x = static_cast<float>(wanted - log_count);
+      const Tensor input = Tensor::Full(kFloat32, {count}, x);
+      EXPECT_NEAR(Compute({"logsumexp", input, {0}})[0].Values()[0],
+                  x + log_count, 0.51 * kFloat32.Ulp(wanted));
+    }
+  }
+}
+
 TEST_P(KnownAnswers, LogitsWithNoFiniteMaximum) {
   Expect("logsumexp", Numbers(1000, -kInf), -kInf);
   Expect("logsumexp", {1, kInf, -kInf, kInf}, kInf);

@@ -147,8 +147,10 @@ T PlusLog(T addend, T s) {
   const T u = (m - 1) / (m + 1);
   const T log_m = std::fma(u * (u * u), Horner(C::kLog, u * u), 2 * u);
   const auto k = static_cast<T>(exponent);
-  const T head = std::fma(k, C::kLn2High, addend);
-  const T lost = std::fma(k, C::kLn2High, addend - head);
+  const T product = k * C::kLn2High;
+  const T head = addend + product;
+  const T lost =
+      (product - (head - addend)) + std::fma(k, C::kLn2High, -product);
   return head + (std::fma(k, C::kLn2Low, log_m) + lost);
 }
 
