@@ -1,6 +1,6 @@
 """Copies libtreefold, its Python extensions and the toolchain's libraries that they need.
 
-Hosts carry their own Abseil and Highway. A private file name does not keep their symbols from
+Hosts carry their own Abseil. A private file name does not keep its symbols from
 binding to ours, or ours to theirs; private symbol names do. Runs on the toolchain's Python.
 """
 
@@ -12,8 +12,8 @@ import tempfile
 from pathlib import Path
 
 TOOLCHAIN = Path(sys.prefix)
-BUNDLED_LIBRARIES = ("libabsl_", "libhwy")
-BUNDLED_NAMESPACES = ("4absl", "Absl", "3hwy")
+BUNDLED_LIBRARIES = ("libabsl_",)
+BUNDLED_NAMESPACES = ("4absl", "Absl")
 
 
 def run(program: str, *arguments: str | Path) -> list[str]:

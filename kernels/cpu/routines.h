@@ -43,14 +43,16 @@ struct Lines {
   int64_t stride;   // From one line to the next, in elements.
 };
 
-// From an element of the input to one that is worth prefetching.
+// The most lines of a kColumns block that are read side by side.
+inline constexpr int kSweepLines = 16;
+
+// How to keep the input coming. Distances are from an element of the input to
+// one that is worth prefetching.
 struct Lookahead {
   int64_t near;  // Soon to be read by the same pass.
   int64_t far;   // For a costly pass: the next batch's, if it will keep.
+  int sweep_lines = kSweepLines;  // Or half as many.
 };
-
-// The most lines of a kColumns block that are read side by side.
-inline constexpr int kSweepLines = 16;
 
 // How the lines of a kRows block are broken, unless `length` is 0. The block
 // then has at least kMaxLanes rows, and runs fill at least a vector.

@@ -15,6 +15,9 @@ inline constexpr int64_t kL1Bytes = 16 << 10;
 inline constexpr int64_t kL2Bytes = 256 << 10;
 inline constexpr int64_t kL3Bytes = 6 << 20;
 
+// Addresses this far apart share a set of the first-level cache.
+inline constexpr int64_t kL1WayBytes = 4 << 10;
+
 // The most terms in a workspace. The rest of it then fits in a mebibyte.
 inline constexpr int64_t kMaxTermBytes = 704 << 10;
 

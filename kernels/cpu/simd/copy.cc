@@ -103,6 +103,24 @@ bool Transpose(const U* from, int64_t from_stride, U* to, int64_t to_stride,
   return false;
 }
 
+// As for the real parts of complex numbers. Returns how many of the `count` it
+// took: never the last, whose neighbour may lie outside the tensor.
+template <class U>
+int64_t TakeEveryOther([[maybe_unused]] const U* from, [[maybe_unused]] U* to,
+                       [[maybe_unused]] int64_t count) {
+  int64_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const Tag<U> d;
+  for (; done + kLanes<U> < count; done += kLanes<U>) {
+    const U* pairs = from + 2 * done;
+    hn::StoreU(
+        hn::ConcatEven(d, hn::LoadU(d, pairs + kLanes<U>), hn::LoadU(d, pairs)),
+        d, to + done);
+  }
+#endif
+  return done;
+}
+
 }  // namespace
 
 template <class U>
@@ -138,8 +156,11 @@ template <class U>
         StoreLanes(hn::Set(Tag<U>(), element), Tag<U>(), out + i, count);
       });
     } else {
+      const int64_t done = from.inner_stride == 2 && to.inner_stride == 1
+                               ? TakeEveryOther(in, out, inner_size)
+                               : 0;
 #pragma GCC unroll 4
-      for (int64_t i = 0; i < inner_size; ++i) {
+      for (int64_t i = done; i < inner_size; ++i) {
         std::memcpy(out + i * to.inner_stride, in + i * from.inner_stride,
                     sizeof(U));
       }

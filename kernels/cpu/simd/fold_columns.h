@@ -52,6 +52,7 @@ TREEFOLD_ROUTINE void FoldWideColumns(const Block block, const R* reducers,
   int64_t line = 0;
   Unrolled<std::bit_width(unsigned{kMostLines})>([&](auto halvings) {
     constexpr int kLines = kMostLines >> halvings;
+    if (kLines > block.ahead.sweep_lines) return;
     for (; line + kLines <= block.length; line += kLines) {
       const int carries =
           CarriesAt(line / kLines, depth, line + kLines == block.length);

@@ -32,8 +32,8 @@ TREEFOLD_ROUTINE void PickFromNarrowColumns(const Block& block,
   alignas(kVectorBytes) std::array<U, (kListed + kLanes<U>)*kWidth<T>> list;
 
   const int64_t wide = block.rows * kLanes<U>;
-  ShortlistColumns<U>({block.input.data, wide}, wide, wide_lines,
-                      block.ahead.near, LinesAt(list.data(), wide));
+  ShortlistColumns<U>({block.input.data, wide}, wide, wide_lines, block.ahead,
+                      LinesAt(list.data(), wide));
   const U* last_lines = Line<U>(block.input, block.length - kLanes<U>);
   for (int64_t i = 0; i < wide; i += kLanes<U>) {
     StoreLanes(LoadLanes(Tag<U>(), last_lines + i, Whole()), Tag<U>(),
@@ -59,8 +59,7 @@ void PickFromColumns(const Block& block, const R* reducers,
   const Lines list =
       LinesAt(totals + VectorsFor<T>(block.rows),
               (block.rows + kLanes<U> - 1) / kLanes<U> * kLanes<U>);
-  ShortlistColumns<U>(block.input, block.rows, block.length, block.ahead.near,
-                      list);
+  ShortlistColumns<U>(block.input, block.rows, block.length, block.ahead, list);
   FoldWideColumns<R, T>({block.rows, 0, Shortlist<U>::kSize, list}, reducers,
                         totals);
 }

@@ -80,20 +80,18 @@ Shortlist<U> ShortlistRun(const U* run, int64_t length, int64_t ahead) {
   return List::Reduce(list, List::Of(run + last, Whole()));
 }
 
-// Shortens at least kSweepLines lines of `width` elements to Shortlist::kSize
-// lines, which are padded to whole vectors.
-template <class U>
-TREEFOLD_ROUTINE void ShortlistColumns(Lines from, int64_t width,
-                                       int64_t length, int64_t ahead,
-                                       Lines to) {
+template <class U, int kLines>
+TREEFOLD_ROUTINE void ShortlistBySweeps(Lines from, int64_t width,
+                                        int64_t length, int64_t ahead,
+                                        Lines to) {
   using List = Shortlist<U>;
 
   U* lists = Line<U>(to, 0);
   // The first sweep overlaps the second, so that all are whole.
-  for (int64_t line = 0, advance = (length - 1) % kSweepLines + 1;
-       line < length; line += advance, advance = kSweepLines) {
+  for (int64_t line = 0, advance = (length - 1) % kLines + 1; line < length;
+       line += advance, advance = kLines) {
     ForEachVector<kLanes<U>>(width, [&](int64_t offset, auto count) {
-      List list = FoldParts<kSweepLines>(VerticalJoiner<List>(), [&](int i) {
+      List list = FoldParts<kLines>(VerticalJoiner<List>(), [&](int i) {
         const U* elements = Line<U>(from, line + i) + offset;
         __builtin_prefetch(elements + ahead);
         return List::Of(elements, count);
@@ -104,6 +102,17 @@ TREEFOLD_ROUTINE void ShortlistColumns(Lines from, int64_t width,
       list.Write(lists + offset, to.stride);
     });
   }
+}
+
+// Shortens at least kSweepLines lines of `width` elements to Shortlist::kSize
+// lines, which are padded to whole vectors.
+template <class U>
+void ShortlistColumns(Lines from, int64_t width, int64_t length,
+                      const Lookahead& ahead, Lines to) {
+  const auto shortlist = ahead.sweep_lines == kSweepLines
+                             ? ShortlistBySweeps<U, kSweepLines>
+                             : ShortlistBySweeps<U, kSweepLines / 2>;
+  shortlist(from, width, length, ahead.near, to);
 }
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
