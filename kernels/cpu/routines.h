@@ -52,6 +52,7 @@ struct Lookahead {
   int64_t near;  // Soon to be read by the same pass.
   int64_t far;   // For a costly pass: the next batch's, if it will keep.
   int sweep_lines = kSweepLines;  // Or half as many.
+  bool is_worthwhile = false;     // If not, prefetches may be left out.
 };
 
 // How the lines of a kRows block are broken, unless `length` is 0. The block

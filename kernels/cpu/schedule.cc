@@ -211,13 +211,14 @@ class Scheduler {
     } else if (footprint_.element_bytes > 2) {
       near /= 2;  // Measured 7% faster; 16-bit sums were that much slower.
     }
+    const bool beyond_l2 = plan_.num_rows * length_ > ElementsIn(4 * kL2Bytes);
     const bool next_stays = schedule_.batch_axis == 0 &&
                             schedule_.batch_rows < plan_.num_rows &&
                             BatchBytes() <= kMaxTermBytes;
     return {
         near,
         next_stays ? plan_.kept().Offset(schedule_.batch_rows, kInput) : near,
-        lines};
+        lines, beyond_l2};
   }
 
   // Narrow columns stay dense, to be read as one stream. Other lines are

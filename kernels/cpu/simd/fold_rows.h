@@ -37,16 +37,24 @@ TREEFOLD_ROUTINE void FoldLongRows(const Block block, const R* reducers,
   constexpr int kStep = kRowLeafLength<R, T>;
   FoldEachRow<R, T, 1>(block, totals, [&](int64_t row) {
     const R reducer = BroadcastRow<VectorOf<T>>(reducers, row);
-    const auto read = [&](auto leaves, int64_t first, auto count) {
-      return ReadRowLeaves(block, ArrayOf<leaves>([&](int i) {
-                             return RowLeaf<T>(
-                                 block, reducer, row, (first + i) * kStep,
-                                 i * kStep * sizeof(T) % kVectorBytes == 0);
-                           }),
-                           count);
+    const auto fold = [&](auto prefetches) {
+      const auto read = [&](auto leaves, int64_t first, auto count) {
+        return ReadRowLeaves(
+            block, ArrayOf<leaves>([&](int i) {
+              return RowLeaf<T>(
+                  block, reducer, row, (first + i) * kStep,
+                  prefetches && i * kStep * sizeof(T) % kVectorBytes == 0);
+            }),
+            count);
+      };
+      return FoldStream<R>(LaneJoiner<R, VectorOf<T>>(), read,
+                           {block.length, kStep, kStep});
     };
-    return FoldStream<R>(LaneJoiner<R, VectorOf<T>>(), read,
-                         {block.length, kStep, kStep});
+    // A cheap pass would notice even the instructions of an idle prefetch.
+    if constexpr (!kIsCostly<R>) {
+      if (!block.ahead.is_worthwhile) return fold(std::false_type());
+    }
+    return fold(std::true_type());
   });
 }
 
