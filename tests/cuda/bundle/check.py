@@ -32,9 +32,10 @@ def conformance(tests: str) -> list[str]:
     return [str(HERE / "gpu_test"), "--gtest_brief=1", f"--gtest_filter={tests}"]
 
 
-def sanitized(tool: str, kernels: list[str]) -> list[str]:
+def sanitized(tool: str, kernels: list[str], *options: str) -> list[str]:
     tests = ":".join(f"Quick.*/{kernel}" for kernel in kernels)
-    return ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1", *conformance(tests)]
+    sanitizer = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1", *options]
+    return [*sanitizer, *conformance(tests)]
 
 
 def race(name: str, seconds: int, contenders: str, output: Path, rehearse: bool) -> Step:
@@ -54,8 +55,10 @@ def every_step(output: Path, rehearse: bool) -> list[Step]:
     return [
         Step("golden", 10, conformance("*Golden*")),
         Step("conformance", 80, conformance("-*Golden*"), shards=4),
-        Step("memcheck", 40, sanitized("memcheck", ["*"])),
+        Step("memcheck", 30, sanitized("memcheck", ["*"])),
         Step("racecheck", 50, sanitized("racecheck", RACECHECKED)),
+        # Its own guess at the number of barriers is too low for clusters.
+        Step("synccheck", 20, sanitized("synccheck", ["*"], "--num-cuda-barriers=16")),
         Step("hosts", 60, host_tests, {"TREEFOLD_TEST_DEVICE": "cpu" if rehearse else "cuda"}),
         race("eager", 60, "treefold treefold-torch torch cub", output, rehearse),
         race("compiled", 160, "treefold-torch torch-compile", output, rehearse),
