@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "kernels/plan/plan.h"
@@ -14,6 +15,10 @@
 #include "ops/dtype.h"
 
 namespace treefold {
+
+// Lends memory on the input's device, aligned to kScratchAlignment; null for 0
+// bytes.
+using AlignedScratch = absl::FunctionRef<absl::StatusOr<void*>(size_t bytes)>;
 
 // One reducer, for one input type, on one device. Safe to call from any thread.
 class Kernel {
@@ -24,9 +29,10 @@ class Kernel {
   virtual absl::StatusOr<size_t> ScratchBytes(
       const Plan& plan, const Resources& resources) const = 0;
 
-  // Allocates nothing. A CUDA kernel only enqueues its work.
+  // Asks once for ScratchBytes, and allocates nothing. A CUDA kernel only
+  // enqueues its work.
   virtual absl::Status Run(const Plan& plan, const Resources& resources,
-                           void* scratch) const = 0;
+                           AlignedScratch get_scratch) const = 0;
 };
 
 struct KernelEntry {

@@ -53,17 +53,17 @@ absl::Status CheckMemory(const TensorView& input,
 
 absl::Status Launch(const Kernel& kernel, const Plan& plan,
                     const Resources& resources, ScratchSource get_scratch) {
-  TREEFOLD_ASSIGN_OR_RETURN(bytes, kernel.ScratchBytes(plan, resources));
-  void* scratch = nullptr;
-  if (size_t space = Padded(bytes); space > 0) {
-    scratch = get_scratch(space);
-    if (scratch == nullptr) {
-      return absl::ResourceExhaustedError(
-          absl::StrFormat("could not get %d bytes of scratch", space));
-    }
-    std::align(kScratchAlignment, bytes, scratch, space);
-  }
-  return kernel.Run(plan, resources, scratch);
+  return kernel.Run(
+      plan, resources, [&](size_t bytes) -> absl::StatusOr<void*> {
+        if (bytes == 0) return nullptr;
+        size_t space = Padded(bytes);
+        void* scratch = get_scratch(space);
+        if (scratch == nullptr) {
+          return absl::ResourceExhaustedError(
+              absl::StrFormat("could not get %d bytes of scratch", space));
+        }
+        return std::align(kScratchAlignment, bytes, scratch, space);
+      });
 }
 
 }  // namespace

@@ -30,11 +30,14 @@ class CpuKernel : public Kernel {
   }
 
   absl::Status Run(const Plan& plan, const Resources& resources,
-                   void* scratch) const override {
+                   AlignedScratch get_scratch) const override {
     TREEFOLD_ASSIGN_OR_RETURN(routines, cpu::RoutinesInUse(reducer_, dtype_));
-    cpu::Drive({plan, *routines,
-                cpu::MakeSchedule(plan, footprint_, resources.workers.count)},
-               resources.workers, static_cast<std::byte*>(scratch));
+    const cpu::Job job = {
+        plan, *routines,
+        cpu::MakeSchedule(plan, footprint_, resources.workers.count)};
+    TREEFOLD_ASSIGN_OR_RETURN(scratch,
+                              get_scratch(cpu::ScratchBytes(job.schedule)));
+    cpu::Drive(job, resources.workers, static_cast<std::byte*>(scratch));
     return absl::OkStatus();
   }
 

@@ -57,7 +57,7 @@ class CudaKernel : public Kernel {
   }
 
   absl::Status Run(const Plan& plan, const Resources& resources,
-                   void* scratch) const override {
+                   AlignedScratch get_scratch) const override {
     TREEFOLD_RETURN_IF_ERROR(
         CheckAlignment(plan.input, workload_.element_bytes));
     for (int i = 0; i < plan.num_outputs; ++i) {
@@ -66,6 +66,7 @@ class CudaKernel : public Kernel {
           CheckAlignment(output.data, Info(output.dtype).bytes));
     }
     TREEFOLD_ASSIGN_OR_RETURN(launch, Choose(plan, resources));
+    TREEFOLD_ASSIGN_OR_RETURN(scratch, get_scratch(launch.scratch_bytes));
     Arguments arguments =
         ArgumentsOf(plan, launch, workload_.element_bytes, scratch);
     return OnDevice(resources.device_index,
