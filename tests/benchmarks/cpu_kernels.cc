@@ -161,8 +161,9 @@ void Reduce(benchmark::State& state, const Op* op, const Family& family,
   Buffer scratch =
       Allocate(entry->kernel->ScratchBytes(plan, resources).value());
   for (auto _ : state) {
-    const absl::Status status =
-        entry->kernel->Run(plan, resources, scratch.data());
+    const absl::Status status = entry->kernel->Run(
+        plan, resources,
+        [&](size_t /*bytes*/) { return static_cast<void*>(scratch.data()); });
     if (!status.ok()) state.SkipWithError(status.ToString());
   }
   ReportBandwidth(state, family, dtype);
