@@ -14,8 +14,7 @@
 //
 //   using Prior = ...;
 //   Reducer(const Prior& prior, Prior::State total, V count);
-//   MaskOf<V> Needed() const;            // Optional: if false, any total will
-//   do
+//   MaskOf<V> Needed() const;  // Optional: where false, any total will do
 //
 // One whose state is Indexed names the reducer that finds the same value
 // without its position. Drivers run that, and search only where it succeeds.
@@ -66,20 +65,6 @@ template <class State, class Index>
 TREEFOLD_INLINE State Shifted(State state, [[maybe_unused]] Index offset) {
   if constexpr (kIsIndexed<State>) state.index = state.index + offset;
   return state;
-}
-
-// Reduce for a reducer that needs no tree, on states that interleave in the
-// row.
-template <class R, class State = typename R::State>
-TREEFOLD_INLINE State ReduceInterleaved(State a, State b) {
-  if constexpr (kIsIndexed<State>) {
-    const auto swap = b.index < a.index;
-    return R::Reduce(
-        {Select(swap, b.value, a.value), Select(swap, b.index, a.index)},
-        {Select(swap, a.value, b.value), Select(swap, a.index, b.index)});
-  } else {
-    return R::Reduce(a, b);
-  }
 }
 
 template <class R>

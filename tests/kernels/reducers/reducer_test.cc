@@ -11,6 +11,7 @@
 #include "kernels/reducers/arg_extreme.h"
 #include "kernels/reducers/elements.h"
 #include "kernels/reducers/extreme.h"
+#include "kernels/reducers/lanes.h"
 #include "kernels/reducers/sum.h"
 
 namespace treefold {
@@ -36,6 +37,19 @@ TYPED_TEST(EveryReducer, TrailingIdentitiesChangeNothing) {
   for (const float x : kValues) {
     const auto state = R().MapIn(x, 7);
     EXPECT_EQ(Bits(R::Reduce(state, R::Identity())), Bits(state)) << x;
+  }
+}
+
+// Reduce, on states whose elements interleave in the row.
+template <class R, class State = typename R::State>
+State ReduceInterleaved(State a, State b) {
+  if constexpr (kIsIndexed<State>) {
+    const auto swap = b.index < a.index;
+    return R::Reduce(
+        {Select(swap, b.value, a.value), Select(swap, b.index, a.index)},
+        {Select(swap, a.value, b.value), Select(swap, a.index, b.index)});
+  } else {
+    return R::Reduce(a, b);
   }
 }
 
