@@ -99,7 +99,7 @@ def argmin(
 def max_with_index(
     x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Pair | None = None
 ) -> Pair:
-    """The element that `argmax` finds, and its index, in one pass.
+    """The results of `max` and `argmax`, in one pass.
 
     >>> treefold.max_with_index([1.0, 3.0, 2.0])
     (np.float64(3.0), np.int64(1))
@@ -111,7 +111,7 @@ def max_with_index(
 def min_with_index(
     x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Pair | None = None
 ) -> Pair:
-    """The element that `argmin` finds, and its index, in one pass.
+    """The results of `min` and `argmin`, in one pass.
 
     >>> treefold.min_with_index([3.0, 1.0, 2.0])
     (np.float64(1.0), np.int64(1))
