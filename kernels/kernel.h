@@ -37,7 +37,7 @@ class Kernel {
 
 struct KernelEntry {
   std::string_view reducer;
-  DType dtype;
+  DType dtype;         // It serves any plan whose dtype this Holds.
   ElementOrder order;  // What its plans must be made with.
   std::unique_ptr<Kernel> kernel;
 };

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <span>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
@@ -31,37 +33,88 @@ absl::StatusOr<AxisSet> AxesOf(const treefold_call& call, int rank) {
   return AxisSet::Of({call.axes, static_cast<size_t>(call.num_axes)}, rank);
 }
 
-absl::StatusOr<Reduction> ReductionOf(const treefold_call* call) {
-  TREEFOLD_RETURN_IF_ERROR(CheckNotNull(call, "call"));
-  TREEFOLD_RETURN_IF_ERROR(
-      CheckRange("abi_version", call->abi_version, 1, TREEFOLD_ABI_VERSION));
-  const absl::Span<const Op> ops = Catalog();
-  TREEFOLD_RETURN_IF_ERROR(CheckRange("op", call->op, 0, std::ssize(ops) - 1));
-  TREEFOLD_RETURN_IF_ERROR(CheckRange("num_inputs", call->num_inputs, 1, 1));
-  TREEFOLD_RETURN_IF_ERROR(CheckNotNull(call->inputs, "inputs"));
-  TensorView input;
-  TREEFOLD_RETURN_IF_ERROR(FromDLPack(call->inputs[0], input));
-  TREEFOLD_ASSIGN_OR_RETURN(axes, AxesOf(*call, input.rank()));
-  const Reduction reduction = {&ops[call->op], input, axes,
-                               call->keepdims != 0};
-  TREEFOLD_RETURN_IF_ERROR(CheckReduction(reduction));
-  return reduction;
+absl::Status Numbered(std::string_view what, int number,
+                      const absl::Status& error) {
+  return {error.code(),
+          absl::StrFormat("%s %d: %s", what, number, error.message())};
 }
+
+// A call's op and inputs, translated.
+class Request {
+ public:
+  Request() = default;
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+
+  absl::Status Read(const treefold_call* call) {
+    TREEFOLD_RETURN_IF_ERROR(CheckNotNull(call, "call"));
+    TREEFOLD_RETURN_IF_ERROR(
+        CheckRange("abi_version", call->abi_version, 1, TREEFOLD_ABI_VERSION));
+    const std::span<const Op> ops = Catalog();
+    TREEFOLD_RETURN_IF_ERROR(
+        CheckRange("op", call->op, 0, std::ssize(ops) - 1));
+    reduction_.op = &ops[call->op];
+    reduction_.keepdims = call->keepdims != 0;
+    reduction_.parameter = reduction_.op->default_parameter;
+    TREEFOLD_RETURN_IF_ERROR(ReadInputs(*call));
+    TREEFOLD_ASSIGN_OR_RETURN(axes, AxesOf(*call, reduction_.input().rank()));
+    reduction_.axes = axes;
+    if (call->abi_version >= 2) TREEFOLD_RETURN_IF_ERROR(ReadOptions(*call));
+    return CheckReduction(reduction_);
+  }
+
+  const Reduction& reduction() const { return reduction_; }
+
+ private:
+  absl::Status ReadInputs(const treefold_call& call) {
+    TREEFOLD_RETURN_IF_ERROR(CheckRange("num_inputs", call.num_inputs, 1,
+                                        std::ssize(reduction_.op->inputs)));
+    TREEFOLD_RETURN_IF_ERROR(CheckNotNull(call.inputs, "inputs"));
+    for (int i = 0; i < call.num_inputs; ++i) {
+      if (i > 0 && call.inputs[i].ndim == TREEFOLD_ABSENT) continue;
+      if (const absl::Status error = FromDLPack(call.inputs[i], inputs_[i]);
+          !error.ok()) {
+        return i == 0 ? error : Numbered("input", i, error);
+      }
+      reduction_.inputs[i] = &inputs_[i];
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadOptions(const treefold_call& call) {
+    if (call.dtype.bits != 0) {
+      TREEFOLD_ASSIGN_OR_RETURN(dtype, FromDLPack(call.dtype));
+      reduction_.asked_dtype = dtype;
+    }
+    if (call.parameter == nullptr) return absl::OkStatus();
+    if (reduction_.op->parameter.empty()) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("%s takes no parameter", reduction_.op->name));
+    }
+    reduction_.parameter = *call.parameter;
+    return absl::OkStatus();
+  }
+
+  std::array<TensorView, kMaxInputs> inputs_;
+  Reduction reduction_ = {.axes = AxisSet::All(0)};
+};
 
 // Checks and translates the arguments, and hands them to `action`.
 absl::Status WithCall(const treefold_call* call, const treefold_resources& lent,
                       auto action) {
-  TREEFOLD_ASSIGN_OR_RETURN(reduction, ReductionOf(call));
-  const int num_outputs = reduction.op->num_outputs;
+  Request request;
+  TREEFOLD_RETURN_IF_ERROR(request.Read(call));
+  const Reduction& reduction = request.reduction();
+  const int64_t most = std::ssize(reduction.op->outputs);
   TREEFOLD_RETURN_IF_ERROR(
-      CheckRange("num_outputs", call->num_outputs, num_outputs, num_outputs));
+      CheckRange("num_outputs", call->num_outputs,
+                 reduction.op->writes_elements() ? 1 : most, most));
   TREEFOLD_RETURN_IF_ERROR(CheckNotNull(call->outputs, "outputs"));
   std::array<TensorView, kMaxOutputs> outputs;
-  for (int i = 0; i < num_outputs; ++i) {
+  for (int i = 0; i < call->num_outputs; ++i) {
     if (const absl::Status error = FromDLPack(call->outputs[i], outputs[i]);
         !error.ok()) {
-      return {error.code(),
-              absl::StrFormat("output %d: %s", i, error.message())};
+      return Numbered("output", i, error);
     }
   }
   const Resources resources = {
@@ -69,19 +122,22 @@ absl::Status WithCall(const treefold_call* call, const treefold_resources& lent,
                      ? DefaultWorkers()
                      : Workers{lent.parallel_for, lent.context,
                                std::max(lent.num_threads, 1)},
-      .device_index = reduction.input.device.index,
+      .device_index = reduction.input().device.index,
       .stream = lent.stream};
-  return action(reduction, absl::MakeConstSpan(outputs.data(), num_outputs),
+  return action(reduction,
+                absl::MakeConstSpan(outputs.data(), call->num_outputs),
                 resources);
 }
 
 absl::Status InferOutput(const treefold_call* call, int output,
                          treefold_output_spec* spec) {
-  TREEFOLD_ASSIGN_OR_RETURN(reduction, ReductionOf(call));
+  Request request;
+  TREEFOLD_RETURN_IF_ERROR(request.Read(call));
+  const Reduction& reduction = request.reduction();
   TREEFOLD_RETURN_IF_ERROR(
-      CheckRange("output", output, 0, reduction.op->num_outputs - 1));
+      CheckRange("output", output, 0, std::ssize(reduction.op->outputs) - 1));
   TREEFOLD_RETURN_IF_ERROR(CheckNotNull(spec, "spec"));
-  const Shape shape = OutputShape(reduction);
+  const Shape shape = OutputShape(reduction, output);
   spec->dtype = ToDLPack(OutputDType(reduction, output));
   spec->ndim = static_cast<int32_t>(shape.size());
   std::ranges::copy(shape, spec->shape);
@@ -104,7 +160,7 @@ absl::Status RunCall(const treefold_call* call,
       call, lent,
       [&](const Reduction& reduction, auto outputs,
           const Resources& resources) {
-        const bool on_cpu = reduction.input.device.type == DeviceType::kCpu;
+        const bool on_cpu = reduction.input().device.type == DeviceType::kCpu;
         if (!on_cpu) {
           TREEFOLD_RETURN_IF_ERROR(
               CheckNotNull(lent.get_scratch, "get_scratch"));

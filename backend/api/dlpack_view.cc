@@ -12,9 +12,9 @@
 namespace treefold {
 namespace {
 
-// Indexed by DType.
-constexpr std::array<DLDataTypeCode, kDTypes.size()> kTypeCodes = {
-    kDLFloat, kDLBfloat, kDLFloat, kDLFloat, kDLInt};
+// Indexed by Kind.
+constexpr std::array kKindCodes = {kDLFloat, kDLBool, kDLInt, kDLUInt,
+                                   kDLComplex};
 
 std::string NameOf(DLDataType type) {
   // Indexed by DLDataTypeCode.
@@ -26,17 +26,6 @@ std::string NameOf(DLDataType type) {
   }
   if (type.code == kDLBool) return "bool";
   return absl::StrFormat("%s%d", kKinds[type.code], type.bits);
-}
-
-absl::StatusOr<DType> DTypeOf(DLDataType type) {
-  for (size_t i = 0; i < kDTypes.size(); ++i) {
-    if (type.code == kTypeCodes[i] && type.bits == 8 * kDTypes[i].bytes &&
-        type.lanes == 1) {
-      return static_cast<DType>(i);
-    }
-  }
-  return absl::UnimplementedError(
-      absl::StrFormat("dtype %s is not supported", NameOf(type)));
 }
 
 absl::StatusOr<Device> DeviceOf(DLDevice device) {
@@ -55,6 +44,17 @@ absl::StatusOr<Device> DeviceOf(DLDevice device) {
 
 }  // namespace
 
+absl::StatusOr<DType> FromDLPack(DLDataType type) {
+  for (size_t i = 0; i < kDTypes.size(); ++i) {
+    const DLDataType known = ToDLPack(static_cast<DType>(i));
+    if (type.code == known.code && type.bits == known.bits && type.lanes == 1) {
+      return static_cast<DType>(i);
+    }
+  }
+  return absl::UnimplementedError(
+      absl::StrFormat("dtype %s is not supported", NameOf(type)));
+}
+
 absl::Status FromDLPack(const DLTensor& tensor, TensorView& view) {
   if (tensor.ndim < 0 || tensor.ndim > kMaxRank) {
     return absl::InvalidArgumentError(
@@ -63,7 +63,7 @@ absl::Status FromDLPack(const DLTensor& tensor, TensorView& view) {
   if (tensor.ndim > 0 && tensor.shape == nullptr) {
     return absl::InvalidArgumentError("a tensor's shape is null");
   }
-  TREEFOLD_ASSIGN_OR_RETURN(dtype, DTypeOf(tensor.dtype));
+  TREEFOLD_ASSIGN_OR_RETURN(dtype, FromDLPack(tensor.dtype));
   TREEFOLD_ASSIGN_OR_RETURN(device, DeviceOf(tensor.device));
   auto* const data = static_cast<std::byte*>(tensor.data);
   view = {.data = data == nullptr ? data : data + tensor.byte_offset,
@@ -75,7 +75,11 @@ absl::Status FromDLPack(const DLTensor& tensor, TensorView& view) {
 }
 
 DLDataType ToDLPack(DType dtype) {
-  return {.code = static_cast<uint8_t>(kTypeCodes[static_cast<int>(dtype)]),
+  const DLDataTypeCode code =
+      dtype == DType::kBFloat16
+          ? kDLBfloat
+          : kKindCodes[static_cast<int>(Info(dtype).kind)];
+  return {.code = static_cast<uint8_t>(code),
           .bits = static_cast<uint8_t>(8 * Info(dtype).bytes),
           .lanes = 1};
 }

@@ -2,6 +2,7 @@
 #define TREEFOLD_BACKEND_API_DLPACK_VIEW_H_
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "dlpack/dlpack.h"
 #include "ops/dtype.h"
 #include "ops/tensor_view.h"
@@ -12,6 +13,7 @@ namespace treefold {
 // `tensor`.
 absl::Status FromDLPack(const DLTensor& tensor, TensorView& view);
 
+absl::StatusOr<DType> FromDLPack(DLDataType type);
 DLDataType ToDLPack(DType dtype);
 
 }  // namespace treefold

@@ -20,6 +20,8 @@ treefold_status StatusOf(absl::StatusCode code) {
       return TREEFOLD_OVERLAP;
     case absl::StatusCode::kResourceExhausted:
       return TREEFOLD_OUT_OF_MEMORY;
+    case absl::StatusCode::kNotFound:
+      return TREEFOLD_LABEL_OUT_OF_RANGE;
     case absl::StatusCode::kUnavailable:
       return TREEFOLD_DEVICE_ERROR;
     default:

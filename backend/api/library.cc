@@ -34,8 +34,8 @@ treefold_status treefold_describe_op(int32_t id, treefold_op_info* info) {
     const treefold::Op& op = Catalog()[id];
     *info = {.name = op.name.data(),
              .summary = op.summary.data(),
-             .num_inputs = 1,
-             .num_outputs = op.num_outputs,
+             .num_inputs = static_cast<int32_t>(op.inputs.size()),
+             .num_outputs = static_cast<int32_t>(op.outputs.size()),
              .writes_elements = op.writes_elements() ? 1 : 0};
     return absl::OkStatus();
   });
@@ -51,10 +51,13 @@ treefold_status treefold_list_kernels(void (*visit)(void*, const char*,
     TREEFOLD_RETURN_IF_ERROR(CheckNotNull(visit, "visit"));
     const treefold::Registry& registry = treefold::BuiltinRegistry();
     for (const DeviceType device : {DeviceType::kCpu, DeviceType::kCuda}) {
-      for (int32_t op = 0; op < treefold_num_ops(); ++op) {
-        for (const treefold::DType dtype : Catalog()[op].dtypes) {
-          if (registry.Find(op, dtype, device) == nullptr) continue;
-          visit(context, Catalog()[op].name.data(), Info(dtype).name.data(),
+      for (const treefold::Op& op : Catalog()) {
+        const treefold::Op::Method& method = op.methods[0];
+        for (const treefold::DType dtype : op.dtypes) {
+          if (registry.Find(method, method.ReadsAs(dtype), device) == nullptr) {
+            continue;
+          }
+          visit(context, op.name.data(), Info(dtype).name.data(),
                 Name(device).data());
         }
       }

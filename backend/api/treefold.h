@@ -19,26 +19,31 @@ extern "C" {
 
 /* Later versions only append to a call and its resources, and add functions, so
  * a library serves callers built for its own version or an earlier one. */
-#define TREEFOLD_ABI_VERSION 1
+#define TREEFOLD_ABI_VERSION 2
 
 #define TREEFOLD_MAX_RANK 64
 
 /* For treefold_call.num_axes. */
 #define TREEFOLD_ALL_AXES (-1)
 
+/* As the `ndim` of an optional input that is left out. */
+#define TREEFOLD_ABSENT (-1)
+
 /* After anything but TREEFOLD_OK, treefold_last_error() names the cause. */
 typedef enum treefold_status {
   TREEFOLD_OK = 0,
   TREEFOLD_INVALID_ARGUMENT = 1,
   TREEFOLD_AXIS_OUT_OF_RANGE = 2,
-  /* A dtype, or a kind of device, that the op does not take. */
+  /* A dtype, a norm's order or a kind of device that the op does not take. */
   TREEFOLD_UNSUPPORTED = 3,
-  /* An output may share memory with the input, another output or itself. */
+  /* An output may share memory with an input, another output or itself. */
   TREEFOLD_OVERLAP = 4,
   TREEFOLD_OUT_OF_MEMORY = 5,
   /* No kernels in this build, no driver, no such device, or a failed launch. */
   TREEFOLD_DEVICE_ERROR = 6,
   TREEFOLD_INTERNAL_ERROR = 7,
+  /* Only on the CPU. On CUDA, that row's results are NaN. */
+  TREEFOLD_LABEL_OUT_OF_RANGE = 8,
 } treefold_status;
 
 /* The message of this thread's last failure; valid until its next one. */
@@ -51,9 +56,10 @@ TREEFOLD_API int32_t treefold_abi_version(void);
 typedef struct treefold_op_info {
   const char* name;
   const char* summary;
-  int32_t num_inputs;
+  int32_t num_inputs; /* With the optional ones. */
   int32_t num_outputs;
-  /* Nonzero if the output has the input's shape, as softmax's does. */
+  /* Nonzero if the first output has the input's shape, as softmax's does. The
+   * outputs after it are then optional. */
   int32_t writes_elements;
 } treefold_op_info;
 
@@ -78,10 +84,16 @@ treefold_list_kernels(void (*visit)(void* context, const char* op,
 typedef struct treefold_call {
   int32_t abi_version; /* TREEFOLD_ABI_VERSION. */
   int32_t op;
+
+  /* In the op's order. The first gives the call its shape. The others broadcast
+   * to that or, if they have a number for each row, to the shape of a result
+   * for each row. Optional ones may be TREEFOLD_ABSENT, or left off the end. */
   const DLTensor* inputs;
   int32_t num_inputs;
-  /* Written, never allocated. A value for each row has the input's dtype, or
-   * float32 if that is a 16-bit one. Indices are int64. */
+
+  /* Written, never allocated. Beside the type that treefold_infer_output gives,
+   * floats for each row may have the call's dtype, or float32 if that is a
+   * 16-bit one; and integers any integer type, to which they wrap. */
   const DLTensor* outputs;
   int32_t num_outputs;
   /* In any order; negative ones count from the end. With none, each element is
@@ -89,6 +101,15 @@ typedef struct treefold_call {
   const int64_t* axes;
   int32_t num_axes; /* Or TREEFOLD_ALL_AXES. */
   int32_t keepdims; /* Nonzero if outputs keep reduced axes, with size 1. */
+
+  /* From version 2. */
+
+  /* What the data is converted to as it is read, and results are returned in.
+   * If it is all zeros, the data is read as it is. */
+  DLDataType dtype;
+
+  /* The op's number, such as `eps`. If null, its default. */
+  const double* parameter;
 } treefold_call;
 
 /* What the caller lends a call. All zeros, or a null pointer to it, suits any

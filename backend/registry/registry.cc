@@ -1,36 +1,71 @@
 #include "backend/registry/registry.h"
 
 #include <iterator>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_format.h"
+#include "ops/status_macros.h"
 
 namespace treefold {
+namespace {
+
+absl::StatusOr<const KernelEntry*> Choose(const KernelList& kernels,
+                                          std::string_view reducer,
+                                          DType dtype) {
+  // Less is better.
+  const auto rank = [&](const KernelEntry& entry) {
+    const DTypeInfo& info = Info(entry.dtype);
+    return Holds(entry.dtype, dtype) ? std::pair(0, info.digits)
+                                     : std::pair(1, -info.digits);
+  };
+  const KernelEntry* best = nullptr;
+  for (const KernelEntry& entry : kernels) {
+    const bool wraps =
+        Info(entry.dtype).is_integer() && Info(dtype).is_integer();
+    if (entry.reducer != reducer || !(Holds(entry.dtype, dtype) || wraps))
+      continue;
+    if (best != nullptr && best->dtype == entry.dtype) {
+      return absl::InternalError("has two kernels");
+    }
+    if (best == nullptr || rank(entry) < rank(*best)) best = &entry;
+  }
+  if (best == nullptr) return absl::InternalError("has no kernel");
+  return best;
+}
+
+}  // namespace
 
 void RegistryBuilder::Add(DeviceType device, KernelList kernels) {
   absl::c_move(kernels, std::back_inserter(
                             registry_.kernels_[static_cast<int>(device)]));
 }
 
+absl::Status RegistryBuilder::AddMethod(const Op& op,
+                                        const Op::Method& method) {
+  auto& by_dtype = registry_.table_.emplace_back();
+  for (int device = 0; device < kNumDeviceTypes; ++device) {
+    const KernelList& kernels = registry_.kernels_[device];
+    if (kernels.empty()) continue;
+    for (const DType given : op.dtypes) {
+      const DType dtype = method.ReadsAs(given);
+      const auto entry = Choose(kernels, method.reducer, dtype);
+      if (!entry.ok()) {
+        return absl::InternalError(absl::StrFormat(
+            "(%s, %s, %s) %s", op.name, Info(given).name,
+            Name(static_cast<DeviceType>(device)), entry.status().message()));
+      }
+      by_dtype[static_cast<int>(dtype)][device] = *entry;
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Registry> RegistryBuilder::Build() && {
   for (const Op& op : catalog_) {
-    auto& by_dtype = registry_.table_.emplace_back();
-    for (int device = 0; device < kNumDeviceTypes; ++device) {
-      const KernelList& kernels = registry_.kernels_[device];
-      if (kernels.empty()) continue;
-      for (const DType dtype : op.dtypes) {
-        const auto serves = [&](const KernelEntry& entry) {
-          return entry.reducer == op.reducer && entry.dtype == dtype;
-        };
-        if (const auto count = absl::c_count_if(kernels, serves); count != 1) {
-          return absl::InternalError(absl::StrFormat(
-              "(%s, %s, %s) has %d kernels", op.name, Info(dtype).name,
-              Name(static_cast<DeviceType>(device)), count));
-        }
-        by_dtype[static_cast<int>(dtype)][device] =
-            &*absl::c_find_if(kernels, serves);
-      }
+    for (const Op::Method& method : op.methods) {
+      TREEFOLD_RETURN_IF_ERROR(AddMethod(op, method));
     }
   }
   return std::move(registry_);

@@ -17,9 +17,10 @@ namespace treefold {
 // (op, dtype, device) -> kernel. It cannot change, so lookups take no lock.
 class Registry {
  public:
-  // Null if there is none. `op` is a position in the catalog.
-  const KernelEntry* Find(int op, DType dtype, DeviceType device) const {
-    return table_[op][static_cast<int>(dtype)][static_cast<int>(device)];
+  // Null if there is none. `dtype` is the plan's.
+  const KernelEntry* Find(const Op::Method& method, DType dtype,
+                          DeviceType device) const {
+    return table_[method.id][static_cast<int>(dtype)][static_cast<int>(device)];
   }
 
  private:
@@ -38,11 +39,14 @@ class RegistryBuilder {
 
   void Add(DeviceType device, KernelList kernels);
 
-  // Fails unless each device that has kernels has exactly one for every op and
-  // dtype in the catalog.
+  // Gives each dtype the narrowest kernel that holds it. An integer type that
+  // none holds gets the widest for integers, which is right for results that
+  // wrap. Fails on a duplicate, or if a device that has kernels lacks one.
   absl::StatusOr<Registry> Build() &&;
 
  private:
+  absl::Status AddMethod(const Op& op, const Op::Method& method);
+
   absl::Span<const Op> catalog_;
   Registry registry_;
 };

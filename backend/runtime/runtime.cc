@@ -1,5 +1,6 @@
 #include "backend/runtime/runtime.h"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -21,34 +22,43 @@ size_t Padded(size_t bytes) {
 }
 
 absl::StatusOr<const KernelEntry*> FindKernel(const Reduction& reduction) {
-  const TensorView& input = reduction.input;
+  const TensorView& input = reduction.input();
   const KernelEntry* entry = BuiltinRegistry().Find(
-      IdOf(reduction.op), input.dtype, input.device.type);
+      *reduction.method(), DataTypeOf(reduction), input.device.type);
   if (entry != nullptr) return entry;
   return absl::UnavailableError(absl::StrFormat(
       "this build of treefold has no %s kernels", Name(input.device.type)));
 }
 
-absl::Status CheckMemory(const TensorView& input,
+absl::Status CheckMemory(const Reduction& reduction,
                          absl::Span<const TensorView> outputs) {
   std::array<Extent, kMaxOperands> extents;
-  TREEFOLD_ASSIGN_OR_RETURN(input_extent, ExtentOf(input));
-  extents[kInput] = input_extent;
+  size_t count = 0;
+  for (size_t i = 0; i < reduction.op->inputs.size(); ++i) {
+    if (reduction.inputs[i] == nullptr) continue;
+    TREEFOLD_ASSIGN_OR_RETURN(extent, ExtentOf(*reduction.inputs[i]));
+    extents[count++] = extent;
+  }
+  const size_t num_inputs = count;
   for (size_t i = 0; i < outputs.size(); ++i) {
     TREEFOLD_ASSIGN_OR_RETURN(extent, ExtentOf(outputs[i]));
     if (MayOverlapItself(outputs[i])) {
       return absl::FailedPreconditionError(
           absl::StrFormat("elements of output %d share memory", i));
     }
-    for (size_t other = 0; other < kFirstOutput + i; ++other) {
+    for (size_t other = 0; other < count; ++other) {
       if (!extent.Overlaps(extents[other])) continue;
       return absl::FailedPreconditionError(
           absl::StrFormat("output %d shares memory with %s", i,
-                          other == kInput ? "the input" : "another output"));
+                          other < num_inputs ? "an input" : "another output"));
     }
-    extents[kFirstOutput + i] = extent;
+    extents[count++] = extent;
   }
   return absl::OkStatus();
+}
+
+bool IsEmpty(absl::Span<const TensorView> outputs) {
+  return std::ranges::all_of(outputs, &TensorView::empty);
 }
 
 absl::Status Launch(const Kernel& kernel, const Plan& plan,
@@ -72,9 +82,9 @@ absl::Status Run(const Reduction& reduction,
                  absl::Span<const TensorView> outputs,
                  const Resources& resources, ScratchSource get_scratch) {
   TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction, outputs));
-  TREEFOLD_RETURN_IF_ERROR(CheckMemory(reduction.input, outputs));
+  TREEFOLD_RETURN_IF_ERROR(CheckMemory(reduction, outputs));
   TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction));
-  if (!outputs[0].empty()) {
+  if (!IsEmpty(outputs)) {
     TREEFOLD_RETURN_IF_ERROR(Launch(*entry->kernel,
                                     MakePlan(reduction, outputs, entry->order),
                                     resources, get_scratch));
@@ -88,7 +98,7 @@ absl::StatusOr<size_t> ScratchBytes(const Reduction& reduction,
                                     const Resources& resources) {
   TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction, outputs));
   TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction));
-  if (outputs[0].empty()) return 0;
+  if (IsEmpty(outputs)) return 0;
   TREEFOLD_ASSIGN_OR_RETURN(
       bytes, entry->kernel->ScratchBytes(
                  MakePlan(reduction, outputs, entry->order), resources));

@@ -19,7 +19,7 @@ namespace treefold {
 using ScratchSource = absl::FunctionRef<void*(size_t bytes)>;
 
 // `reduction` must have passed CheckReduction. Nothing is written unless the
-// rest of the call is valid too. Outputs that share memory with the input, or
+// rest of the call is valid too. Outputs that share memory with an input, or
 // among themselves, are a FailedPrecondition error.
 absl::Status Run(const Reduction& reduction,
                  absl::Span<const TensorView> outputs,

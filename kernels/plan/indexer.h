@@ -8,9 +8,9 @@
 
 namespace treefold {
 
-// Operands are numbered: the input, then the outputs.
-inline constexpr int kInput = 0;
-inline constexpr int kFirstOutput = 1;
+// Operands are numbered: the inputs, then the outputs.
+inline constexpr int kInput = 0;  // The first.
+inline constexpr int kFirstOutput = kMaxInputs;
 inline constexpr int kMaxOperands = kFirstOutput + kMaxOutputs;
 
 struct Axis {

@@ -8,8 +8,17 @@
 #include "ops/dtype.h"
 #include "ops/limits.h"
 #include "ops/result.h"
+#include "ops/role.h"
 
 namespace treefold {
+
+struct Input {
+  const void* data;
+  DType dtype;
+  Role role;
+  bool is_absent;  // Then every element is `filler`, and its strides are 0.
+  float filler;
+};
 
 struct Output {
   void* data;
@@ -20,12 +29,18 @@ struct Output {
 // A validated call as plain data, for either device: `num_rows` independent
 // reductions of `row_length` elements each, however those lie in memory.
 struct Plan {
-  const void* input;
+  Input inputs[kMaxInputs];
   Output outputs[kMaxOutputs];
+  int num_inputs;
   int num_outputs;
 
+  // Data is converted to this and then, exactly, to the kernel's own type.
+  // Other floats go straight to its accumulator. No type here is complex.
+  DType dtype;
+  double parameter;
+
   int64_t num_rows;    // At least 1.
-  int64_t row_length;  // May be 0, and then `input` is not to be read.
+  int64_t row_length;  // May be 0, and then no element is to be touched.
 
   // Axes of size 1 are dropped, and neighbours that step evenly in every
   // operand are merged. A side with none left gets one of size 1 and stride 1.
@@ -33,11 +48,11 @@ struct Plan {
   int kept_rank;
   Axis axes[kMaxRank];  // The reduced ones, then the kept ones.
 
-  // Numbers a row's elements in the tree's order. Outputs with one result for
+  // Numbers a row's elements in the tree's order. Operands with one number for
   // each row have strides of 0 here.
   TREEFOLD_INLINE Indexer reduced() const { return {axes, reduced_rank}; }
 
-  // Numbers the rows in the input's memory order.
+  // Numbers the rows in the first input's memory order.
   TREEFOLD_INLINE Indexer kept() const {
     return {axes + reduced_rank, kept_rank};
   }

@@ -1,116 +1,199 @@
 #include "kernels/plan/planner.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
 namespace treefold {
 namespace {
 
-// Collects the reduced or the kept axes, innermost first, without those of
-// size 1. `count` receives the product of their sizes.
-absl::Span<Axis> Collect(const Reduction& reduction,
-                         absl::Span<const TensorView> outputs, bool reduced,
-                         Axis* axes, int64_t& count) {
-  const TensorView& input = reduction.input;
-  const bool same_rank = outputs[0].rank() == input.rank();
-  int output_axis = outputs[0].rank();
-  size_t rank = 0;
-  count = 1;
-  for (int axis = input.rank() - 1; axis >= 0; --axis) {
-    const bool is_reduced = reduction.axes.contains(axis);
-    if (same_rank || !is_reduced) --output_axis;
-    if (is_reduced != reduced || input.shape[axis] == 1) continue;
-    count *= input.shape[axis];
-    if (count == 0) return {axes, 0};
-    Axis& next = axes[rank++];
-    next = {input.shape[axis], {input.stride(axis)}};
-    if (reduced && !reduction.op->writes_elements()) continue;
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      next.strides[kFirstOutput + i] = outputs[i].stride(output_axis);
+// A tensor as one of a plan's operands.
+struct Operand {
+  // Of its axis that is `from_end` before its last, under broadcasting.
+  int64_t Stride(int from_end) const {
+    const int axis = tensor->rank() - 1 - from_end;
+    return axis < 0 || tensor->shape[axis] == 1 ? 0 : tensor->stride(axis);
+  }
+
+  const TensorView* tensor;
+  int number;
+  bool is_for_each_element;
+};
+
+class Planner {
+ public:
+  Planner(const Reduction& reduction, absl::Span<const TensorView> outputs,
+          Plan& plan)
+      : reduction_(reduction), plan_(plan) {
+    const Op& op = *reduction.op;
+    plan.dtype = DataTypeOf(reduction);
+    plan.parameter = reduction.parameter;
+    plan.num_inputs = static_cast<int>(op.inputs.size());
+    plan.num_outputs = static_cast<int>(outputs.size());
+    for (int i = 0; i < plan.num_inputs; ++i) {
+      const Role role = op.inputs[i].role;
+      if (const TensorView* input = reduction.inputs[i]) {
+        plan.inputs[i] = {input->data, PartOf(input->dtype), role};
+        Add({input, i, IsForEachElement(role)});
+      } else {
+        plan.inputs[i] = {
+            nullptr, DType::kFloat32, role, true,
+            static_cast<float>(op.inputs[i].if_absent.value_or(0))};
+      }
+    }
+    for (int i = 0; i < plan.num_outputs; ++i) {
+      const TensorView& output = outputs[i];
+      plan.outputs[i] = {output.data, PartOf(output.dtype), op.outputs[i]};
+      Add({&output, kFirstOutput + i, op.outputs[i] == Result::kElements});
     }
   }
-  return {axes, rank};
-}
 
-// Walks `axis` from its other end, in every operand.
-void Reverse(Axis& axis, DType input_dtype, Plan& plan) {
-  const auto last = [&](int operand, DType dtype) {
-    return (axis.size - 1) * axis.strides[operand] * Info(dtype).bytes;
-  };
-  plan.input =
-      static_cast<const std::byte*>(plan.input) + last(kInput, input_dtype);
-  for (int i = 0; i < plan.num_outputs; ++i) {
-    Output& output = plan.outputs[i];
-    output.data = static_cast<std::byte*>(output.data) +
-                  last(kFirstOutput + i, output.dtype);
+  // Under 2^63 elements leave at most 62 axes. So one for the parts of complex
+  // numbers, and one of padding, always fit.
+  void LayOutAxes(ElementOrder order) {
+    const absl::Span<Axis> reduced =
+        Collect(/*reduced=*/true, plan_.axes, plan_.row_length);
+    if (order == ElementOrder::kMemory) SortByAddress(reduced);
+    plan_.reduced_rank = Merge(reduced);
+
+    absl::Span<Axis> kept = Collect(
+        /*reduced=*/false, plan_.axes + plan_.reduced_rank, plan_.num_rows);
+    SortByAddress(kept);
+    if (parts() > 1) kept = WithPartsInnermost(kept);
+    plan_.kept_rank = Merge(kept);
   }
-  for (int64_t& stride : axis.strides) stride = -stride;
-}
 
-void SortByAddress(absl::Span<Axis> axes, DType input_dtype, Plan& plan) {
-  for (Axis& axis : axes) {
-    // The strides of an empty input have not been checked, and lead nowhere.
-    if (plan.row_length == 0) axis.strides[kInput] = 0;
-    if (axis.strides[kInput] < 0) Reverse(axis, input_dtype, plan);
+ private:
+  void Add(Operand operand) { storage_[num_operands_++] = operand; }
+
+  absl::Span<const Operand> operands() const {
+    return {storage_.data(), num_operands_};
   }
-  // Broadcast axes go outermost, which leaves the inner one contiguous.
-  std::ranges::sort(axes, {}, [](const Axis& axis) {
-    return static_cast<uint64_t>(axis.strides[kInput] - 1);
-  });
-}
 
-bool Continues(const Axis& inner, const Axis& outer) {
-  for (int operand = 0; operand < kMaxOperands; ++operand) {
-    if (outer.strides[operand] != inner.strides[operand] * inner.size) {
-      return false;
+  int parts() const {
+    return Info(reduction_.dtype()).kind == Kind::kComplex ? 2 : 1;
+  }
+
+  // Collects the reduced or the kept axes, innermost first, without those of
+  // size 1. `count` receives the product of their sizes.
+  absl::Span<Axis> Collect(bool reduced, Axis* axes, int64_t& count) const {
+    const TensorView& input = reduction_.input();
+    // The strides of an empty tensor have not been checked, and lead nowhere.
+    const bool has_elements = !input.empty();
+    size_t rank = 0;
+    int row_axes = 0;  // Of a tensor with a number for each row, so far.
+    count = 1;
+    for (int from_end = 0; from_end < input.rank(); ++from_end) {
+      const int axis = input.rank() - 1 - from_end;
+      const bool is_reduced = reduction_.axes.contains(axis);
+      if (reduction_.keepdims || !is_reduced) ++row_axes;
+      if (is_reduced != reduced || input.shape[axis] == 1) continue;
+      count *= input.shape[axis];
+      if (count == 0) return {axes, 0};
+
+      Axis& next = axes[rank++];
+      next = {input.shape[axis]};
+      for (const Operand& operand : operands()) {
+        if (operand.is_for_each_element ? !has_elements : reduced) continue;
+        next.strides[operand.number] =
+            parts() * operand.Stride(operand.is_for_each_element
+                                         ? from_end
+                                         : row_axes - 1);
+      }
+    }
+    return {axes, rank};
+  }
+
+  // Walks `axis` from its other end, in every operand.
+  void Reverse(Axis& axis) {
+    for (const Operand& operand : operands()) {
+      const int64_t last = (axis.size - 1) * axis.strides[operand.number] *
+                           Info(PartOf(operand.tensor->dtype)).bytes;
+      if (operand.number < kFirstOutput) {
+        const void*& data = plan_.inputs[operand.number].data;
+        data = static_cast<const std::byte*>(data) + last;
+      } else {
+        void*& data = plan_.outputs[operand.number - kFirstOutput].data;
+        data = static_cast<std::byte*>(data) + last;
+      }
+      axis.strides[operand.number] *= -1;
     }
   }
-  return true;
-}
 
-// Merges in place, and returns how many axes are left: at least one.
-int Merge(absl::Span<Axis> axes) {
-  Axis* last = axes.data();
-  if (axes.empty()) {
-    last->size = 1;
-    std::ranges::fill(last->strides, 1);
-    return 1;
-  }
-  for (const Axis& axis : axes.subspan(1)) {
-    if (Continues(*last, axis)) {
-      last->size *= axis.size;
-    } else {
-      *++last = axis;
+  void SortByAddress(absl::Span<Axis> axes) {
+    for (Axis& axis : axes) {
+      if (axis.strides[kInput] < 0) Reverse(axis);
     }
+    if (axes.size() < 2) return;
+    // Broadcast axes go outermost, which leaves the inner one contiguous.
+    std::ranges::sort(axes, {}, [](const Axis& axis) {
+      return static_cast<uint64_t>(axis.strides[kInput] - 1);
+    });
   }
-  return static_cast<int>(last - axes.data()) + 1;
-}
+
+  // The real and the imaginary parts are rows of their own.
+  absl::Span<Axis> WithPartsInnermost(absl::Span<Axis> kept) {
+    std::copy_backward(kept.begin(), kept.end(), kept.end() + 1);
+    *kept.data() = Pad(parts());
+    plan_.num_rows *= parts();
+    return {kept.data(), kept.size() + 1};
+  }
+
+  Axis Pad(int64_t size) const {
+    Axis axis = {size};
+    for (const Operand& operand : operands()) axis.strides[operand.number] = 1;
+    return axis;
+  }
+
+  bool Continues(const Axis& inner, const Axis& outer) const {
+    return std::ranges::all_of(operands(), [&](const Operand& operand) {
+      return outer.strides[operand.number] ==
+             inner.strides[operand.number] * inner.size;
+    });
+  }
+
+  // Merges in place, and returns how many axes are left: at least one.
+  int Merge(absl::Span<Axis> axes) const {
+    Axis* last = axes.data();
+    if (axes.empty()) {
+      *last = Pad(1);
+      return 1;
+    }
+    for (const Axis& axis : axes.subspan(1)) {
+      if (Continues(*last, axis)) {
+        last->size *= axis.size;
+      } else {
+        *++last = axis;
+      }
+    }
+    return static_cast<int>(last - axes.data()) + 1;
+  }
+
+  const Reduction& reduction_;
+  Plan& plan_;
+  std::array<Operand, kMaxOperands> storage_;
+  size_t num_operands_ = 0;
+};
 
 }  // namespace
 
+DType DataTypeOf(const Reduction& reduction) {
+  const DType asked = reduction.method()->ReadsAs(reduction.dtype());
+  const DType given = PartOf(reduction.input().dtype);
+  const bool only_widens = given != asked &&
+                           (reduction.op->inputs.size() == 1 ||
+                            reduction.op->inputs[1].role != Role::kData) &&
+                           !reduction.op->writes_elements() &&
+                           Holds(asked, given) &&
+                           Info(asked).accumulator == Info(given).accumulator;
+  return only_widens ? given : asked;
+}
+
 Plan MakePlan(const Reduction& reduction, absl::Span<const TensorView> outputs,
               ElementOrder order) {
-  const DType dtype = reduction.input.dtype;
   Plan plan;  // Clearing its unused axes would show in a tiny call.
-  plan.input = reduction.input.data;
-  plan.num_outputs = static_cast<int>(outputs.size());
-  for (int i = 0; i < plan.num_outputs; ++i) {
-    plan.outputs[i] = {outputs[i].data, outputs[i].dtype,
-                       reduction.op->outputs[i]};
-  }
-
-  // Under 2^63 elements leave at most 62 axes, so one of padding always fits.
-  const absl::Span<Axis> reduced =
-      Collect(reduction, outputs, /*reduced=*/true, plan.axes, plan.row_length);
-  if (order == ElementOrder::kMemory) SortByAddress(reduced, dtype, plan);
-  plan.reduced_rank = Merge(reduced);
-
-  const absl::Span<Axis> kept =
-      Collect(reduction, outputs, /*reduced=*/false,
-              plan.axes + plan.reduced_rank, plan.num_rows);
-  SortByAddress(kept, dtype, plan);
-  plan.kept_rank = Merge(kept);
+  Planner(reduction, outputs, plan).LayOutAxes(order);
   return plan;
 }
 

@@ -3,7 +3,7 @@
 
 #include "absl/types/span.h"
 #include "kernels/plan/plan.h"
-#include "ops/inference.h"
+#include "ops/reduction.h"
 #include "ops/tensor_view.h"
 
 namespace treefold {
@@ -13,9 +13,13 @@ enum class ElementOrder : uint8_t {
   kMemory,   // By address, for results that depend on no order or position.
 };
 
-// Plans a checked reduction whose outputs are not empty. Allocates nothing.
-// The input's strides come out non-negative on every axis that may be turned
-// round: the kept ones, and with kMemory the reduced ones too.
+// The plan's dtype. A conversion that can change no result is left out, so that
+// a kernel for the narrower type serves.
+DType DataTypeOf(const Reduction& reduction);
+
+// Plans a checked reduction that has rows. Allocates nothing.
+// The first input's strides come out non-negative on every axis that may be
+// turned round: the kept ones, and with kMemory the reduced ones too.
 Plan MakePlan(const Reduction& reduction, absl::Span<const TensorView> outputs,
               ElementOrder order);
 

@@ -7,44 +7,36 @@
 
 namespace treefold {
 
-// The extreme, and the position of the first NaN or else of the first element
-// that equals it.
-template <class V, class Goal>
+// What ValueReducer finds, and the position of the first element that is the
+// same.
+template <class V, class ValueReducer>
 struct ArgExtreme {
   using State = Indexed<V>;
+  using Screen = ValueReducer;
   static constexpr ReducerTraits kTraits = {.cost = 2};
 
   // If this wins, every element is as bad, and then the first is the answer.
   TREEFOLD_INLINE static State Identity() {
-    return {V(Goal::kWorst), IndexOf<V>(0)};
+    return {Screen::Identity(), IndexOf<V>(0)};
   }
-
   TREEFOLD_INLINE State MapIn(V x, IndexOf<V> position) const {
     return {x, position};
   }
-
   TREEFOLD_INLINE static State Reduce(State earlier, State later) {
-    const MaskOf<V> holds =
-        Goal::AsGood(earlier.value, later.value) || IsNaN(earlier.value);
-    return {Goal::Pick(earlier.value, later.value),
-            Select(holds, earlier.index, later.index)};
+    return {Screen::Reduce(earlier.value, later.value),
+            Select(Screen::Holds(earlier.value, later.value), earlier.index,
+                   later.index)};
   }
-
-  TREEFOLD_INLINE void MapOut(State total, V /*count*/, auto& out) const {
-    out.Put(Result::kValue, total.value);
-    out.Put(Result::kIndex, total.index);
+  TREEFOLD_INLINE void MapOut(State total, V /*count*/, auto& row) const {
+    row.Put(Result::kValue, total.value);
+    row.PutIndex(total.index);
   }
 };
 
 template <class V>
-struct ArgMax : ArgExtreme<V, Greatest> {
-  using Screen = Max<V>;
-};
-
+struct ArgMax : ArgExtreme<V, Max<V>> {};
 template <class V>
-struct ArgMin : ArgExtreme<V, Least> {
-  using Screen = Min<V>;
-};
+struct ArgMin : ArgExtreme<V, Min<V>> {};
 
 }  // namespace treefold
 

@@ -63,6 +63,26 @@ TREEFOLD_INLINE V ExtendedExp(V x, V carrier) {
   return AddToExponent(ExpNearZero(r), carried);
 }
 
+// exp(-kExpDepth) rounds to zero, but is normal once it is scaled by
+// 2^kExpHeadroom.
+template <class V>
+inline constexpr ScalarOf<V> kExpDepth = kIsFloat32<V> ? 104 : 746;
+template <class V>
+inline constexpr ScalarOf<V> kExpHeadroom = kIsFloat32<V> ? 32 : 64;
+
+// exp(x) for any x, to about 1 ulp.
+template <class V>
+TREEFOLD_INLINE V Exp(V x) {
+  constexpr ScalarOf<V> kFactor = kIsFloat32<V> ? 0x1p32 : 0x1p64;
+  const MaskOf<V> is_negative = x < V(0);
+  const V scaled = ExtendedExp(
+      x, Select(is_negative, V(kIntegerCarrier<V> + kExpHeadroom<V>),
+                V(kIntegerCarrier<V> - kExpHeadroom<V>)));
+  const V far = Select(is_negative, V(0), x * V(kInfinity));
+  return Select(Abs(x) < V(kExpDepth<V>),
+                scaled * Select(is_negative, V(1 / kFactor), V(kFactor)), far);
+}
+
 // log(m) for m in about [1 / sqrt 2, sqrt 2], to about 2 ulp: 2 atanh(u), where
 // u = (m - 1) / (m + 1).
 template <class V>

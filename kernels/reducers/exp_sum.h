@@ -21,24 +21,23 @@ class ExpSum : public Sum<V> {
   TREEFOLD_INLINE ExpSum(const Prior& /*prior*/, V maximum, V /*count*/)
       : maximum_(maximum),
         shift_(Select(Abs(maximum) < V(kShiftFrom), V(0), maximum)),
-        cutoff_(maximum - shift_ - V(kDepth)),
+        cutoff_(maximum - shift_ - V(kExpDepth<V>)),
         carrier_(CarrierFor(maximum - shift_)) {}
 
-  TREEFOLD_INLINE V MapIn(V x, IndexOf<V> /*position*/) const {
+  TREEFOLD_INLINE V MapIn(V x) const {
     const V shifted = x - shift_;
     return Select(shifted < cutoff_, V(0), ExtendedExp(shifted, carrier_));
   }
 
-  TREEFOLD_INLINE void MapOut(V total, V /*count*/, auto& out) const {
+  TREEFOLD_INLINE void MapOut(V total, V /*count*/, auto& row) const {
     const MaskOf<V> finite = IsFinite(maximum_);
     const V s = ScaledSum(total);
     const V exp_of_maximum = Select(maximum_ < V(0), V(0), maximum_);
-    out.Put(Result::kMaximum, maximum_);
-    out.Put(Result::kScaledSum, Select(finite, s, exp_of_maximum));
-    out.Put(Result::kValue, Select(finite, AddLog(maximum_, s), maximum_));
+    row.Put(Result::kMaximum, maximum_);
+    row.Put(Result::kScaledSum, Select(finite, s, exp_of_maximum));
+    row.Put(Result::kValue, Select(finite, AddLog(maximum_, s), maximum_));
   }
 
- protected:
   TREEFOLD_INLINE V maximum() const { return maximum_; }
 
   // The sum of exp(x - maximum), which is at least 1.
@@ -46,17 +45,23 @@ class ExpSum : public Sum<V> {
     return total / ExtendedExp(maximum_ - shift_, carrier_);
   }
 
+  // Its logarithm, or NaN if the maximum is not finite.
+  TREEFOLD_INLINE V LogScaledSum(V total) const {
+    return Select(IsFinite(maximum_), AddLog(V(0), ScaledSum(total)), V(kNaN));
+  }
+
+  // Likewise.
+  TREEFOLD_INLINE V Reciprocal(V total) const {
+    return Select(IsFinite(maximum_), V(1) / total, V(kNaN));
+  }
+
  private:
   // From here up, ExtendedExp cannot take x, but x - maximum is exact.
   static constexpr float kShiftFrom = kIsFloat32<V> ? 0x1p16F : 0x1p32F;
-  // This far under the maximum, a probability rounds to zero.
-  static constexpr float kDepth = kIsFloat32<V> ? 104 : 746;
-  // The largest term's exponent. It keeps a term at kDepth normal.
-  static constexpr float kTopExponent = kIsFloat32<V> ? 32 : 64;
 
   TREEFOLD_INLINE static V CarrierFor(V top) {
     const V zero = V(kIntegerCarrier<V>);
-    return zero + V(kTopExponent) - (CarriedLog2OfExp(top, zero) - zero);
+    return zero + V(kExpHeadroom<V>) - (CarriedLog2OfExp(top, zero) - zero);
   }
 
   V maximum_;

@@ -1,13 +1,15 @@
 // The vocabulary that reducers are written in, on plain numbers: what a CUDA
 // thread and the portable CPU target use. The SIMD targets overload the same
 // names for vectors. Beside these, lanes have + - * /, comparisons, && || and !
-// on masks, and V(x) for a constant. Every one is exact under IEEE 754.
+// on masks, V(x) for a constant, and + and == on positions. Every one is exact
+// under IEEE 754. Lanes hold float, double, int64_t or uint64_t; integers wrap.
 
 #ifndef TREEFOLD_KERNELS_REDUCERS_LANES_H_
 #define TREEFOLD_KERNELS_REDUCERS_LANES_H_
 
 #include <bit>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -24,7 +26,8 @@ struct LaneTypes {
   using Index = typename V::Index;
 };
 
-template <std::floating_point T>
+template <class T>
+  requires std::is_arithmetic_v<T>
 struct LaneTypes<T> {
   using Scalar = T;
   using Mask = bool;
@@ -38,6 +41,8 @@ using MaskOf = typename LaneTypes<V>::Mask;
 template <class V>
 using IndexOf = typename LaneTypes<V>::Index;
 
+template <class V>
+inline constexpr bool kIsFloat = std::is_floating_point_v<ScalarOf<V>>;
 template <class V>
 inline constexpr bool kIsFloat32 = std::is_same_v<ScalarOf<V>, float>;
 
@@ -70,6 +75,12 @@ TREEFOLD_INLINE T Fma(T a, T b, T c) {
 }
 
 template <std::floating_point T>
+TREEFOLD_INLINE T Sqrt(T x) {
+  return std::sqrt(x);
+}
+
+template <class T>
+  requires std::is_arithmetic_v<T>
 TREEFOLD_INLINE bool IsNaN(T x) {
   return x != x;  // NOLINT(misc-redundant-expression)
 }
@@ -94,6 +105,22 @@ TREEFOLD_INLINE T MaxOrNaN(T a, T b) {
 template <std::floating_point T>
 TREEFOLD_INLINE T MinOrNaN(T a, T b) {
   return -MaxOrNaN(-a, -b);
+}
+
+template <std::integral T>
+TREEFOLD_INLINE T MaxOrNaN(T a, T b) {
+  return b > a ? b : a;
+}
+
+template <std::integral T>
+TREEFOLD_INLINE T MinOrNaN(T a, T b) {
+  return b < a ? b : a;
+}
+
+// Whether they are equal, or both NaN.
+template <class V>
+TREEFOLD_INLINE MaskOf<V> IsSame(V a, V b) {
+  return a == b || (IsNaN(a) && IsNaN(b));
 }
 
 // floor(log2(x)) of a positive normal x.

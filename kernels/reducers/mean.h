@@ -9,6 +9,20 @@
 
 namespace treefold {
 
+// Under one over any count, so that the sum of finite numbers times this is
+// finite.
+inline constexpr float kMeanScale = 0x1p-64F;
+
+// Undoes kMeanScale. A mean of finite numbers stays finite, even if rounding
+// has raised it.
+template <class V>
+TREEFOLD_INLINE V UnscaledMean(V scaled) {
+  constexpr ScalarOf<V> kLargest = std::numeric_limits<ScalarOf<V>>::max();
+  const V mean = scaled * V(1 / kMeanScale);
+  return Select(IsFinite(scaled),
+                MinOrNaN(MaxOrNaN(mean, V(-kLargest)), V(kLargest)), mean);
+}
+
 // The sum over the count. A row whose sum is not finite is summed again, scaled
 // down, in case it only overflowed.
 template <class V>
@@ -21,31 +35,18 @@ class Mean : public Sum<V> {
 
   TREEFOLD_INLINE MaskOf<V> Needed() const { return !IsFinite(mean_); }
 
-  TREEFOLD_INLINE V MapIn(V x, IndexOf<V> /*position*/) const {
-    return x * V(1 / kHeadroom);
+  TREEFOLD_INLINE V MapIn(V x) const { return x * V(kMeanScale); }
+
+  TREEFOLD_INLINE void MapOut(V scaled_sum, V count, auto& row) const {
+    row.Put(Result::kValue, Value(scaled_sum, count));
   }
 
-  TREEFOLD_INLINE void MapOut(V scaled_sum, V count, auto& out) const {
-    V mean = mean_;
-    if (AnyLane(Needed())) {
-      mean = Select(Needed(), ScaledBack(scaled_sum / count), mean);
-    }
-    out.Put(Result::kValue, mean);
+  TREEFOLD_INLINE V Value(V scaled_sum, V count) const {
+    if (!AnyLane(Needed())) return mean_;
+    return Select(Needed(), UnscaledMean(scaled_sum / count), mean_);
   }
 
  private:
-  // More than any count, so the scaled sum of finite numbers is finite.
-  static constexpr float kHeadroom = 0x1p64F;
-  static constexpr ScalarOf<V> kLargest =
-      std::numeric_limits<ScalarOf<V>>::max();
-
-  // A mean of finite numbers stays finite, even if rounding has raised it.
-  TREEFOLD_INLINE static V ScaledBack(V scaled) {
-    const V mean = scaled * V(kHeadroom);
-    return Select(IsFinite(scaled),
-                  MinOrNaN(MaxOrNaN(mean, V(-kLargest)), V(kLargest)), mean);
-  }
-
   V mean_;
 };
 

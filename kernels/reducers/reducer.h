@@ -5,29 +5,41 @@
 //   using State = ...;                   // V, Indexed<V>, or a struct of Vs
 //   static constexpr ReducerTraits kTraits;
 //   static State Identity();             // Reduce(s, Identity()) is s
-//   State MapIn(V x, IndexOf<V> position) const;
+//   State MapIn(V x, ...) const;         // One V for each of kTraits.reads
 //   static State Reduce(State earlier, State later);  // Commutes, or Indexed
-//   void MapOut(State total, V count, auto& out) const;  // out.Put(Result, v)
+//   void MapOut(State total, V count, auto& row) const;
 //
-// One that needs an earlier pass over the row names that pass's reducer, and is
-// built from its outcome. Its data members are all Vs.
+// `row` takes the results, and has what the call gives beside the elements:
+//
+//   void Put(Result, V);   void PutIndex(IndexOf<V>);
+//   V parameter() const;   V input(int i) const;  // The i-th of role ROW
+//   Label<V> label() const;
+//
+// A reducer's data members are all Vs. It is built by default, or else by
+//
+//   static Reducer For(const auto& row);
+//
+// or, if it needs an earlier pass over the row, from that pass's outcome:
 //
 //   using Prior = ...;
 //   Reducer(const Prior& prior, Prior::State total, V count);
-//   MaskOf<V> Needed() const;  // Optional: where false, any total will do
+//   MaskOf<V> Needed() const;  // Optional
 //
-// One whose state is Indexed names the reducer that finds the same value
-// without its position. Drivers run that, and search only where it succeeds.
+// A driver may skip a pass that is not Needed. Its total is then the prior's if
+// that has the same type, and else means nothing.
+//
+// One whose state is Indexed has the element's position as MapIn's last
+// argument. It names the reducer that finds the same value without a position.
+// Drivers run that, and search only where it succeeds.
 //
 //   using Screen = ...;
 //
-// One that yields a number for each element has this MapOut instead:
+// One that yields a number for each element returns this from MapOut:
 //
-//   struct ElementMap {                  // Its data members are all Vs
-//     static constexpr bool kUsesMapped; // Whether it reads `mapped`
-//     V operator()(V x, State mapped) const;  // mapped is MapIn(x)
+//   struct ElementMap {                  // Its members are Vs or positions
+//     static constexpr MapTraits kTraits;
+//     V operator()(V x, ...) const;      // The arguments that kTraits lists
 //   };
-//   ElementMap MapOut(State total) const;
 
 #ifndef TREEFOLD_KERNELS_REDUCERS_REDUCER_H_
 #define TREEFOLD_KERNELS_REDUCERS_REDUCER_H_
@@ -39,13 +51,45 @@
 
 namespace treefold {
 
+// How many of the op's first inputs a function takes for each element.
+struct Reads {
+  int data = 1;
+  int coefficients = 0;  // If there are any, `data` is all that the op has.
+
+  constexpr int size() const { return data + coefficients; }
+};
+
 struct ReducerTraits {
   // The time that this pass takes for an element, in units of a sum's.
   int cost;
   // Whether the grouping can change the bits, so that drivers keep to the tree.
   bool needs_tree;
-  // Whether it only compares and picks, so that 16-bit input can stay packed.
+  // Whether only a row's extremes and NaNs bear on it, so that narrow input can
+  // stay packed.
   bool stays_packed;
+  Reads reads;
+};
+
+// An element map's arguments, in order.
+struct MapTraits {
+  Reads reads;
+  bool uses_mapped;    // The State that MapIn gives for this element.
+  bool uses_position;  // An IndexOf<V>.
+};
+
+// What a row's label picks.
+template <class V>
+struct Label {
+  static constexpr int kIgnored = -1;
+
+  TREEFOLD_INLINE MaskOf<V> is_ignored() const {
+    return position == IndexOf<V>(kIgnored);
+  }
+
+  // kIgnored if the label is the call's parameter. If it is out of range, this
+  // is 0 and the element is NaN.
+  IndexOf<V> position;
+  V element;
 };
 
 // A state that knows where in the row its value is. Drivers may count positions
@@ -75,6 +119,72 @@ concept IsConditional = requires(const R reducer) { reducer.Needed(); };
 
 template <class R>
 concept WritesElements = requires { typename R::ElementMap; };
+
+// A reducer that has no Prior.
+template <class R>
+TREEFOLD_INLINE R FirstReducer([[maybe_unused]] const auto& row) {
+  if constexpr (requires { R::For(row); }) {
+    return R::For(row);
+  } else {
+    return R();
+  }
+}
+
+// function(input(0), ..., input(kCount - 1), rest...).
+template <int kCount>
+TREEFOLD_INLINE auto CallWith(const auto& function, const auto& input,
+                              const auto&... rest) {
+  if constexpr (kCount == 0) {
+    return function(rest...);
+  } else {
+    return CallWith<kCount - 1>(
+        function, input, input(std::integral_constant<int, kCount - 1>()),
+        rest...);
+  }
+}
+
+// Calls MapIn on one element. input(i) is that of the op's input number i.
+template <class R>
+TREEFOLD_INLINE typename R::State MapElementIn(
+    const R& reducer, const auto& input,
+    [[maybe_unused]] const auto& position) {
+  constexpr int kCount = R::kTraits.reads.size();
+  const auto map_in = [&](const auto&... all) { return reducer.MapIn(all...); };
+  if constexpr (kIsIndexed<typename R::State>) {
+    return CallWith<kCount>(map_in, input, position);
+  } else {
+    return CallWith<kCount>(map_in, input);
+  }
+}
+
+// Calls an element map likewise, and mapped() only if the map uses it.
+template <class Map>
+TREEFOLD_INLINE auto MapElementOut(const Map& map, const auto& input,
+                                   [[maybe_unused]] const auto& mapped,
+                                   [[maybe_unused]] const auto& position) {
+  constexpr MapTraits kTraits = Map::kTraits;
+  const auto call = [&](const auto&... rest) {
+    if constexpr (kTraits.uses_position) {
+      return CallWith<kTraits.reads.size()>(map, input, rest..., position);
+    } else {
+      return CallWith<kTraits.reads.size()>(map, input, rest...);
+    }
+  };
+  if constexpr (kTraits.uses_mapped) {
+    return call(mapped());
+  } else {
+    return call();
+  }
+}
+
+// All that the passes and the map of R read for an element.
+template <class R>
+inline constexpr Reads kAllReads = R::kTraits.reads;
+template <WritesElements R>
+inline constexpr Reads kAllReads<R> = R::ElementMap::kTraits.reads.size() >
+                                              R::kTraits.reads.size()
+                                          ? R::ElementMap::kTraits.reads
+                                          : R::kTraits.reads;
 
 // The passes over a row that R takes, its own included.
 template <class R>

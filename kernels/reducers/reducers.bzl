@@ -1,47 +1,81 @@
 """The list of reducers, from which both devices generate their kernels."""
 
-# The catalog's name for a reducer: (its class template, its header).
-REDUCERS = {
-    "arg_max": ("ArgMax", "arg_extreme.h"),
-    "arg_min": ("ArgMin", "arg_extreme.h"),
-    "exp_sum": ("ExpSum", "exp_sum.h"),
-    "log_softmax": ("LogSoftmax", "softmax.h"),
-    "max": ("Max", "extreme.h"),
-    "mean": ("Mean", "mean.h"),
-    "min": ("Min", "extreme.h"),
-    "softmax": ("Softmax", "softmax.h"),
-    "sum": ("Sum", "sum.h"),
-}
+# Names of the types in elements.h.
+WIDE = ["float", "double"]
+COMMON = ["BFloat16"] + WIDE
+FLOATS = ["Float16"] + COMMON
+_WIDE_INTEGERS = ["int64_t", "uint64_t"]
+_INTEGERS = ["int8_t", "uint8_t", "int16_t", "int32_t"] + _WIDE_INTEGERS
 
-def _write_impl(ctx):
-    ctx.actions.write(ctx.outputs.out, ctx.attr.text)
-
-_write = rule(_write_impl, attrs = {"out": attr.output(), "text": attr.string()})
-
-def reducer_sources(name, template, extension):
-    """Writes one source file for each reducer, so that they compile in parallel.
+def reducer(template, header, cpu = WIDE, packed = [], wraps = False):
+    """Describes a reducer. Types that have no kernel of their own are converted as they are read.
 
     Args:
-      name: the folder for the files.
-      template: a file's text after the reducer's header; {reducer} is its class template.
-      extension: of the files.
+      template: its class template.
+      header: that defines it.
+      cpu: the element types that have a CPU kernel. CUDA has one for each of their accumulators.
+      packed: those that also have CUDA kernels which keep the elements packed in registers.
+      wraps: whether its integer results wrap, so that one kernel can serve signed and unsigned.
 
     Returns:
-      The files.
+      A struct of these.
     """
-    files = []
-    for key, (reducer, header) in REDUCERS.items():
-        files.append("%s/%s%s" % (name, key, extension))
-        text = '#include "kernels/reducers/%s"\n%s' % (header, template.replace("{reducer}", reducer))
-        _write(name = "%s_%s" % (name, key), out = files[-1], text = text)
-    return files
+    return struct(template = template, header = header, cpu = cpu, packed = packed, wraps = wraps)
 
-def reducer_list(name):
-    """Writes `<name>.inc`, which has TREEFOLD_REDUCER("name", Template) for each reducer."""
-    lines = ['TREEFOLD_REDUCER("%s", %s)\n' % (key, reducer) for key, (reducer, _) in REDUCERS.items()]
-    _write(name = name, out = name + ".inc", text = "".join(lines))
+def _builtin(template, header, **kwargs):
+    return reducer(template, "kernels/reducers/" + header, **kwargs)
 
-def reducer_includes(name):
-    """Writes `<name>.h`, which includes every reducer."""
-    lines = {'#include "kernels/reducers/%s"\n' % header: None for _, header in REDUCERS.values()}
-    _write(name = name, out = name + ".h", text = "".join(lines.keys()))
+# A family: {the catalog's name for a reducer: the reducer}. On the CPU a family is compiled as one,
+# so that its reducers share the code of the passes that they have in common.
+FAMILIES = {
+    "extremes": {
+        "abs_max": _builtin("AbsMax", "magnitudes.h", cpu = COMMON),
+        "all": _builtin("All", "truth.h", cpu = ["Bool"]),
+        "any": _builtin("Any", "truth.h", cpu = ["Bool"]),
+        "arg_max": _builtin("ArgMax", "arg_extreme.h", cpu = FLOATS + ["int32_t"] + _WIDE_INTEGERS, packed = FLOATS),
+        "arg_min": _builtin("ArgMin", "arg_extreme.h", cpu = FLOATS + ["int32_t"] + _WIDE_INTEGERS, packed = FLOATS),
+        "max": _builtin("Max", "extreme.h", cpu = FLOATS + ["Bool"] + _INTEGERS, packed = FLOATS),
+        "min": _builtin("Min", "extreme.h", cpu = FLOATS + ["Bool"] + _INTEGERS, packed = FLOATS),
+        "min_max": _builtin("MinMax", "extreme.h", cpu = FLOATS + _INTEGERS),
+    },
+    "gradients": {
+        "dot": _builtin("Dot", "sum.h", cpu = COMMON + ["int64_t"], wraps = True),
+        "log_softmax_backward": _builtin("LogSoftmaxBackward", "softmax_backward.h", cpu = COMMON),
+        "norm_backward": _builtin("NormBackward", "normalize_backward.h", cpu = COMMON),
+        "norm_weight_backward": _builtin("NormWeightBackward", "normalize_backward.h", cpu = COMMON),
+        "softmax_backward": _builtin("SoftmaxBackward", "softmax_backward.h", cpu = COMMON),
+    },
+    "logits": {
+        "cross_entropy": _builtin("CrossEntropy", "cross_entropy.h", cpu = FLOATS, packed = ["BFloat16", "float"]),
+        "cross_entropy_backward": _builtin("CrossEntropyBackward", "cross_entropy.h", cpu = COMMON),
+        "entropy": _builtin("Entropy", "entropy.h", cpu = COMMON),
+        "entropy_backward": _builtin("EntropyBackward", "entropy.h"),
+        "exp_sum": _builtin("ExpSum", "exp_sum.h", cpu = FLOATS, packed = FLOATS),
+        "log_softmax": _builtin("LogSoftmax", "softmax.h", cpu = FLOATS, packed = FLOATS),
+        "softmax": _builtin("Softmax", "softmax.h", cpu = FLOATS, packed = FLOATS),
+    },
+    "others": {
+        "abs_min": _builtin("AbsMin", "magnitudes.h"),
+        "abs_sum": _builtin("AbsSum", "magnitudes.h", cpu = COMMON),
+        "distance": _builtin("Distance", "squares.h", cpu = COMMON),
+        "nan_arg_max": _builtin("NanArgMax", "skip_nan.h"),
+        "nan_arg_min": _builtin("NanArgMin", "skip_nan.h"),
+        "nan_max": _builtin("NanMax", "skip_nan.h"),
+        "nan_mean": _builtin("NanMean", "skip_nan.h"),
+        "nan_min": _builtin("NanMin", "skip_nan.h"),
+        "nan_sum": _builtin("NanSum", "skip_nan.h", cpu = COMMON),
+        "product": _builtin("Product", "product.h", cpu = WIDE + ["int64_t"], wraps = True),
+    },
+    "sums": {
+        "mean": _builtin("Mean", "mean.h", cpu = FLOATS, packed = FLOATS),
+        "norm": _builtin("Norm", "squares.h", cpu = FLOATS, packed = ["BFloat16", "float"]),
+        "rms_norm": _builtin("RmsNorm", "normalize.h", cpu = COMMON),
+        "standardize": _builtin("Standardize", "normalize.h", cpu = COMMON),
+        "sum": _builtin("Sum", "sum.h", cpu = FLOATS + ["Bool", "uint8_t", "int32_t", "int64_t"], packed = FLOATS, wraps = True),
+        "variance": _builtin("Variance", "variance.h", cpu = COMMON, packed = ["BFloat16", "float"]),
+    },
+}
+
+def includes(reducers):
+    """The lines that include these reducers."""
+    return "".join({'#include "%s"\n' % each.header: None for each in reducers}.keys())

@@ -3,7 +3,6 @@
 #ifndef TREEFOLD_KERNELS_REDUCERS_SOFTMAX_H_
 #define TREEFOLD_KERNELS_REDUCERS_SOFTMAX_H_
 
-#include "kernels/reducers/exp_log.h"
 #include "kernels/reducers/exp_sum.h"
 #include "kernels/reducers/reducer.h"
 
@@ -14,7 +13,7 @@ struct Softmax : ExpSum<V> {
   using ExpSum<V>::ExpSum;
 
   struct ElementMap {
-    static constexpr bool kUsesMapped = true;
+    static constexpr MapTraits kTraits = {.uses_mapped = true};
 
     // term / total without a division: the residual corrects the last bit.
     TREEFOLD_INLINE V operator()(V /*x*/, V term) const {
@@ -26,8 +25,8 @@ struct Softmax : ExpSum<V> {
     V reciprocal;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(V total) const {
-    return {-total, Select(IsFinite(this->maximum()), V(1) / total, V(kNaN))};
+  TREEFOLD_INLINE ElementMap MapOut(V total, V /*count*/, auto& /*row*/) const {
+    return {-total, this->Reciprocal(total)};
   }
 };
 
@@ -36,20 +35,16 @@ struct LogSoftmax : ExpSum<V> {
   using ExpSum<V>::ExpSum;
 
   struct ElementMap {
-    static constexpr bool kUsesMapped = false;
+    static constexpr MapTraits kTraits = {};
 
-    TREEFOLD_INLINE V operator()(V x, V /*term*/) const {
-      return x - maximum - log_sum;
-    }
+    TREEFOLD_INLINE V operator()(V x) const { return x - maximum - log_sum; }
 
     V maximum;
     V log_sum;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(V total) const {
-    const V maximum = this->maximum();
-    const V log_sum = AddLog(V(0), this->ScaledSum(total));
-    return {maximum, Select(IsFinite(maximum), log_sum, V(kNaN))};
+  TREEFOLD_INLINE ElementMap MapOut(V total, V /*count*/, auto& /*row*/) const {
+    return {this->maximum(), this->LogScaledSum(total)};
   }
 };
 

@@ -1,0 +1,32 @@
+// The norms of order 1, inf and -inf.
+
+#ifndef TREEFOLD_KERNELS_REDUCERS_MAGNITUDES_H_
+#define TREEFOLD_KERNELS_REDUCERS_MAGNITUDES_H_
+
+#include "kernels/reducers/extreme.h"
+#include "kernels/reducers/reducer.h"
+#include "kernels/reducers/sum.h"
+
+namespace treefold {
+
+template <class V>
+struct AbsSum : Sum<V> {
+  TREEFOLD_INLINE V MapIn(V x) const { return Abs(x); }
+};
+
+template <class V>
+struct AbsMax : Max<V> {
+  TREEFOLD_INLINE static V Identity() { return V(0); }
+  TREEFOLD_INLINE V MapIn(V x) const { return Abs(x); }
+};
+
+template <class V>
+struct AbsMin : Min<V> {
+  static constexpr ReducerTraits kTraits = {.cost = 1};
+
+  TREEFOLD_INLINE V MapIn(V x) const { return Abs(x); }
+};
+
+}  // namespace treefold
+
+#endif  // TREEFOLD_KERNELS_REDUCERS_MAGNITUDES_H_
