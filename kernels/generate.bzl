@@ -5,10 +5,10 @@ def _write_impl(ctx):
 
 _write = rule(_write_impl, attrs = {"out": attr.output(), "text": attr.string()})
 
-def source(path, text):
-    """Declares a file of this package with this text, and returns its path."""
-    _write(name = "write_" + path, out = path, text = text)
-    return path
+def source(name, text):
+    """Declares a file of this package with this text, and returns its name."""
+    _write(name = "write_" + name, out = name, text = text)
+    return name
 
 def kernel_list(function, header, parts):
     """The text of a source that joins lists of kernels.
