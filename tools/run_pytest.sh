@@ -2,6 +2,7 @@
 # Usage: run_pytest.sh PYTHON PACKAGE_FOLDER PYTEST_ARGUMENT...
 set -eu
 python=$1
+export HF_HOME="${HF_HOME:-${XDG_CACHE_HOME:-${HOME:-$TEST_TMPDIR}/.cache}/huggingface}"
 export PYTHONPATH="$PWD/$2" PYTHONDONTWRITEBYTECODE=1 HOME="$TEST_TMPDIR"
 export HYPOTHESIS_STORAGE_DIRECTORY="$TEST_TMPDIR/hypothesis"
 shift 2
