@@ -18,52 +18,56 @@ import torch
 if tuple(map(int, torch.__version__.split(".")[:2])) < (2, 10):
     raise ImportError(f"treefold.torch needs torch 2.10 or later, and found {torch.__version__}")
 
-from treefold import _torch_plugin  # It links to the libraries that torch has just loaded.
+# The plugin links to the libraries that torch has just loaded.
+from treefold import _torch_compile, _torch_plugin
 
 __all__ = ["disable", "enable", "enabled", "is_enabled"]
 
 _lock = threading.RLock()
-_strict: bool | None = None  # None while disabled.
+_options: dict[str, bool] | None = None  # None while disabled.
 
 
-def enable(*, strict: bool = False) -> None:
+def enable(*, strict: bool = False, compile: bool = True) -> None:
     """Takes over torch's reductions, in every thread of the process.
 
     What treefold does not serve runs on torch's own kernel and is counted in `treefold.stats()`;
-    with `strict`, it raises RuntimeError instead.
+    with `strict`, it raises RuntimeError instead. Without `compile`, Inductor generates its own
+    code for these ops.
     """
-    global _strict
+    global _options
     with _lock:
         _define_stock_operators()
         _torch_plugin.enable(bool(strict))
-        _strict = bool(strict)
+        _torch_compile.switch(bool(compile))
+        _options = {"strict": strict, "compile": compile}
 
 
 def disable() -> None:
     """Gives torch its own kernels back."""
-    global _strict
+    global _options
     with _lock:
         _torch_plugin.disable()
-        _strict = None
+        _torch_compile.switch(False)
+        _options = None
 
 
 def is_enabled() -> bool:
     """Whether treefold has taken over torch's reductions."""
-    return _strict is not None
+    return _options is not None
 
 
 @contextlib.contextmanager
-def enabled(*, strict: bool = False) -> Iterator[None]:
+def enabled(*, strict: bool = False, compile: bool = True) -> Iterator[None]:
     """`enable` for the length of a `with` block, which then restores the earlier state."""
-    earlier = _strict
-    enable(strict=strict)
+    earlier = _options
+    enable(strict=strict, compile=compile)
     try:
         yield
     finally:
         if earlier is None:
             disable()
         else:
-            enable(strict=earlier)
+            enable(**earlier)
 
 
 @functools.cache

@@ -1,0 +1,122 @@
+"""An opaque twin of each aten operator that the plugin overrides.
+
+A twin calls its aten operator, as eager code does. The compiler cannot see into it, and so neither
+decomposes it, nor matches it in a pattern, nor generates code for it.
+
+Generated code relies on the layouts and dtypes that tracing predicted, and torch's predictions for
+these operators are not always what its kernels return. So a twin takes them as two leading
+arguments, and holds its results to them.
+"""
+
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch._ops import OpOverload
+
+from treefold import _torch_plugin
+
+Decomposition = Callable[..., Any]
+
+# Tracing leaves these forms of batch norm, whose kernels call the plain one.
+_TRACED_FORMS = ("", "_functional", "_no_training")
+# Inductor turns some of these into a sum that it fuses with the multiplication.
+_MATRIX_PRODUCTS = {"aten::addmm", "aten::addmv", "aten::bmm", "aten::mm", "aten::mv"}
+_NORM_PARAMETERS = {"weight", "bias", "running_mean"}
+
+_library = torch.library.Library("treefold", "FRAGMENT")
+_twins: dict[OpOverload, OpOverload] = {}
+
+
+def define() -> None:
+    """Adds the twins to torch's dispatcher."""
+    for operator in _overridden():
+        name = "eager_" + operator.__name__.replace(".", "_")
+        signature = str(operator._schema).partition("(")[2]
+        _library.define(f"{name}(int[] dim_order, ScalarType[] dtypes, {signature}")
+        twin = _twins[operator] = getattr(torch.ops.treefold, name).default
+        kernel = functools.partial(_run, operator)
+        _library.impl(twin, kernel, "CompositeExplicitAutograd")
+        torch.library.register_fake(twin, kernel, lib=_library)
+
+
+def swap_into(table: Mapping[OpOverload, Decomposition]) -> dict[OpOverload, Decomposition]:
+    """A copy of a table of decompositions, which turns the overridden operators into twins."""
+    devices = {key.lower() for key in _torch_plugin.dispatch_keys()}
+    open_products = 0
+
+    def swap(operator: OpOverload, *args: Any, **kwargs: Any) -> Any:
+        if args[0].device.type in devices and not open_products:
+            return _twins[operator](*_predict(operator, args, kwargs), *args, **kwargs)
+        return table[operator](*args, **kwargs) if operator in table else NotImplemented
+
+    def leave(product: OpOverload, *args: Any, **kwargs: Any) -> Any:
+        nonlocal open_products
+        open_products += 1
+        try:
+            return table[product](*args, **kwargs)
+        finally:
+            open_products -= 1
+
+    products = [op for op in table if op.name().partition(".")[0] in _MATRIX_PRODUCTS]
+    return {
+        **table,
+        **{product: functools.partial(leave, product) for product in products},
+        **{operator: functools.partial(swap, operator) for operator in _twins},
+    }
+
+
+def _overridden() -> Iterator[OpOverload]:
+    """All that a traced graph can hold of the plugin's operators: `sum` reaches `sum.dim`, too."""
+    names = {overload.partition(".")[0] for overload in _torch_plugin.stock_operators()}
+    for name in sorted({name + form for name in names for form in _TRACED_FORMS}):
+        packet = getattr(torch.ops.aten, name, None)
+        for variant in packet.overloads() if packet else ():
+            operator = getattr(packet, variant)
+            # TorchScript has overloads of its own, such as the sum of a list.
+            if torch._C._dispatch_has_kernel(operator.name()) and not operator._schema.is_mutable:
+                yield operator
+
+
+def _predict(
+    operator: OpOverload, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> tuple[list[int], list[torch.dtype]]:
+    """The order of the first result's axes in memory, and each result's dtype."""
+    from torch.fx.experimental.proxy_tensor import disable_proxy_modes_tracing
+
+    with disable_proxy_modes_tracing():
+        first, *others = _as_sequence(operator(*args, **kwargs))
+        dim_order = [] if first is None or first.is_contiguous() else list(first.dim_order())
+    # Where a norm layer's parameters are wider than its input, so are its statistics.
+    parameters = [
+        value.dtype
+        for argument, value in zip(operator._schema.arguments, args, strict=False)
+        if argument.name in _NORM_PARAMETERS and value is not None
+    ]
+    dtypes = [args[0].dtype if result is None else result.dtype for result in (first, *others)]
+    dtypes[1:] = [functools.reduce(torch.promote_types, parameters, dtype) for dtype in dtypes[1:]]
+    return dim_order, dtypes
+
+
+def _run(
+    operator: OpOverload, dim_order: list[int], dtypes: list[torch.dtype], *args: Any, **kwargs: Any
+) -> Any:
+    results = []
+    for result, dtype in zip(_as_sequence(operator(*args, **kwargs)), dtypes, strict=True):
+        if result is not None:
+            in_order = result.permute(dim_order) if dim_order else result
+            if result.dtype != dtype or not in_order.is_contiguous():
+                result = _empty(result, dim_order, dtype).copy_(result)
+        results.append(result)
+        dim_order = []
+    return results[0] if len(results) == 1 else tuple(results)
+
+
+def _empty(like: torch.Tensor, dim_order: list[int], dtype: torch.dtype) -> torch.Tensor:
+    order = dim_order or list(range(like.ndim))
+    return torch.empty_permuted(like.shape, order, dtype=dtype, device=like.device)
+
+
+def _as_sequence(results: Any) -> Sequence[Any]:
+    return (results,) if isinstance(results, torch.Tensor) else results  # type: ignore[no-any-return]
