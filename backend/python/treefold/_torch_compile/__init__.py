@@ -94,6 +94,7 @@ def _with_opaque_operators(
     call.arguments["decompositions"] = operators.swap_into(table)
 
     # The key of AOTAutograd's cache does not cover the decompositions.
-    tag = f"{torch.compiler.config.cache_key_tag} treefold {treefold.__version__}"
+    ours = f"treefold-{treefold.__version__}-{operators.fingerprint()}"
+    tag = torch.compiler.config.cache_key_tag + ours
     tagged: contextlib.ContextDecorator = torch.compiler.config.patch(cache_key_tag=tag)
     return functools.partial(tagged(compile_fx), *call.args, **call.kwargs)

@@ -9,6 +9,7 @@ arguments, and holds its results to them.
 """
 
 import functools
+import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -41,6 +42,12 @@ def define() -> None:
         torch.library.register_fake(twin, kernel, lib=_library)
 
 
+def fingerprint() -> str:
+    """Changes with the set of twins."""
+    schemas = " ".join(str(twin._schema) for twin in _twins.values())
+    return hashlib.sha256(schemas.encode()).hexdigest()[:16]
+
+
 def swap_into(table: Mapping[OpOverload, Decomposition]) -> dict[OpOverload, Decomposition]:
     """A copy of a table of decompositions, which turns the overridden operators into twins."""
     devices = {key.lower() for key in _torch_plugin.dispatch_keys()}
@@ -60,11 +67,16 @@ def swap_into(table: Mapping[OpOverload, Decomposition]) -> dict[OpOverload, Dec
             open_products -= 1
 
     products = [op for op in table if op.name().partition(".")[0] in _MATRIX_PRODUCTS]
-    return {
-        **table,
-        **{product: functools.partial(leave, product) for product in products},
-        **{operator: functools.partial(swap, operator) for operator in _twins},
-    }
+    swapped = _Table(table)
+    swapped.update({product: functools.partial(leave, product) for product in products})
+    swapped.update({operator: functools.partial(swap, operator) for operator in _twins})
+    return swapped
+
+
+class _Table(dict[OpOverload, Decomposition]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Inductor caches no graph unless the table pickles. The graph itself shows its effect."""
+        return dict, ()
 
 
 def _overridden() -> Iterator[OpOverload]:
