@@ -1,3 +1,4 @@
+#include "absl/log/check.h"
 #include "google/protobuf/text_format.h"
 #include "gtest/gtest.h"
 #include "tests/conformance/golden/digest.h"
@@ -12,18 +13,31 @@ constexpr char kGoldenText[] =
 #include "tests/conformance/golden/golden_text.inc"
     ;
 
+const golden::GoldenVectors& Vectors() {
+  static const golden::GoldenVectors kVectors = [] {
+    golden::GoldenVectors vectors;
+    CHECK(google::protobuf::TextFormat::ParseFromString(kGoldenText, &vectors));
+    return vectors;
+  }();
+  return kVectors;
+}
+
+bool IsOf(const golden::Digest& digest, const Method& method) {
+  return digest.op() == method.op &&
+         (digest.has_parameter() ? method.parameter == digest.parameter()
+                                 : !method.parameter.has_value());
+}
+
 TREEFOLD_KERNEL_SUITE(Golden);
 
 TEST_P(Golden, BitsHaveNotChanged) {
-  golden::GoldenVectors vectors;
-  ASSERT_TRUE(
-      google::protobuf::TextFormat::ParseFromString(kGoldenText, &vectors));
+  const Method method = GetParam().method();
   int checked = 0;
-  for (const golden::Vector& vector : vectors.vector()) {
+  for (const golden::Vector& vector : Vectors().vector()) {
     if (vector.recipe().dtype() != GetParam().format.name) continue;
     for (const golden::Digest& digest : vector.digest()) {
-      if (digest.op() != GetParam().op) continue;
-      EXPECT_EQ(DigestOf(vectors, vector.recipe(), digest.op(), Compute),
+      if (!IsOf(digest, method)) continue;
+      EXPECT_EQ(DigestOf(Vectors(), vector.recipe(), method, Compute),
                 digest.value())
           << vector.recipe().name();
       ++checked;

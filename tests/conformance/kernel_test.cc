@@ -4,10 +4,12 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "backend/api/treefold.h"
 #include "tests/support/backend.h"
 #include "tests/support/compute.h"
-#include "tests/support/oracle.h"
+#include "tests/support/other_inputs.h"
 
 namespace treefold::test {
 namespace {
@@ -15,14 +17,42 @@ namespace {
 // More failures from one test would only bury the first.
 constexpr int kMaxFailures = 3;
 
-// One kernel in this many takes a case. Each is odd, so turns move across the
-// dtypes as well as the ops.
-int KernelsPerTurn(int64_t elements) {
-  static const bool kEverything =
-      std::getenv("TREEFOLD_TEST_EVERYTHING") != nullptr;
-  if (kEverything || elements <= 10'000) return 1;
+bool IsAmong(std::string_view op, std::initializer_list<std::string_view> ops) {
+  return std::ranges::count(ops, op) > 0;
+}
+
+// A kernel takes one case in this many. Every reducer runs on the same drivers,
+// so a few that use them in different ways take the most.
+int RarityOf(const Registered& kernel) {
+  const bool leads = IsAmong(
+      kernel.op, {"sum", "max_with_index", "softmax", "var_mean", "layer_norm",
+                  "norm_backward", "cross_entropy_backward"});
+  const bool repeats_a_reducer =
+      IsAmong(kernel.op, {"argmax", "argmin", "sum_exp", "var", "std",
+                          "std_mean", "sum_of_squares", "sum_squared_error",
+                          "group_norm", "batch_norm"});
+  const Format& format = kernel.format;
+  const bool is_common = format == kFloat32 || format == kBFloat16;
+  const bool is_converted =
+      format == kUInt16 || format == kUInt32 || format == kInt16;
+  return (leads ? 2 : 8) * (repeats_a_reducer ? 4 : 1) * (is_common ? 1 : 2) *
+         (is_converted ? 2 : 1);
+}
+
+int RarityOfSize(int64_t elements) {
+  if (elements <= 10'000) return 1;
   if (elements <= 140'000) return 3;
-  return elements <= 600'000 ? 5 : 11;
+  return elements <= 600'000 ? 6 : 14;
+}
+
+// One that shows the op's faults: most products of ordinary values are 0.
+const Pattern& UsualPattern(const Registered& kernel) {
+  if (kernel.op == "prod") return kFactors;
+  if (kernel.op.starts_with("nan")) return kWithGaps;
+  const bool tests_truth =
+      IsAmong(kernel.op, {"any", "all", "count_nonzero"}) ||
+      kernel.parameter == 0;
+  return tests_truth ? kTruths : kOrdinary;
 }
 
 uint64_t SeedOfThisTest() {
@@ -33,60 +63,109 @@ uint64_t SeedOfThisTest() {
   return seed;
 }
 
+// Only the CPU takes data that is not aligned to its elements.
+Layout Placeable(Layout layout, const Format& format) {
+  if (!OnCpu()) layout.offset -= layout.offset % format.bytes;
+  return layout;
+}
+
 }  // namespace
+
+bool OnCpu() { return backend::Device().device_type == kDLCPU; }
 
 std::vector<Registered> Registry(std::initializer_list<std::string_view> ops) {
   using List = std::vector<Registered>;
   const auto add = [](void* context, const char* op, const char* dtype,
                       const char* device) {
-    const std::string_view wanted =
-        backend::Device().device_type == kDLCPU ? "cpu" : "cuda";
-    if (device != wanted) return;
-    List& list = *static_cast<List*>(context);
-    list.push_back({op, FindFormat(dtype), static_cast<int>(list.size())});
+    if (std::string_view(device) != (OnCpu() ? "cpu" : "cuda")) return;
+    for (const std::optional<double> parameter : MethodsOf(op)) {
+      static_cast<List*>(context)->push_back(
+          {op, FindFormat(dtype), parameter});
+    }
   };
   List list;
   treefold_list_kernels(add, &list);
   std::erase_if(list, [&](const Registered& kernel) {
-    return ops.size() > 0 && std::ranges::count(ops, kernel.op) == 0;
+    return ops.size() > 0 && !IsAmong(kernel.op, ops);
   });
   return list;
 }
 
+std::vector<Registered> OfFloats(std::vector<Registered> kernels) {
+  std::erase_if(kernels,
+                [](const auto& one) { return !one.format.is_float(); });
+  return kernels;
+}
+
 void PrintTo(const Registered& kernel, std::ostream* stream) {
-  *stream << kernel.op << '_' << kernel.format.name;
+  *stream << kernel.op << '_';
+  if (kernel.parameter.has_value()) {
+    *stream << absl::StrReplaceAll(absl::StrCat(*kernel.parameter, "_"),
+                                   {{"-", "minus_"}});
+  }
+  *stream << kernel.format.name;
 }
 
 KernelTest::KernelTest()
-    : random_(SeedOfThisTest()), turn_(GetParam().number) {}
+    : random_(SeedOfThisTest()),
+      turns_(random_.Bits()),
+      rarity_(RarityOf(GetParam())) {}
+
+void KernelTest::TakeUsualShare() { rarity_ = RarityOf(GetParam()); }
 
 bool KernelTest::Takes(const Case& c) {
-  return ++turn_ % KernelsPerTurn(NumElements(c.shape)) == 0 &&
-         IsDefined(GetParam().op, c.shape, c.axes);
+  static const bool kEverything =
+      std::getenv("TREEFOLD_TEST_EVERYTHING") != nullptr;
+  const int rarity = rarity_ * RarityOfSize(NumElements(c.shape));
+  return (kEverything || turns_.OneIn(rarity)) &&
+         IsDefined(GetParam().method(), c.shape, c.axes);
 }
 
 Tensor KernelTest::MakeInput(const Case& c) {
   // An unusual row can hide a fault, so there must be others beside it.
   const bool mixed = NumElements(c.shape) >= 5 * RowLength(c.shape, c.axes) &&
                      random_.OneIn(3);
-  const Pattern& usual = mixed ? kMixed : kOrdinary;
-  Tensor input(GetParam().format, c.shape, c.input);
+  const Pattern& usual = mixed ? kMixed : UsualPattern(GetParam());
+  const Format format = c.given.value_or(GetParam().format);
+  Tensor input(format, c.shape, Placeable(c.input, format));
   Fill(input, c.axes, c.pattern == nullptr ? usual : *c.pattern, random_);
   return input;
 }
 
 Call KernelTest::MakeCall(const Case& c, const Tensor& input) {
+  const auto& [op, format, parameter] = GetParam();
   // Only a buffer that starts at the guard has the alignment asked for.
   const bool placed = c.input.offset != 0 || c.output.offset != 0;
-  return {.op = GetParam().op,
-          .input = input,
-          .axes = c.axes,
-          .keepdims = random_.OneIn(4),
-          // Rounding to 16 bits would hide most faults in the tree.
-          .wide = !random_.OneIn(4),
-          .output = c.output,
-          .guard = placed || random_.OneIn(4) ? Guard::kBefore : Guard::kAfter,
-          .threads = random_.Pick({1, 1, 2, 3, 8, 61})};
+  Call call = {
+      .op = op,
+      .input = input,
+      .axes = c.axes,
+      .keepdims = random_.OneIn(4),
+      .parameter = parameter,
+      .max_outputs = random_.Pick({1, 2, 3, 4, 4, 4}),
+      .output = c.output,
+      .guard = placed || random_.OneIn(4) ? Guard::kBefore : Guard::kAfter,
+      .threads = random_.Pick({1, 1, 2, 3, 8, 61})};
+  if (c.given.has_value()) call.dtype = format;
+  // Rounding to 16 bits would hide most faults in the tree.
+  if (format.is_float() && !random_.OneIn(4)) {
+    call.floats = random_.OneIn(8) ? format : format.accumulator();
+  }
+  // An index must fit its type.
+  if (random_.OneIn(5)) {
+    const Format& integers = random_.Among(kIntegerFormats);
+    if (RowLength(c.shape, c.axes) <= Integer{integers.highest()}) {
+      call.integers = integers;
+    }
+  }
+  const Signature& signature = SignatureOf(op);
+  if (!signature.parameters.empty() && !signature.parameter_picks_method &&
+      random_.OneIn(2)) {
+    call.parameter = random_.Among(signature.parameters);
+  }
+  DrawOtherInputs(call, Placeable(c.input, input.format()),
+                  c.pattern == nullptr ? kOrdinary : *c.pattern, random_);
+  return call;
 }
 
 void KernelTest::Check(const Case& c) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <ostream>
 #include <string>
 #include <string_view>
@@ -12,21 +13,28 @@
 #include "tests/support/call.h"
 #include "tests/support/cases.h"
 #include "tests/support/formats.h"
+#include "tests/support/oracle.h"
 #include "tests/support/random.h"
 #include "tests/support/tensor.h"
 #include "tests/support/values.h"
 
 namespace treefold::test {
 
-// A row of the registry, for the device under test.
+// A row of the registry, for the device under test, and one of its methods.
 struct Registered {
+  Method method() const { return {op, parameter}; }
+
   std::string op;
   Format format;
-  int number;
+  std::optional<double> parameter;
 };
+
+bool OnCpu();
 
 // Those of the named ops, or else of all.
 std::vector<Registered> Registry(std::initializer_list<std::string_view> ops);
+
+std::vector<Registered> OfFloats(std::vector<Registered> kernels);
 
 // Its part of a test's name, such as sum_float32.
 void PrintTo(const Registered& kernel, std::ostream* stream);
@@ -36,8 +44,12 @@ class KernelTest : public testing::TestWithParam<Registered> {
   KernelTest();
 
   // Whether the op is defined on the case, and it is this kernel's turn.
-  // Kernels share out the large cases unless TREEFOLD_TEST_EVERYTHING is set.
+  // Kernels share out the cases unless TREEFOLD_TEST_EVERYTHING is set.
   bool Takes(const Case& c);
+
+  // From now on it takes one small case in this many, and fewer large ones.
+  void TakeOneIn(int count) { rarity_ = count; }
+  void TakeUsualShare();
 
   Tensor MakeInput(const Case& c);
 
@@ -52,16 +64,23 @@ class KernelTest : public testing::TestWithParam<Registered> {
 
  private:
   Random random_;
-  int turn_;
+  Random turns_;
+  int rarity_;
   int failures_ = 0;
 };
 
-// Declares a suite whose TEST_Ps run for each of Registry({...}).
-#define TREEFOLD_KERNEL_SUITE(Suite, ...)                              \
-  using Suite = KernelTest;                                            \
-  INSTANTIATE_TEST_SUITE_P(, Suite,                                    \
-                           testing::ValuesIn(Registry({__VA_ARGS__})), \
+#define TREEFOLD_INSTANTIATE(Suite, kernels)                    \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(kernels), \
                            testing::PrintToStringParamName())
+
+// Declares a suite whose TEST_Ps run for each of Registry({...}).
+#define TREEFOLD_KERNEL_SUITE(Suite, ...) \
+  using Suite = KernelTest;               \
+  TREEFOLD_INSTANTIATE(Suite, Registry({__VA_ARGS__}))
+
+#define TREEFOLD_FLOAT_KERNEL_SUITE(Suite, ...) \
+  using Suite = KernelTest;                     \
+  TREEFOLD_INSTANTIATE(Suite, OfFloats(Registry({__VA_ARGS__})))
 
 }  // namespace treefold::test
 

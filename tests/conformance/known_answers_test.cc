@@ -145,7 +145,8 @@ TEST_P(KnownAnswers, EverySixteenBitPatternSurvives) {
       Tensor::Of(format.accumulator(), input.shape(), input.Values());
   for (const std::string_view op : {"sum", "max", "min"}) {
     EXPECT_TRUE(Gives({op, input, {}}, {same}));
-    EXPECT_TRUE(Gives({.op = op, .input = input, .wide = true}, {wide}));
+    EXPECT_TRUE(Gives(
+        {.op = op, .input = input, .floats = format.accumulator()}, {wide}));
   }
 }
 

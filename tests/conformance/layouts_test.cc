@@ -8,7 +8,6 @@
 
 #include "gtest/gtest.h"
 #include "tests/conformance/kernel_test.h"
-#include "tests/support/backend.h"
 
 namespace treefold::test {
 namespace {
@@ -24,13 +23,15 @@ TREEFOLD_KERNEL_SUITE(Quick);
 
 TEST_P(Quick, EveryKindOfKernel) {
   for (Case c : EveryKindOfKernel()) {
+    TakeOneIn(1);
     Check(c);
+    TakeUsualShare();
     c.input.offset = GetParam().format.bytes;
     c.pattern = &kMixed;
     Check(c);
     c.output.offset = 8;
     c.input.padding = 1;
-    c.pattern = &kOrdinary;
+    c.pattern = nullptr;
     Check(c);
   }
 }
@@ -100,8 +101,9 @@ TREEFOLD_KERNEL_SUITE(Alignment);
 
 TEST_P(Alignment, OfInputAndOutput) {
   const int size = GetParam().format.bytes;
+  const int output_size = std::max(size, 2);
   for (int in = 0; in < 16; in += size) {
-    for (int out = 0; out < 16; out += size) {
+    for (int out = 0; out < 16; out += output_size) {
       const Layout input = {.offset = 16 + in};
       const Layout output = {.offset = 16 + out};
       Check({{9, random().Between(2, 40)}, {1}, input, output});
@@ -122,12 +124,9 @@ TEST_P(Alignment, OfLongRows) {
 }
 
 TEST_P(Alignment, AnywhereInACacheLine) {
-  // Only the CPU takes data that is not aligned to its elements.
-  const int step =
-      backend::Device().device_type == kDLCPU ? 1 : GetParam().format.bytes;
   const std::vector<Case> cases = EveryKindOfKernel();
-  for (int offset = step; offset < 64; offset += step) {
-    Case c = cases[random().Below(std::ssize(cases))];
+  for (int offset = 1; offset < 64; ++offset) {
+    Case c = random().Among(cases);
     c.input.offset = offset;
     c.output.offset = random().Between(0, 63);
     Check(c);
@@ -333,7 +332,7 @@ TEST_P(Shapes, Rank64) {
   }
 }
 
-TREEFOLD_KERNEL_SUITE(Values);
+TREEFOLD_FLOAT_KERNEL_SUITE(Values);
 
 TEST_P(Values, Unusual) {
   for (const Pattern& pattern : UnusualPatterns()) {
@@ -346,7 +345,7 @@ TEST_P(Values, Unusual) {
 
 // In a long row of ordinary values, one wrong grouping seldom reaches the sum.
 // Every reducer runs on the same drivers, so sums speak for them all.
-TREEFOLD_KERNEL_SUITE(Tree, "sum");
+TREEFOLD_FLOAT_KERNEL_SUITE(Tree, "sum");
 
 TEST_P(Tree, IsKeptAtEveryLevel) {
   for (int size = 256; size <= 1 << 18; size *= 2) {

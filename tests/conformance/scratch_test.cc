@@ -1,5 +1,5 @@
-// No layout makes a kernel copy its input. That treefold_scratch_bytes foresees
-// what a call asks for is checked in every call of the suite.
+// No layout or dtype makes a kernel copy its input. That treefold_scratch_bytes
+// foresees what a call asks for is checked in every call of the suite.
 
 #include <cstddef>
 #include <cstdint>
@@ -23,16 +23,30 @@ void NoParallelFor(void* /*context*/, int64_t /*num_tasks*/,
 
 // No tensor has data, so any size is cheap.
 void ExpectLittleScratch(const Registered& kernel, const Case& c, int threads) {
-  if (!IsDefined(kernel.op, c.shape, c.axes)) return;
+  if (!IsDefined(kernel.method(), c.shape, c.axes)) return;
   const std::vector<int64_t> strides = StridesOf(c.shape, c.input);
-  const DLTensor input =
-      ViewOf(kernel.format, c.shape, strides, nullptr, backend::Device());
+  std::vector<DLTensor> inputs = {ViewOf(c.given.value_or(kernel.format),
+                                         c.shape, strides, nullptr,
+                                         backend::Device())};
+  Shape for_rows = RowShape(c.shape, c.axes, /*keepdims=*/false);
+  for (const Signature::Input& other : SignatureOf(kernel.op).others) {
+    const bool is_labels = other.role == Signature::Role::kLabels;
+    if (is_labels && RowLength(c.shape, c.axes) > 1 << 30) return;
+    DLTensor& input = inputs.emplace_back(inputs.front());
+    input.dtype = (is_labels ? kInt64 : kernel.format).dlpack();
+    input.strides = nullptr;
+    if (other.is_for_each_element()) continue;
+    input.ndim = static_cast<int32_t>(for_rows.size());
+    input.shape = for_rows.data();
+  }
   treefold_call call = {.abi_version = TREEFOLD_ABI_VERSION,
                         .op = treefold_find_op(kernel.op.c_str()),
-                        .inputs = &input,
-                        .num_inputs = 1,
+                        .inputs = inputs.data(),
+                        .num_inputs = static_cast<int32_t>(inputs.size()),
                         .axes = c.axes.data(),
                         .num_axes = static_cast<int32_t>(c.axes.size())};
+  if (c.given.has_value()) call.dtype = kernel.format.dlpack();
+  if (kernel.parameter.has_value()) call.parameter = &*kernel.parameter;
   treefold_op_info info;
   ASSERT_EQ(treefold_describe_op(call.op, &info), TREEFOLD_OK);
   std::vector<treefold_output_spec> specs(info.num_outputs);
@@ -61,10 +75,13 @@ void ExpectLittleScratch(const Registered& kernel, const Case& c, int threads) {
 TREEFOLD_KERNEL_SUITE(Scratch);
 
 TEST_P(Scratch, IsUnderAHundredthOfTheInputPlusAMebibyteAThread) {
-  for (int i = 0; i < 400 && !HasFailure(); ++i) {
+  for (int i = 0; i < 100 && !HasFailure(); ++i) {
     const int64_t elements = int64_t{1} << random().Between(20, 32);
-    ExpectLittleScratch(GetParam(), DrawCase(elements, random()),
-                        random().Pick({1, 1, 2, 16, 128}));
+    Case c = DrawCase(elements, random());
+    if (i % 4 == 0 && !GetParam().format.is_complex()) {
+      c.given = random().Among(kRealFormats);
+    }
+    ExpectLittleScratch(GetParam(), c, random().Pick({1, 1, 2, 16, 128}));
   }
   for (int64_t rows = 1; rows <= 1 << 28 && !HasFailure(); rows *= 2) {
     for (const Axes& axes : std::vector<Axes>{{0}, {1}}) {

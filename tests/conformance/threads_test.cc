@@ -45,10 +45,14 @@ TEST_P(Threads, ThatFlushSubnormalsAndRoundUp) {
   cases.insert(cases.end(),
                {{{100, 3}, {1}}, {{90, 100}, {1}}, {{100, 90}, {0}}});
   for (Case& c : cases) {
+    if (NumElements(c.shape) < 10'000) TakeOneIn(1);
+    if (!GetParam().format.is_complex() && random().OneIn(4)) {
+      c.given = random().Among(kRealFormats);
+    }
     if (!Takes(c)) continue;
     const bool many_rows =
         NumElements(c.shape) > 50 * RowLength(c.shape, c.axes);
-    c.pattern = many_rows ? &kMixed : &kOrdinary;
+    if (many_rows) c.pattern = &kMixed;
     const Tensor input = MakeInput(c);
     Call call = MakeCall(c, input);
     call.odd_float_mode = true;

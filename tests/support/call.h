@@ -2,6 +2,7 @@
 #define TREEFOLD_TESTS_SUPPORT_CALL_H_
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -23,8 +24,16 @@ struct Call {
   const Tensor& input;
   Axes axes;
   bool keepdims = false;
-  // Whether values for each row are left in the accumulator's type.
-  bool wide = false;
+  // The inputs after the first. Absent ones are empty, or left off the end.
+  std::vector<std::optional<Tensor>> others;
+  std::optional<double> parameter;
+  std::optional<Format> dtype;
+
+  // In place of the usual types of the results for each row.
+  std::optional<Format> floats;
+  std::optional<Format> integers;
+  // The most that are asked for, where outputs are optional.
+  int max_outputs = 4;
 
   // Nothing from here on may change a result.
   Layout output;
@@ -33,6 +42,16 @@ struct Call {
   Pool pool = Pool::kInTurn;
   // Whether every thread flushes subnormals and rounds upward.
   bool odd_float_mode = false;
+
+  // What the data is read as.
+  const Format& format() const {
+    return dtype.has_value() ? *dtype : input.format();
+  }
+
+  const Format& RowFormat(const Format& usual) const {
+    const std::optional<Format>& asked = usual.is_integer() ? integers : floats;
+    return asked.has_value() && !usual.is_complex() ? *asked : usual;
+  }
 };
 
 using Outputs = std::vector<Tensor>;

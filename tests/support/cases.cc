@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace treefold::test {
-namespace {
 
 Layout DrawLayout(const Shape& shape, int broadcast_step, Random& random) {
   Layout layout;
@@ -20,8 +19,6 @@ Layout DrawLayout(const Shape& shape, int broadcast_step, Random& random) {
   if (random.OneIn(4)) layout.padding = random.Between(1, 8);
   return layout;
 }
-
-}  // namespace
 
 std::vector<Case> EveryKindOfKernel() {
   return {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdio>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -12,6 +13,8 @@
 #include "absl/debugging/failure_signal_handler.h"
 #include "absl/log/check.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "backend/api/treefold.h"
@@ -81,15 +84,19 @@ absl::StatusOr<Outputs> MakeOutputs(const Call& call,
   if (treefold_describe_op(abi.op, &info) != TREEFOLD_OK) {
     return absl::UnknownError(treefold_last_error());
   }
+  const bool writes_elements = info.writes_elements != 0;
+  const int count = writes_elements
+                        ? std::min(info.num_outputs, call.max_outputs)
+                        : info.num_outputs;
   Outputs outputs;
-  for (int i = 0; i < info.num_outputs; ++i) {
+  for (int i = 0; i < count; ++i) {
     treefold_output_spec spec;
     if (treefold_infer_output(&abi, i, &spec) != TREEFOLD_OK) {
       return absl::UnknownError(treefold_last_error());
     }
     const Format& usual = FindFormat(spec.dtype);
     const Format& format =
-        call.wide && info.writes_elements == 0 ? usual.accumulator() : usual;
+        writes_elements && i == 0 ? usual : call.RowFormat(usual);
     Layout layout = call.output;
     if (abi.inputs->device.device_type != kDLCPU) {
       layout.offset -= layout.offset % format.bytes;
@@ -102,13 +109,22 @@ absl::StatusOr<Outputs> MakeOutputs(const Call& call,
 
 std::string Describe(const Call& call, const std::string& target) {
   constexpr std::array kPools = {"in turn", "spawned", "of the library"};
-  return absl::StrFormat(
+  std::string text = absl::StrFormat(
       "%s on %s of %s over axes [%s]%s, guarded %s, with %d threads %s%s",
       call.op, target, call.input.Describe(), absl::StrJoin(call.axes, ", "),
       call.keepdims ? ", keepdims" : "",
       call.guard == Guard::kBefore ? "before" : "after", call.threads,
       kPools[static_cast<int>(call.pool)],
       call.odd_float_mode ? " that flush and round up" : "");
+  if (call.dtype.has_value()) absl::StrAppend(&text, ", as ", call.dtype->name);
+  if (call.parameter.has_value()) {
+    absl::StrAppend(&text, ", with parameter ", *call.parameter);
+  }
+  for (const std::optional<Tensor>& other : call.others) {
+    absl::StrAppend(&text, "\n  and ",
+                    other.has_value() ? other->Describe() : "an absent input");
+  }
+  return text;
 }
 
 absl::StatusOr<Outputs> ComputeOn(const Call& call, const std::string& target) {
@@ -117,16 +133,31 @@ absl::StatusOr<Outputs> ComputeOn(const Call& call, const std::string& target) {
   running_call = Describe(call, target);
   backend::UseTarget(target);
 
-  const DeviceTensor input(call.input, call.guard, /*margin=*/0);
+  std::vector<DeviceTensor> copies;
+  const auto upload = [&](const Tensor& tensor) {
+    return copies.emplace_back(tensor, call.guard, /*margin=*/0).view();
+  };
+  std::vector<DLTensor> inputs = {upload(call.input)};
+  for (const std::optional<Tensor>& other : call.others) {
+    inputs.push_back(other.has_value() ? upload(*other)
+                                       : DLTensor{.ndim = TREEFOLD_ABSENT});
+  }
+  // There are two ways to leave out the last inputs.
+  while (call.guard == Guard::kBefore &&
+         inputs.back().ndim == TREEFOLD_ABSENT) {
+    inputs.pop_back();
+  }
   treefold_call abi = {.abi_version = TREEFOLD_ABI_VERSION,
                        .op = treefold_find_op(std::string(call.op).c_str()),
-                       .inputs = &input.view(),
-                       .num_inputs = 1,
+                       .inputs = inputs.data(),
+                       .num_inputs = static_cast<int32_t>(inputs.size()),
                        .axes = call.axes.data(),
                        .num_axes = call.axes == AllAxes(call.input.shape())
                                        ? TREEFOLD_ALL_AXES
                                        : static_cast<int32_t>(call.axes.size()),
                        .keepdims = call.keepdims ? 1 : 0};
+  if (call.dtype.has_value()) abi.dtype = call.dtype->dlpack();
+  if (call.parameter.has_value()) abi.parameter = &*call.parameter;
   absl::StatusOr<Outputs> outputs = MakeOutputs(call, abi);
   if (!outputs.ok()) return outputs;
 
@@ -141,13 +172,20 @@ absl::StatusOr<Outputs> ComputeOn(const Call& call, const std::string& target) {
   abi.num_outputs = static_cast<int32_t>(views.size());
 
   Lender lender(call);
-  if (absl::Status status = lender.Run(abi); !status.ok()) return status;
+  const absl::Status status = lender.Run(abi);
   for (size_t i = 0; i < buffers.size(); ++i) {
     if (!buffers[i].CopyTo((*outputs)[i])) {
       return absl::InternalError(
           absl::StrFormat("bytes beside output %d were written", i));
     }
+    const std::span<const std::byte> memory = (*outputs)[i].memory();
+    if (!status.ok() &&
+        std::ranges::count(memory, kPoison) != std::ssize(memory)) {
+      return absl::InternalError(absl::StrCat(
+          "output ", i, " was written before the error: ", status.message()));
+    }
   }
+  if (!status.ok()) return status;
   return outputs;
 }
 
@@ -207,6 +245,17 @@ testing::AssertionResult GivesOn(std::span<const std::string> targets,
 
 testing::AssertionResult Gives(const Call& call, const Outputs& expected) {
   return GivesOn(backend::Targets(), call, expected);
+}
+
+testing::AssertionResult FailsWith(const Call& call, std::string_view cause) {
+  for (const std::string& target : backend::Targets()) {
+    const absl::Status status = ComputeOn(call, target).status();
+    if (absl::IsUnknown(status) && absl::StrContains(status.message(), cause)) {
+      continue;
+    }
+    return testing::AssertionFailure() << running_call << "\n  gave " << status;
+  }
+  return testing::AssertionSuccess();
 }
 
 Outputs Compute(const Call& call) {

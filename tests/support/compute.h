@@ -5,6 +5,8 @@
 #ifndef TREEFOLD_TESTS_SUPPORT_COMPUTE_H_
 #define TREEFOLD_TESTS_SUPPORT_COMPUTE_H_
 
+#include <string_view>
+
 #include "gtest/gtest.h"
 #include "tests/support/call.h"
 
@@ -13,6 +15,9 @@ namespace treefold::test {
 // Whether every target returns these types, shapes and bits, and writes nothing
 // else.
 testing::AssertionResult Gives(const Call& call, const Outputs& expected);
+
+// Whether every target refuses the call, names this cause, and writes nothing.
+testing::AssertionResult FailsWith(const Call& call, std::string_view cause);
 
 // What the best target returns. Fails the test unless the others agree.
 Outputs Compute(const Call& call);

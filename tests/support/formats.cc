@@ -9,9 +9,6 @@
 namespace treefold::test {
 namespace {
 
-constexpr std::array kFormats = {kFloat16, kBFloat16, kFloat32, kFloat64,
-                                 kInt64};
-
 // Of the binade that holds `value`; subnormals share the lowest one's.
 int ExponentIn(const Format& format, double value) {
   const auto biased = std::bit_cast<int64_t>(std::abs(value)) >> 52;
@@ -20,12 +17,29 @@ int ExponentIn(const Format& format, double value) {
 
 }  // namespace
 
+const Format& Format::part() const {
+  if (!is_complex()) return *this;
+  return bytes == 8 ? kFloat32 : kFloat64;
+}
+
 const Format& Format::accumulator() const {
   return bytes == 2 ? kFloat32 : *this;
 }
 
+Integer Format::DecodeInteger(uint64_t bits) const {
+  if (code == kDLBool) return bits != 0 ? 1 : 0;
+  return Integer{bits} - 2 * Integer{bits & lowest()};
+}
+
+uint64_t Format::Wrap(Integer value) const {
+  const auto bits = static_cast<uint64_t>(value);
+  if (code == kDLBool) return bits != 0 ? 1 : 0;
+  return bits & (2 * sign_bit() - 1);
+}
+
 double Format::Decode(uint64_t bits) const {
-  if (code == kDLInt) return static_cast<double>(static_cast<int64_t>(bits));
+  if (is_complex()) return part().Decode(bits);
+  if (is_integer()) return static_cast<double>(DecodeInteger(bits));
   if (bytes == 8) return std::bit_cast<double>(bits);
   if (bytes == 4) return std::bit_cast<float>(static_cast<uint32_t>(bits));
   const auto magnitude = static_cast<int>(bits & ~sign_bit());
@@ -41,7 +55,8 @@ double Format::Decode(uint64_t bits) const {
 }
 
 uint64_t Format::Encode(double value) const {
-  if (code == kDLInt) return static_cast<int64_t>(value);
+  if (is_complex()) return part().Encode(value);
+  if (is_integer()) return Wrap(static_cast<Integer>(value));
   if (std::isnan(value)) return canonical_nan();
   if (bytes == 8) return std::bit_cast<uint64_t>(value);
   if (bytes == 4) return std::bit_cast<uint32_t>(static_cast<float>(value));

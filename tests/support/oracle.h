@@ -4,18 +4,33 @@
 #ifndef TREEFOLD_TESTS_SUPPORT_ORACLE_H_
 #define TREEFOLD_TESTS_SUPPORT_ORACLE_H_
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "tests/support/call.h"
+#include "tests/support/signature.h"
 #include "tests/support/tensor.h"
 
 namespace treefold::test {
 
+// An op, and the parameter that picks its method if it has several.
+struct Method {
+  std::string_view op;
+  std::optional<double> parameter;
+};
+
 std::vector<std::string_view> OracleOps();
 
-// False where the op must be an error: an empty max, say.
-bool IsDefined(std::string_view op, const Shape& shape, const Axes& axes);
+// The parameter of each of its methods. The first is left to the default.
+std::vector<std::optional<double>> MethodsOf(std::string_view op);
+
+const Signature& SignatureOf(std::string_view op);
+
+bool TakesFormat(std::string_view op, const Format& format);
+
+// False where the call must be an error: an empty max, say.
+bool IsDefined(const Method& method, const Shape& shape, const Axes& axes);
 
 // Aborts for an op that it does not know.
 Outputs Oracle(const Call& call);

@@ -42,6 +42,10 @@ class Random {
     return std::data(choices)[Below(std::ssize(choices))];
   }
 
+  const auto& Among(const auto& choices) {
+    return choices[Below(std::ssize(choices))];
+  }
+
   void Shuffle(auto& items) {
     for (int64_t i = std::ssize(items); i > 1; --i) {
       std::swap(items[i - 1], items[Below(i)]);

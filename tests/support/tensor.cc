@@ -37,6 +37,18 @@ int64_t RowLength(const Shape& shape, const Axes& axes) {
   return length;
 }
 
+Shape RowShape(const Shape& shape, const Axes& axes, bool keepdims) {
+  Shape kept;
+  for (const int64_t axis : AllAxes(shape)) {
+    if (!Reduces(axes, shape, axis)) {
+      kept.push_back(shape[axis]);
+    } else if (keepdims) {
+      kept.push_back(1);
+    }
+  }
+  return kept;
+}
+
 std::vector<int64_t> StridesOf(const Shape& shape, const Layout& layout) {
   Axes order = AllAxes(shape);
   for (const int64_t axis : layout.inner) {
@@ -97,13 +109,25 @@ Tensor Tensor::Of(const Format& format, Shape shape,
 
 Tensor Tensor::Full(const Format& format, const Shape& shape, double value) {
   Tensor tensor(format, shape, {.steps = std::vector<int64_t>(shape.size())});
-  tensor.memory_ = Of(format, {}, {value}).memory_;
+  tensor.memory_ =
+      Of(format, {}, std::vector(format.num_parts(), value)).memory_;
   return tensor;
 }
 
 Tensor Tensor::With(const Layout& layout) const {
   Tensor copy(format_, shape_, layout);
   copy.Write(Read());
+  return copy;
+}
+
+Tensor Tensor::BroadcastTo(const Shape& shape) const {
+  Tensor copy = *this;
+  for (const int64_t axis : AllAxes(shape_)) {
+    if (shape_[axis] == 1) copy.strides_[axis] = 0;
+  }
+  copy.strides_.insert(copy.strides_.begin(), shape.size() - shape_.size(), 0);
+  copy.shape_ = shape;
+  copy.is_dense_ = copy.strides_ == StridesOf(shape, {});
   return copy;
 }
 
@@ -118,12 +142,13 @@ void Tensor::ForEach(const Axes& axes, auto visit) const {
   const int64_t count = NumElements(shape_);
 
   const auto walk = [&]<class Bits>(Bits) {
-    constexpr int64_t kSize = sizeof(Bits);
+    const int64_t bytes = format_.bytes;
     Shape index(shape_.size());
     int64_t first = 0;
-    for (int64_t done = 0; done < count; done += run) {
+    for (int64_t done = 0; done < count * format_.num_parts(); done += run) {
+      const int64_t origin = origin_ + (done < count ? 0 : bytes / 2);
       for (int64_t i = 0; i < run; ++i) {
-        visit(done + i, origin_ + (first + i * step) * kSize, Bits{});
+        visit(done + i, origin + (first + i * step) * bytes, Bits{});
       }
       for (size_t i = order.size(); i-- > 0;) {
         const int64_t axis = order[i];
@@ -133,13 +158,15 @@ void Tensor::ForEach(const Axes& axes, auto visit) const {
       }
     }
   };
-  if (format_.bytes == 2) walk(uint16_t{});
-  if (format_.bytes == 4) walk(uint32_t{});
-  if (format_.bytes == 8) walk(uint64_t{});
+  const int part_bytes = format_.part().bytes;
+  if (part_bytes == 1) walk(uint8_t{});
+  if (part_bytes == 2) walk(uint16_t{});
+  if (part_bytes == 4) walk(uint32_t{});
+  if (part_bytes == 8) walk(uint64_t{});
 }
 
 std::vector<uint64_t> Tensor::Read(const Axes& axes) const {
-  std::vector<uint64_t> bits(NumElements(shape_));
+  std::vector<uint64_t> bits(size());
   ForEach(axes, [&](int64_t i, int64_t offset, auto element) {
     std::memcpy(&element, &memory_[offset], sizeof(element));
     bits[i] = element;
@@ -148,7 +175,7 @@ std::vector<uint64_t> Tensor::Read(const Axes& axes) const {
 }
 
 void Tensor::Write(std::span<const uint64_t> bits, const Axes& axes) {
-  CHECK_EQ(std::ssize(bits), NumElements(shape_));
+  CHECK_EQ(std::ssize(bits), size());
   ForEach(axes, [&](int64_t i, int64_t offset, auto element) {
     element = bits[i];
     std::memcpy(&memory_[offset], &element, sizeof(element));
@@ -156,7 +183,7 @@ void Tensor::Write(std::span<const uint64_t> bits, const Axes& axes) {
 }
 
 std::vector<double> Tensor::Values(const Axes& axes) const {
-  std::vector<double> values(NumElements(shape_));
+  std::vector<double> values(size());
   std::ranges::transform(Read(axes), values.begin(),
                          [&](uint64_t bits) { return format_.Decode(bits); });
   return values;

@@ -15,8 +15,8 @@ namespace treefold::test {
 using Shape = std::vector<int64_t>;
 using Axes = std::vector<int64_t>;  // Negative ones count from the end.
 
-// Fills all memory that holds no element. In every type it makes something that
-// no result may be: a negative NaN, or the index -1.
+// Fills all memory that holds no element. It makes what no float result may be,
+// a negative NaN.
 inline constexpr std::byte kPoison{0xff};
 
 // How a tensor lies in memory. Entries for axes that it lacks are ignored, so
@@ -40,6 +40,9 @@ bool Reduces(const Axes& axes, const Shape& shape, int64_t axis);
 // A row is the elements that a reduction over `axes` combines.
 int64_t RowLength(const Shape& shape, const Axes& axes);
 
+// Of a tensor with one number for each row.
+Shape RowShape(const Shape& shape, const Axes& axes, bool keepdims);
+
 std::vector<int64_t> StridesOf(const Shape& shape, const Layout& layout);
 
 // Borrows `shape` and `strides`.
@@ -62,8 +65,12 @@ class Tensor {
   // The same elements.
   Tensor With(const Layout& layout) const;
 
+  // As in NumPy.
+  Tensor BroadcastTo(const Shape& shape) const;
+
   // The bits of each element, a row of the reduction over `axes` at a time.
-  // With no axes, that is row-major order.
+  // With no axes, that is row-major order. Of complex numbers, all the real
+  // parts come first.
   std::vector<uint64_t> Read(const Axes& axes = {}) const;
   void Write(std::span<const uint64_t> bits, const Axes& axes = {});
 
@@ -72,6 +79,9 @@ class Tensor {
 
   // Whether every byte outside the elements is still poison.
   bool GapsAreUntouched() const;
+
+  // How many numbers Read gives.
+  int64_t size() const { return NumElements(shape_) * format_.num_parts(); }
 
   const Format& format() const { return format_; }
   const Shape& shape() const { return shape_; }
@@ -92,7 +102,7 @@ class Tensor {
   std::string Describe() const;
 
  private:
-  // Calls visit(element number, byte offset, an integer of the element's size).
+  // Calls visit(element number, byte offset, an integer of a part's size).
   void ForEach(const Axes& axes, auto visit) const;
 
   Format format_;

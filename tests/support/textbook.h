@@ -4,10 +4,11 @@
 #ifndef TREEFOLD_TESTS_SUPPORT_TEXTBOOK_H_
 #define TREEFOLD_TESTS_SUPPORT_TEXTBOOK_H_
 
-#include <span>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
+#include "tests/support/arguments.h"
 #include "tests/support/formats.h"
 
 namespace treefold::test {
@@ -17,13 +18,16 @@ namespace treefold::test {
 struct Promise {
   long double exact;
   long double unit;
-  int allowed;
+  int64_t allowed;
 };
 
-// For each number in the op's last output, on one row of finite numbers and
-// -inf. Empty where the contract promises nothing.
-std::vector<Promise> Textbook(std::string_view op, const Format& accumulator,
-                              std::span<const double> row);
+// One row's share of an output. Empty where the contract promises nothing.
+using Promises = std::vector<Promise>;
+
+// For each of the op's outputs, or none. Aborts for an op that it does not
+// know.
+std::vector<Promises> Textbook(std::string_view op, const Format& accumulator,
+                               const Arguments<double>& row);
 
 }  // namespace treefold::test
 

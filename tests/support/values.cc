@@ -163,7 +163,102 @@ void Offset(const Format& format, Random& random, Row row) {
   for (uint64_t& x : row) x = format.Encode(offset + 6 * random.Signed());
 }
 
-constexpr std::array<Pattern, 13> kUnusual = {{
+// So close together that the mean's own error counts, at any scale.
+void Clustered(const Format& format, Random& random, Row row) {
+  const int reach = format.max_exponent - 1;
+  const int exponent = random.OneIn(2) ? random.Between(-reach, reach) : 12;
+  const uint64_t first = InBinades(format, random, exponent, exponent);
+  const int spread = random.Pick({1, 2, 2, 30});
+  const int rarity = random.Pick({1, 1, 50});
+  for (uint64_t& x : row) {
+    x = first + (random.OneIn(rarity) ? random.Below(spread) : 0);
+  }
+}
+
+// Around the sizes at which squares overflow, or are summed again scaled up.
+void AwkwardSquares(const Format& format, Random& random, Row row) {
+  const int exponent = format == kFloat16   ? random.Pick({-12, 8})
+                       : format == kFloat64 ? random.Pick({-520, -450, 511})
+                                            : random.Pick({-70, -48, -32, 63});
+  const int top = exponent + random.Between(format == kFloat16 ? 0 : -6, 2);
+  for (uint64_t& x : row) x = InBinades(format, random, top - 2, top);
+}
+
+// Each factor keeps the running product within a binade of 1.
+void Factors(const Format& format, Random& random, Row row) {
+  double product = 1;
+  for (uint64_t& x : row) {
+    const int exponent = std::abs(product) < 1 ? 0 : -1;
+    x = InBinades(format, random, exponent, exponent);
+    product *= format.Decode(x);
+  }
+  if (random.OneIn(2)) return;
+  const uint64_t shift = static_cast<uint64_t>(format.max_exponent - 2)
+                         << format.mantissa_bits;
+  const size_t count = 1 + random.Below(std::ssize(row)) / 2;
+  for (size_t i = 0; i < std::min(count, row.size() / 2); ++i) {
+    row[i] += shift;
+    row[row.size() - 1 - i] -= shift;
+  }
+}
+
+void OddIntegers(const Format& format, Random& random, Row row) {
+  for (uint64_t& x : row) x = random.Bits() >> (64 - 8 * format.bytes) | 1;
+  if (random.OneIn(4)) Somewhere(random, row) = 2 * random.Below(2);
+}
+
+// A single bit, anywhere, makes an element true; but for a float's sign.
+void Truths(const Format& format, Random& random, Row row) {
+  const int bits = 8 * format.bytes - (format.is_float() ? 1 : 0);
+  const auto draw = [&](bool truth) -> uint64_t {
+    if (!format.is_float())
+      return truth ? uint64_t{1} << random.Below(bits) : 0;
+    const uint64_t sign = random.Bits() & format.sign_bit();
+    if (!truth) return sign;
+    return random.OneIn(16) ? AnyNaN(format, random)
+                            : sign | uint64_t{1} << random.Below(bits);
+  };
+  const bool usual = random.OneIn(2);
+  const bool scattered = random.OneIn(5);
+  for (uint64_t& x : row) x = draw(scattered ? random.OneIn(2) : usual);
+  if (!random.OneIn(3)) Somewhere(random, row) = draw(!usual);
+}
+
+void WithGaps(const Format& format, Random& random, Row row) {
+  Ordinary(format, random, row);
+  const int rarity = random.Pick({1, 2, 10, 10, 1000});
+  for (uint64_t& x : row) {
+    if (random.OneIn(rarity)) x = AnyNaN(format, random);
+  }
+  if (random.OneIn(2)) {
+    Somewhere(random, row) = format.Encode(random.Pick({-kInfinity, 1.0, 9.0}));
+  }
+}
+
+// The middle of the range leaves the extremes to a few chosen places.
+void Integers(const Format& format, Random& random, Row row) {
+  if (format == kBool) return Truths(format, random, row);
+  const Integer lowest = format.DecodeInteger(format.lowest());
+  const Integer quarter = Integer{1} << (8 * format.bytes - 2);
+  const auto in_quarters = [&](int first, int count) {
+    return format.Wrap(lowest + first * quarter +
+                       (random.Bits() & (count * quarter - 1)));
+  };
+  if (random.OneIn(16)) {
+    std::ranges::fill(row, random.Pick({format.lowest(), format.highest()}));
+    return;
+  }
+  const bool whole_range = random.OneIn(4);
+  for (uint64_t& x : row)
+    x = whole_range ? in_quarters(0, 4) : in_quarters(1, 2);
+  for (const uint64_t extreme : {in_quarters(0, 1), in_quarters(3, 1)}) {
+    for (int i = random.Between(0, 2); i > 0; --i) {
+      Somewhere(random, row) = extreme;
+    }
+  }
+}
+
+constexpr std::array<Pattern, 15> kUnusual = {{
     {"nans", Sprinkled<AnyNaN>},
     {"infinities", Sprinkled<AnyInfinity>},
     {"nans and infinities", NaNsAndInfinities},
@@ -177,6 +272,8 @@ constexpr std::array<Pattern, 13> kUnusual = {{
     {"masked", Masked},
     {"underflowing", Underflowing},
     {"offset", Offset},
+    {"clustered", Clustered},
+    {"awkward squares", AwkwardSquares},
 }};
 
 void Mixed(const Format& format, Random& random, Row row) {
@@ -190,16 +287,23 @@ void Mixed(const Format& format, Random& random, Row row) {
 constinit const Pattern kOrdinary = {"ordinary", Ordinary};
 constinit const Pattern kAbsorbing = {"absorbing", Absorbing};
 constinit const Pattern kSparse = {"sparse", Sparse};
+constinit const Pattern kFactors = {"factors", Factors, OddIntegers};
+constinit const Pattern kTruths = {"truths", Truths, Truths};
+constinit const Pattern kWithGaps = {"with gaps", WithGaps};
 constinit const Pattern kMixed = {"mixed", Mixed};
 
 std::span<const Pattern> UnusualPatterns() { return kUnusual; }
 
 void Fill(Tensor& tensor, const Axes& axes, const Pattern& pattern,
           Random& random) {
-  std::vector<uint64_t> bits(NumElements(tensor.shape()));
+  std::vector<uint64_t> bits(tensor.size());
+  const Format& format = tensor.format().part();
+  Pattern::Filler fill =
+      format.is_float() ? pattern.fill : pattern.fill_integers;
+  if (fill == nullptr) fill = Integers;
   const int64_t length = RowLength(tensor.shape(), axes);
   for (size_t first = 0; first < bits.size(); first += length) {
-    pattern.fill(tensor.format(), random, Row(bits).subspan(first, length));
+    fill(format, random, Row(bits).subspan(first, length));
   }
   tensor.Write(bits, axes);
 }

@@ -15,9 +15,14 @@ namespace treefold::test {
 
 // A kind of row.
 struct Pattern {
-  std::string_view name;
   // `row` is not empty.
-  void (*fill)(const Format& format, Random& random, std::span<uint64_t> row);
+  using Filler = void (*)(const Format& format, Random& random,
+                          std::span<uint64_t> row);
+
+  std::string_view name;
+  Filler fill;
+  // If null: of any size that the type has, often with one or two extremes.
+  Filler fill_integers = nullptr;
 };
 
 // Finite numbers of both signs and many sizes up to 9, so that any change of
@@ -31,10 +36,20 @@ extern const Pattern kAbsorbing;
 // Zeros but for one short stretch, whose grouping no later rounding can hide.
 extern const Pattern kSparse;
 
+// Their product is in range, and not 0, though part of it may not be.
+extern const Pattern kFactors;
+
+// Zeros or other values, often with a single exception.
+extern const Pattern kTruths;
+
+// Ordinary, but for some NaNs, which may be nearly all.
+extern const Pattern kWithGaps;
+
 // Each row is ordinary, or else follows one of UnusualPatterns().
 extern const Pattern kMixed;
 
-// Special values, the ends of the range, ties, and masked or shifted logits.
+// Special values, the ends of the range, ties, masked or shifted logits, and
+// means far above the deviation.
 std::span<const Pattern> UnusualPatterns();
 
 // Fills each row of the reduction over `axes`.

@@ -16,11 +16,12 @@
 
 namespace treefold {
 
-// Owns the sizes that a TensorView borrows.
+// Owns a TensorView, and the sizes that it borrows.
 struct OwnedView {
-  TensorView view() const {
-    return {data, dtype, device, shape,
-            strides.empty() ? nullptr : strides.data()};
+  const TensorView& view() const {
+    latest = {data, dtype, device, shape,
+              strides.empty() ? nullptr : strides.data()};
+    return latest;
   }
 
   std::vector<int64_t> shape;
@@ -28,13 +29,27 @@ struct OwnedView {
   void* data = nullptr;
   DType dtype = DType::kFloat32;
   Device device = {DeviceType::kCpu, 0};
+  mutable TensorView latest = {};  // For a Reduction to point to.
 };
 
+inline const Op& OpNamed(std::string_view name) {
+  return *std::ranges::find(Catalog(), name, &Op::name);
+}
+
+// It borrows `input` and `others`. Inputs that are null are absent.
 inline Reduction ReductionOf(std::string_view op, const OwnedView& input,
                              const std::vector<int64_t>& axes,
-                             bool keepdims = false) {
-  return {std::ranges::find(Catalog(), op, &Op::name), input.view(),
-          AxisSet::Of(axes, input.view().rank()).value(), keepdims};
+                             bool keepdims = false,
+                             const std::vector<const OwnedView*>& others = {}) {
+  Reduction reduction = {.op = &OpNamed(op),
+                         .inputs = {&input.view()},
+                         .axes = AxisSet::Of(axes, input.view().rank()).value(),
+                         .keepdims = keepdims,
+                         .parameter = OpNamed(op).default_parameter};
+  for (size_t i = 0; i < others.size(); ++i) {
+    if (others[i] != nullptr) reduction.inputs[i + 1] = &others[i]->view();
+  }
+  return reduction;
 }
 
 inline auto IsError(absl::StatusCode code, std::string_view text) {

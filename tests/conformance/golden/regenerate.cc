@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +36,12 @@ struct Recipe {
   std::vector<uint64_t> specials;
 };
 
-std::vector<Recipe> Recipes(const Format& format) {
+std::vector<Recipe> IntegerRecipes(const Format& format) {
+  const uint64_t top = format.sign_bit();
+  return {{"odd", 1, 2 * top - 2, {0}}, {"sparse", 0, 0, {1, top, top - 1}}};
+}
+
+std::vector<Recipe> FloatRecipes(const Format& format) {
   const uint64_t sign = format.sign_bit();
   const uint64_t binade = uint64_t{1} << format.mantissa_bits;
   const uint64_t infinity = format.infinity();
@@ -61,12 +67,20 @@ std::vector<Recipe> Recipes(const Format& format) {
   };
 }
 
+// Within a 64th of 1 or -1, so that long products stay in range.
+Recipe NearOne(const Format& format) {
+  const uint64_t reach = uint64_t{1} << (format.mantissa_bits - 6);
+  return {"near one", format.Encode(1) - 19 * reach / 16,
+          format.sign_bit() | (2 * reach - 1)};
+}
+
 void AppendHex(std::string* text, uint64_t bits) {
   absl::StrAppendFormat(text, "%#x", bits);
 }
 
+// For the op named `only`, or else for all.
 void PrintVector(const golden::GoldenVectors& vectors, const Format& format,
-                 const Recipe& recipe) {
+                 const Recipe& recipe, std::string_view only = "") {
   std::cout << absl::StrFormat(
       "\nvector {\n  recipe { name: \"%s\" dtype: \"%s\" base: %#x mask: %#x "
       "specials: [%s] }\n",
@@ -79,8 +93,14 @@ void PrintVector(const golden::GoldenVectors& vectors, const Format& format,
   message.mutable_specials()->Add(recipe.specials.begin(),
                                   recipe.specials.end());
   for (const std::string_view op : OracleOps()) {
-    std::cout << absl::StrFormat("  digest { value: %#018x op: \"%s\" }\n",
-                                 DigestOf(vectors, message, op, Oracle), op);
+    if (!TakesFormat(op, format) || !(only.empty() || op == only)) continue;
+    for (const std::optional<double> parameter : MethodsOf(op)) {
+      std::cout << absl::StrFormat(
+          "  digest { value: %#018x op: \"%s\"%s }\n",
+          DigestOf(vectors, message, {op, parameter}, Oracle), op,
+          parameter.has_value() ? absl::StrFormat(" parameter: %g", *parameter)
+                                : "");
+    }
   }
   std::cout << "}\n";
 }
@@ -99,10 +119,14 @@ void Print() {
     message.mutable_axes()->Add(axes.begin(), axes.end());
     message.set_wide(wide);
   }
-  for (const Format& format : kFloatFormats) {
-    for (const Recipe& recipe : Recipes(format)) {
+  for (const Format& format : kFormats) {
+    for (const Recipe& recipe : format.is_integer()
+                                    ? IntegerRecipes(format)
+                                    : FloatRecipes(format.part())) {
       PrintVector(vectors, format, recipe);
     }
+    if (format.is_float())
+      PrintVector(vectors, format, NearOne(format), "prod");
   }
 }
 

@@ -1,25 +1,12 @@
-// Each op on one row, for T of float or double.
+#ifndef TREEFOLD_TESTS_SUPPORT_DEFINITIONS_EXP_LOG_H_
+#define TREEFOLD_TESTS_SUPPORT_DEFINITIONS_EXP_LOG_H_
 
-#ifndef TREEFOLD_TESTS_SUPPORT_DEFINITIONS_H_
-#define TREEFOLD_TESTS_SUPPORT_DEFINITIONS_H_
-
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <functional>
 #include <limits>
-#include <vector>
 
 namespace treefold::test::definition {
-
-template <class T>
-using Row = std::vector<T>;
-
-template <class T>
-inline constexpr T kInfinity = std::numeric_limits<T>::infinity();
-template <class T>
-inline constexpr T kNaN = std::numeric_limits<T>::quiet_NaN();
 
 // Polynomials are listed from the highest power down.
 template <class T>
@@ -72,50 +59,6 @@ struct Constants<double> {
       0x1.5555555555592p-1};
 };
 
-template <class T>
-T Tree(Row<T> x) {
-  for (size_t n = x.size(); n > 1; n = (n + 1) / 2) {
-    for (size_t i = 0; i < n / 2; ++i) x[i] = x[2 * i] + x[2 * i + 1];
-    if (n % 2 == 1) x[n / 2] = x[n - 1];
-  }
-  return x.empty() ? 0 : x[0];
-}
-
-template <class T>
-T Mean(Row<T> x) {
-  const auto n = static_cast<T>(x.size());
-  if (const T mean = Tree(x) / n; std::isfinite(mean)) return mean;
-  for (T& value : x) value *= 0x1p-64F;
-  const T scaled = Tree(x) / n;
-  const T largest = std::numeric_limits<T>::max();
-  return std::isfinite(scaled)
-             ? std::clamp<T>(scaled * 0x1p64F, -largest, largest)
-             : scaled;
-}
-
-// The first NaN, or else the first element than which none is Better.
-template <class Better, class T>
-size_t ArgBest(const Row<T>& x) {
-  size_t best = 0;
-  for (size_t i = 0; i < x.size(); ++i) {
-    if (std::isnan(x[i])) return i;
-    if (Better()(x[i], x[best])) best = i;
-  }
-  return best;
-}
-
-// The same element, except that +0 is above -0.
-template <class Better, class T>
-T Best(const Row<T>& x) {
-  T best = x[ArgBest<Better>(x)];
-  for (size_t i = 0; best == 0 && i < x.size(); ++i) {
-    if (x[i] == 0 && Better()(std::signbit(best), std::signbit(x[i]))) {
-      best = x[i];
-    }
-  }
-  return best;
-}
-
 template <class T, size_t kSize>
 T Horner(const std::array<T, kSize>& coefficients, T x) {
   T sum = coefficients[0];
@@ -138,6 +81,15 @@ struct SplitExp {
   T n;
 };
 
+template <class T>
+T Exp(T x) {
+  if (!(std::abs(x) < Constants<T>::kDepth)) {
+    return x < 0 ? 0 : x * std::numeric_limits<T>::infinity();
+  }
+  const SplitExp e(x);
+  return std::ldexp(e.p, static_cast<int>(e.n));
+}
+
 // addend + log(s).
 template <class T>
 T PlusLog(T addend, T s) {
@@ -154,64 +106,6 @@ T PlusLog(T addend, T s) {
   return head + (std::fma(k, C::kLn2Low, log_m) + lost);
 }
 
-template <class T>
-struct ExtendedSum {
-  using C = Constants<T>;
-
-  explicit ExtendedSum(const Row<T>& x)
-      : max(x.empty() ? -kInfinity<T> : Best<std::greater<>>(x)),
-        s(max < 0 ? 0 : max) {
-    if (!std::isfinite(max)) return;
-    const T offset = std::abs(max) >= C::kSubtractFrom ? max : 0;
-    const T top = max - offset;
-    const T top_n = SplitExp(top).n;
-    const auto term = [&](T value) -> T {
-      if (value - offset < top - C::kDepth) return 0;
-      const SplitExp e(value - offset);
-      return std::ldexp(e.p, static_cast<int>(e.n - top_n) + C::kScale);
-    };
-    terms.resize(x.size());
-    std::ranges::transform(x, terms.begin(), term);
-    total = Tree(terms);
-    s = total / term(max);
-  }
-
-  T max;
-  T s;
-  Row<T> terms;  // These two are set only if the maximum is finite.
-  T total = 0;
-};
-
-template <class T>
-T LogSumExp(const Row<T>& x) {
-  const ExtendedSum sum(x);
-  return std::isfinite(sum.max) ? PlusLog(sum.max, sum.s) : sum.max;
-}
-
-// A true quotient, except that a subnormal one may break a tie either way.
-template <class T>
-T Quotient(T a, T b) {
-  if (a / b >= std::numeric_limits<T>::min()) return a / b;
-  const T guess = a * (1 / b);
-  return std::fma(std::fma(-guess, b, a), 1 / b, guess);
-}
-
-template <class T>
-Row<T> Softmax(const Row<T>& x) {
-  ExtendedSum sum(x);
-  if (!std::isfinite(sum.max)) return Row<T>(x.size(), kNaN<T>);
-  for (T& term : sum.terms) term = Quotient(term, sum.total);
-  return sum.terms;
-}
-
-template <class T>
-Row<T> LogSoftmax(Row<T> x) {
-  const ExtendedSum sum(x);
-  const T log_s = std::isfinite(sum.max) ? PlusLog<T>(0, sum.s) : kNaN<T>;
-  for (T& value : x) value = (value - sum.max) - log_s;
-  return x;
-}
-
 }  // namespace treefold::test::definition
 
-#endif  // TREEFOLD_TESTS_SUPPORT_DEFINITIONS_H_
+#endif  // TREEFOLD_TESTS_SUPPORT_DEFINITIONS_EXP_LOG_H_

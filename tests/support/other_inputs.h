@@ -1,0 +1,20 @@
+#ifndef TREEFOLD_TESTS_SUPPORT_OTHER_INPUTS_H_
+#define TREEFOLD_TESTS_SUPPORT_OTHER_INPUTS_H_
+
+#include "tests/support/call.h"
+#include "tests/support/random.h"
+#include "tests/support/tensor.h"
+#include "tests/support/values.h"
+
+namespace treefold::test {
+
+// Gives a call the inputs after its first, which has this layout and pattern.
+// Each has a type, a way to broadcast and a layout of its own, most often those
+// that a model would have. Labels are in range, or else ignored; the call's
+// parameter may change to one that their type has.
+void DrawOtherInputs(Call& call, const Layout& layout, const Pattern& pattern,
+                     Random& random);
+
+}  // namespace treefold::test
+
+#endif  // TREEFOLD_TESTS_SUPPORT_OTHER_INPUTS_H_
