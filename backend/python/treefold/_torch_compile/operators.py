@@ -4,8 +4,8 @@ A twin calls its aten operator, as eager code does. The compiler cannot see into
 decomposes it, nor matches it in a pattern, nor generates code for it.
 
 Generated code relies on the layouts and dtypes that tracing predicted, and torch's predictions for
-these operators are not always what its kernels return. So a twin takes them as two leading
-arguments, and holds its results to them.
+these operators are not always what its kernels return. So a twin takes them as leading arguments,
+and holds its results to them.
 """
 
 import functools
@@ -35,9 +35,11 @@ def define() -> None:
     for operator in _overridden():
         name = "eager_" + operator.__name__.replace(".", "_")
         signature = str(operator._schema).partition("(")[2]
-        _library.define(f"{name}(int[] dim_order, ScalarType[] dtypes, {signature}")
+        # AOTInductor cannot store a list of dtypes.
+        dtypes = "".join(f"ScalarType dtype{i}, " for i in range(len(operator._schema.returns)))
+        _library.define(f"{name}(int[] dim_order, {dtypes}{signature}")
         twin = _twins[operator] = getattr(torch.ops.treefold, name).default
-        kernel = functools.partial(_run, operator)
+        kernel = functools.partial(_run, operator, len(operator._schema.returns))
         _library.impl(twin, kernel, "CompositeExplicitAutograd")
         torch.library.register_fake(twin, kernel, lib=_library)
 
@@ -55,7 +57,8 @@ def swap_into(table: Mapping[OpOverload, Decomposition]) -> dict[OpOverload, Dec
 
     def swap(operator: OpOverload, *args: Any, **kwargs: Any) -> Any:
         if args[0].device.type in devices and not open_products:
-            return _twins[operator](*_predict(operator, args, kwargs), *args, **kwargs)
+            dim_order, dtypes = _predict(operator, args, kwargs)
+            return _twins[operator](dim_order, *dtypes, *args, **kwargs)
         return table[operator](*args, **kwargs) if operator in table else NotImplemented
 
     def leave(product: OpOverload, *args: Any, **kwargs: Any) -> Any:
@@ -112,8 +115,9 @@ def _predict(
 
 
 def _run(
-    operator: OpOverload, dim_order: list[int], dtypes: list[torch.dtype], *args: Any, **kwargs: Any
+    operator: OpOverload, num_results: int, dim_order: list[int], /, *args: Any, **kwargs: Any
 ) -> Any:
+    dtypes, args = args[:num_results], args[num_results:]
     results = []
     for result, dtype in zip(_as_sequence(operator(*args, **kwargs)), dtypes, strict=True):
         if result is not None:
