@@ -4,28 +4,38 @@
 #include <cstdint>
 
 #include "kernels/cpu/counter.h"
+#include "kernels/cpu/operand.h"
 
 namespace treefold::cpu {
+namespace {
 
-BatchWorker::BatchWorker(const Job& job, Batch batch, std::byte* workspace)
-    : job_(job),
-      batch_(batch),
-      workspace_(workspace),
-      input_(job, kInput, batch) {}
-
-Range BatchWorker::SegmentAt(int64_t first, int64_t end) const {
-  const int64_t length = job_.schedule.segment_length;
-  return {first, std::min(end - first,
-                          length - (first < length ? first : first % length))};
+Range SegmentAt(int64_t first, int64_t end, Cuts cuts) {
+  const int64_t within = first < cuts.run ? first : first % cuts.run;
+  return {first, std::min({end - first, cuts.length, cuts.run - within})};
 }
 
-Lines BatchWorker::Read(Range segment) {
-  if (input_.IsInPlace(segment)) return input_.At(segment);
-  const Lines tile = {workspace_ + job_.schedule.workspace.input_tile,
-                      job_.schedule.tile_stride};
-  if (gathered_ != segment.first) input_.Gather(segment, tile);
-  gathered_ = segment.first;
-  return tile;
+}  // namespace
+
+Coefficients BatchWorker::Read(int operand, Range segment) {
+  const Operand input(job_, operand, batch_);
+  if (input.IsInPlace(segment)) return {input.At(segment), -1};
+  Held& held = held_[operand];
+  if (held.range != segment) {
+    std::byte* tile = workspace_ + job_.schedule.workspace.input_tiles[operand];
+    held = {segment, job_.plan.inputs[operand].role == Role::kData
+                         ? Coefficients{input.Gather(segment, tile), -1}
+                         : input.GatherCoefficients(segment, tile)};
+  }
+  return held.lines;
+}
+
+void BatchWorker::Read(Reads reads, Block& block) {
+  const Range segment = {block.first, block.length};
+  block.input = Read(kInput, segment).lines;
+  if (reads.data > 1) block.partner = Read(kInput + 1, segment).lines;
+  for (int i = 0; i < reads.coefficients; ++i) {
+    block.coefficients[i] = Read(reads.data + i, segment);
+  }
 }
 
 Lines BatchWorker::Terms(Range segment) const {
@@ -42,23 +52,22 @@ Lines BatchWorker::Terms(Range segment) const {
 }
 
 void BatchWorker::Fold(const Pass& pass, const void* reducers, Range range) {
-  const size_t step = job_.schedule.totals_bytes;
+  const Schedule& schedule = job_.schedule;
+  const size_t step = schedule.totals_bytes;
+  const bool is_last = &pass == &job_.routines.passes.back();
   int depth = 0;
   int64_t index = 0;
   int64_t first = range.first;
   do {  // Once even for an empty row, whose total is the identity.
-    const Range segment = SegmentAt(first, range.end());
-    const Lines input = Read(segment);
-    const bool is_last = &pass == &job_.routines.passes.back();
-    const Block block = {batch_.rows,
-                         first,
-                         segment.length,
-                         input,
-                         is_last ? Terms(segment) : Lines(),
-                         {},
-                         job_.schedule.ahead,
-                         job_.schedule.runs};
-    pass.fold[job_.schedule.layout](block, reducers, totals() + depth * step);
+    const Range segment = SegmentAt(first, range.end(), schedule.fold_cuts);
+    Block block = {.rows = batch_.rows,
+                   .first = first,
+                   .length = segment.length,
+                   .terms = is_last ? Terms(segment) : Lines(),
+                   .ahead = schedule.ahead,
+                   .runs = schedule.runs};
+    if (segment.length > 0) Read(job_.routines.footprint.fold_reads, block);
+    pass.fold[schedule.layout](block, reducers, totals() + depth * step);
     first = segment.end();
     for (int carries = CarriesAt(index++, depth, first == range.end());
          carries > 0; --carries, --depth) {
@@ -73,36 +82,20 @@ void BatchWorker::Map(const void* reducers, const void* maps, Range range) {
   const Schedule& schedule = job_.schedule;
   const Operand output(job_, kFirstOutput, batch_);
   for (int64_t first = range.first; first < range.end();) {
-    const Range segment = SegmentAt(first, range.end());
+    const Range segment = SegmentAt(first, range.end(), schedule.map_cuts);
     const bool in_place = output.IsInPlace(segment);
     const Lines tile = {workspace_ + schedule.workspace.output_tile,
                         schedule.tile_stride};
-    const Block block = {batch_.rows,    first,
-                         segment.length, Read(segment),
-                         Terms(segment), in_place ? output.At(segment) : tile};
+    Block block = {.rows = batch_.rows,
+                   .first = first,
+                   .length = segment.length,
+                   .terms = Terms(segment),
+                   .output = in_place ? output.At(segment) : tile,
+                   .ahead = schedule.ahead};
+    Read(job_.routines.footprint.map_reads, block);
     job_.routines.map[schedule.layout](block, reducers, maps);
-    if (!in_place) output.Scatter(segment, block.output);
+    if (!in_place) output.Scatter(segment, tile);
     first = segment.end();
-  }
-}
-
-void BatchWorker::Finish(const void* reducers) const {
-  const Plan& plan = job_.plan;
-  for (int i = 0; i < plan.num_outputs; ++i) {
-    Output output = plan.outputs[i];
-    const int bytes = Info(output.dtype).bytes;
-    const int64_t stride = job_.batch_axis().strides[kFirstOutput + i];
-    std::byte* first =
-        static_cast<std::byte*>(output.data) +
-        plan.kept().Offset(batch_.first_row, kFirstOutput + i) * bytes;
-    std::byte* tile = workspace_ + job_.schedule.workspace.output_tile;
-    output.data = stride == 1 ? first : tile;
-    job_.routines.finish(reducers, totals(), batch_.rows, plan.row_length,
-                         output);
-    if (stride != 1) {
-      job_.routines.CopyFor(bytes)({tile, 0, 1}, {first, 0, stride}, 1,
-                                   batch_.rows);
-    }
   }
 }
 

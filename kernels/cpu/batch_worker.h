@@ -1,11 +1,11 @@
 #ifndef TREEFOLD_KERNELS_CPU_BATCH_WORKER_H_
 #define TREEFOLD_KERNELS_CPU_BATCH_WORKER_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
 #include "kernels/cpu/job.h"
-#include "kernels/cpu/operand.h"
 #include "kernels/cpu/routines.h"
 
 namespace treefold::cpu {
@@ -13,7 +13,8 @@ namespace treefold::cpu {
 // One thread's work on one batch, a segment at a time, in its own workspace.
 class BatchWorker {
  public:
-  BatchWorker(const Job& job, Batch batch, std::byte* workspace);
+  BatchWorker(const Job& job, Batch batch, std::byte* workspace)
+      : job_(job), batch_(batch), workspace_(workspace) {}
 
   // Where Fold leaves its outcome.
   std::byte* totals() const {
@@ -25,19 +26,22 @@ class BatchWorker {
 
   void Map(const void* reducers, const void* maps, Range range);
 
-  // Stores each row's results, from totals().
-  void Finish(const void* reducers) const;
-
  private:
-  Range SegmentAt(int64_t first, int64_t end) const;
-  Lines Read(Range segment);
+  // Of the data and the coefficients.
+  void Read(Reads reads, Block& block);
+  Coefficients Read(int operand, Range segment);
   Lines Terms(Range segment) const;
+
+  // What an input's tile holds.
+  struct Held {
+    Range range = {-1, 0};
+    Coefficients lines;
+  };
 
   const Job& job_;
   Batch batch_;
   std::byte* workspace_;
-  Operand input_;
-  int64_t gathered_ = -1;  // Where the segment in the input tile begins.
+  std::array<Held, kMaxDataInputs + kMaxCoefficients> held_;
 };
 
 }  // namespace treefold::cpu

@@ -8,6 +8,7 @@
 #include "kernels/cpu/batch_worker.h"
 #include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/huge_pages.h"
+#include "kernels/cpu/row_operands.h"
 
 namespace treefold::cpu {
 namespace {
@@ -26,9 +27,8 @@ class Batches {
   int64_t size() const { return size_; }
 
   Batch operator[](int64_t index) const {
-    if (size_ == 1) {
-      return {0, axis_size_};
-    }  // A tiny call would notice the divisions.
+    // A tiny call would notice the divisions.
+    if (size_ == 1) return {0, axis_size_};
     const int64_t inner = index % row_step_;
     const int64_t part = index / row_step_ % schedule_.batches_per_axis;
     const int64_t outer = index / row_step_ / schedule_.batches_per_axis;
@@ -111,8 +111,6 @@ class ChunkedWorker {
     });
   }
 
-  void Finish(const void* reducers) const { first_.Finish(reducers); }
-
  private:
   void ForEachChunk(const auto& visit) const {
     const Schedule& schedule = job_.schedule;
@@ -134,24 +132,20 @@ class ChunkedWorker {
 };
 
 // The contract of reducers/reducer.h, for one batch.
-void RunPasses(const Job& job, int64_t rows, std::byte* workspace,
-               auto worker) {
-  const Routines& routines = job.routines;
+void RunPasses(const Job& job, Batch batch, std::byte* workspace, auto worker) {
   const Range whole_row = {0, job.plan.row_length};
+  const RowFacts facts = ReadRowFacts(job, batch, workspace);
   std::byte* reducers = workspace + job.schedule.workspace.reducers[0];
   std::byte* spare = workspace + job.schedule.workspace.reducers[1];
-  for (const Pass& pass : routines.passes) {
+  for (const Pass& pass : job.routines.passes) {
     std::swap(reducers, spare);
-    if (pass.start(spare, worker.totals(), rows, whole_row.length, reducers)) {
+    if (pass.start(spare, worker.totals(), facts, reducers)) {
       worker.Fold(pass, reducers, whole_row);
     }
   }
-  if (routines.footprint.writes_elements) {
-    routines.start_map(reducers, worker.totals(), rows, spare);
+  FinishRows(job, batch, facts, reducers, spare, workspace);
+  if (job.routines.footprint.writes_elements)
     worker.Map(reducers, spare, whole_row);
-  } else {
-    worker.Finish(reducers);
-  }
 }
 
 }  // namespace
@@ -167,14 +161,14 @@ void Drive(const Job& job, const Workers& workers, std::byte* scratch) {
     ShareOut(schedule, workers, scratch, batches.size(),
              [&](int64_t i, std::byte* workspace) {
                const Batch batch = batches[i];
-               RunPasses(job, batch.rows, workspace,
+               RunPasses(job, batch, workspace,
                          BatchWorker(job, batch, workspace));
              });
   } else {
     const ScopedIeeeMode mode;
     for (int64_t i = 0; i < batches.size(); ++i) {
       const Batch batch = batches[i];
-      RunPasses(job, batch.rows, scratch,
+      RunPasses(job, batch, scratch,
                 ChunkedWorker(job, batch, workers, scratch));
     }
   }

@@ -1,8 +1,10 @@
 #ifndef TREEFOLD_KERNELS_CPU_JOB_H_
 #define TREEFOLD_KERNELS_CPU_JOB_H_
 
+#include <cstddef>
 #include <cstdint>
 
+#include "kernels/cpu/forms.h"
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/schedule.h"
 #include "kernels/plan/plan.h"
@@ -18,6 +20,20 @@ struct Job {
   const Axis& batch_axis() const {
     return plan.kept().axes[schedule.batch_axis];
   }
+
+  // Where an operand's part of a row begins. Only outputs are written to.
+  std::byte* RowAddress(int operand, int64_t row) const {
+    const void* base = nullptr;
+    if (operand >= kFirstOutput) {
+      base = plan.outputs[operand - kFirstOutput].data;
+    } else {
+      const Input& input = plan.inputs[operand];
+      base = input.is_absent ? &input.filler : input.data;
+    }
+    return static_cast<std::byte*>(const_cast<void*>(base)) +
+           plan.kept().Offset(row, operand) *
+               Info(StoredType(plan, operand)).bytes;
+  }
 };
 
 // Neighbouring rows on the schedule's batch axis.
@@ -32,6 +48,7 @@ struct Range {
   int64_t length;
 
   int64_t end() const { return first + length; }
+  bool operator==(const Range&) const = default;
 };
 
 }  // namespace treefold::cpu

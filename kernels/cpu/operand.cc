@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
+
+#include "kernels/cpu/forms.h"
 
 namespace treefold::cpu {
 namespace {
@@ -18,68 +21,120 @@ struct Extent {
 Operand::Operand(const Job& job, int operand, Batch batch)
     : job_(job),
       operand_(operand),
-      bytes_(job.routines.footprint.element_bytes),
+      dtype_(StoredType(job.plan, operand)),
       rows_(batch.rows),
-      row_stride_(job.batch_axis().strides[operand]) {
-  // Only outputs are written through it.
-  void* base = operand == kInput
-                   ? const_cast<void*>(job.plan.input)
-                   : job.plan.outputs[operand - kFirstOutput].data;
-  data_ = static_cast<std::byte*>(base) +
-          job.plan.kept().Offset(batch.first_row, operand) * bytes_;
+      row_stride_(job.batch_axis().strides[operand]),
+      data_(job.RowAddress(operand, batch.first_row)) {}
+
+bool Operand::IsUnbroken(Range range) const {
+  if (job_.plan.reduced_rank == 1) return true;
+  const int64_t run = UnbrokenLength(job_.plan, operand_);
+  return range.first % run + range.length <= run;
+}
+
+bool Operand::IsConstantIn(Range range) const {
+  return job_.plan.reduced().inner().strides[operand_] == 0 &&
+         IsUnbroken(range);
 }
 
 bool Operand::IsInPlace(Range range) const {
-  const Indexer reduced = job_.plan.reduced();
-  const int64_t run = reduced.inner().size;
-  return HasLines(job_.plan, job_.schedule, operand_) &&
-         (reduced.rank == 1 || job_.schedule.runs.length != 0 ||
-          range.first % run + range.length <= run);
+  const Schedule& schedule = job_.schedule;
+  return schedule.has_lines[operand_] &&
+         (IsUnbroken(range) || schedule.runs.length != 0);
 }
 
 Lines Operand::At(Range range) const {
   const Indexer reduced = job_.plan.reduced();
-  return {data_ + reduced.Offset(range.first, operand_) * bytes_,
+  return {data_ + reduced.Offset(range.first, operand_) * Info(dtype_).bytes,
           job_.schedule.layout == kRows ? row_stride_
                                         : reduced.inner().strides[operand_]};
+}
+
+Mover Operand::Reader() const {
+  const Plan& plan = job_.plan;
+  const DType wanted = WantedType(plan, job_.routines.footprint, operand_);
+  const bool is_data = plan.inputs[operand_].role == Role::kData;
+  return {*job_.routines.movers, dtype_, is_data ? plan.dtype : wanted, wanted};
+}
+
+Lines Operand::Gather(Range range, std::byte* tile) const {
+  const Lines lines = {tile, job_.schedule.tile_stride};
+  const bool by_rows = job_.schedule.layout == kRows;
+  // Narrow columns are faster as one dense stream.
+  const bool are_alike =
+      by_rows ? row_stride_ == 0 : IsConstantIn(range) && rows_ >= kMaxLanes;
+  MoveRange(Reader(), are_alike && by_rows ? 1 : rows_,
+            are_alike && !by_rows ? Range{range.first, 1} : range, lines, true);
+  return {tile, are_alike ? 0 : lines.stride};
+}
+
+Coefficients Operand::GatherCoefficients(Range range, std::byte* tile) const {
+  const bool by_rows = job_.schedule.layout == kRows;
+  const bool is_constant = IsConstantIn(range);
+  if (!is_constant && (by_rows || row_stride_ != 0)) {
+    return {Gather(range, tile), -1};
+  }
+  if (!is_constant) {  // As so many rows that are all alike.
+    MoveRange(Reader(), kMaxLanes, range, {tile, kMaxLanes}, true);
+    return {{tile, kMaxLanes}, 0};
+  }
+  std::byte* const first = At(range).data;
+  if (!by_rows && row_stride_ != 0) {
+    Reader()({first, 0, row_stride_}, {tile, 0, 1}, 1, rows_);
+    return {{tile, 0}, -1};
+  }
+  Reader()({first, row_stride_, 0}, {tile, kMaxLanes, 1},
+           row_stride_ == 0 ? 1 : rows_, kMaxLanes);
+  return {{tile, row_stride_ == 0 ? 0 : kMaxLanes}, 0};
+}
+
+void Operand::Scatter(Range range, Lines tile) const {
+  const Mover mover(*job_.routines.movers, job_.routines.footprint.element,
+                    dtype_);
+  MoveRange(mover, rows_, range, tile, false);
 }
 
 // Goes in boxes of rows x runs x positions, where a run is the innermost
 // reduced axis. Whole runs are taken together, since they may be short or side
 // by side.
-void Operand::CopyRange(Range range, Lines tile, bool to_tile) const {
+void Operand::MoveRange(const Mover& mover, int64_t num_rows, Range range,
+                        Lines tile, bool to_tile) const {
   const Indexer reduced = job_.plan.reduced();
   const Axis& inner = reduced.inner();
-  const CopyRoutine copy = job_.routines.CopyFor(bytes_);
+  const int bytes = Info(dtype_).bytes;
+  const int tile_bytes =
+      Info(WantedType(job_.plan, job_.routines.footprint, operand_)).bytes;
   const bool by_rows = job_.schedule.layout == kRows;
   const int64_t position_stride = by_rows ? 1 : tile.stride;
+  const bool is_unbroken = IsUnbroken(range);
 
   for (int64_t position = range.first; position < range.end();) {
     const int64_t left = range.end() - position;
-    const int64_t within = reduced.rank == 1 ? position : position % inner.size;
-    const Extent along = {std::min(left, inner.size - within),
-                          inner.strides[operand_], position_stride};
+    const Extent along = {
+        is_unbroken ? left : std::min(left, inner.size - position % inner.size),
+        inner.strides[operand_], position_stride};
     Extent runs = {1};
-    if (along.size == inner.size && reduced.rank > 1) {
+    if (along.size == inner.size && !is_unbroken) {
       const Axis& next = reduced.axes[1];
       runs = {std::min(left / inner.size,
                        next.size - position / inner.size % next.size),
               next.strides[operand_], inner.size * position_stride};
     }
-    const Extent rows = {rows_, row_stride_, by_rows ? tile.stride : 1};
-
+    const Extent rows = {num_rows, row_stride_, by_rows ? tile.stride : 1};
     const auto [outer, middle] = by_rows && runs.size > 1
                                      ? std::pair(rows, runs)
                                      : std::pair(runs, rows);
-    std::byte* memory = data_ + reduced.Offset(position, operand_) * bytes_;
+
+    std::byte* memory = data_ + reduced.Offset(position, operand_) * bytes;
     std::byte* part =
-        tile.data + (position - range.first) * position_stride * bytes_;
+        tile.data + (position - range.first) * position_stride * tile_bytes;
     for (int64_t i = 0; i < outer.size; ++i) {
-      const Matrix far = {memory + i * outer.memory_stride * bytes_,
+      const Matrix far = {memory + i * outer.memory_stride * bytes,
                           middle.memory_stride, along.memory_stride};
-      const Matrix near = {part + i * outer.tile_stride * bytes_,
+      const Matrix near = {part + i * outer.tile_stride * tile_bytes,
                            middle.tile_stride, along.tile_stride};
-      copy(to_tile ? far : near, to_tile ? near : far, middle.size, along.size);
+      mover(to_tile ? far : near, to_tile ? near : far, middle.size,
+            along.size);
     }
     position += runs.size * along.size;
   }

@@ -5,12 +5,13 @@
 #include <cstdint>
 
 #include "kernels/cpu/job.h"
+#include "kernels/cpu/mover.h"
 #include "kernels/cpu/routines.h"
 
 namespace treefold::cpu {
 
-// A batch's part of the input, or of an output with a number for each element.
-// Any strides become Lines: in place if they can, or else through a tile.
+// A batch's part of a tensor that has a number for each element. Any strides
+// and type become Lines: in place if they can, or else through a tile.
 class Operand {
  public:
   Operand(const Job& job, int operand, Batch batch);
@@ -18,15 +19,24 @@ class Operand {
   bool IsInPlace(Range range) const;
   Lines At(Range range) const;  // If it is in place.
 
-  void Gather(Range range, Lines tile) const { CopyRange(range, tile, true); }
-  void Scatter(Range range, Lines tile) const { CopyRange(range, tile, false); }
+  // Into a tile, of which it fills one line if all are alike.
+  Lines Gather(Range range, std::byte* tile) const;
+  // Likewise, and only a vector of each line if that is constant.
+  Coefficients GatherCoefficients(Range range, std::byte* tile) const;
+
+  void Scatter(Range range, Lines tile) const;
 
  private:
-  void CopyRange(Range range, Lines tile, bool to_tile) const;
+  // Whether the range's elements are evenly spaced.
+  bool IsUnbroken(Range range) const;
+  bool IsConstantIn(Range range) const;
+  Mover Reader() const;
+  void MoveRange(const Mover& mover, int64_t rows, Range range, Lines tile,
+                 bool to_tile) const;
 
   const Job& job_;
   int operand_;
-  int bytes_;
+  DType dtype_;
   int64_t rows_;
   int64_t row_stride_;
   std::byte* data_;

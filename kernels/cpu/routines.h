@@ -13,8 +13,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
-#include "kernels/plan/plan.h"
+#include "kernels/reducers/elements.h"
+#include "kernels/reducers/reducer.h"
+#include "ops/dtype.h"
+#include "ops/limits.h"
+#include "ops/result.h"
 
 namespace treefold::cpu {
 
@@ -62,6 +67,13 @@ struct Runs {
   int64_t stride;
 };
 
+// Accumulators. One that is the same all along each line has only kMaxLanes
+// copies there.
+struct Coefficients {
+  Lines lines;
+  int64_t offset_mask;  // 0 for such a one, and else all ones.
+};
+
 // The same positions of some rows. They are a subtree, and lie within a page.
 struct Block {
   int64_t rows;
@@ -71,13 +83,34 @@ struct Block {
   Lines terms;   // If not null, MapIn's results: folds write and maps read.
   Lines output;  // For maps.
   Lookahead ahead;
-  Runs runs;  // Of the input, if the Footprint allows.
+  Runs runs;      // Of the data, if the Footprint allows.
+  Lines partner;  // The second data input.
+  std::array<Coefficients, kMaxCoefficients> coefficients;
 };
+
+// Where one result of some rows goes, side by side. Indices are int64.
+struct Destination {
+  std::byte* data;  // Null if the result is not wanted.
+  bool is_narrow;   // If so it takes elements, and else accumulators.
+};
+
+// What a reducer's `row` is made from, for a batch.
+struct RowFacts {
+  int64_t rows;
+  int64_t length;
+  double parameter;
+  // Arrays of vectors.
+  std::array<const void*, kMaxRowInputs> inputs;
+  const void* label_positions;
+  const void* label_elements;
+};
+
+using Destinations = std::array<Destination, kNumRowResults>;
 
 struct Pass {
   // Builds the reducers from the pass before. False if no row needs this one.
-  bool (*start)(const void* priors, const void* prior_totals, int64_t rows,
-                int64_t row_length, void* reducers);
+  bool (*start)(const void* priors, const void* prior_totals,
+                const RowFacts& facts, void* reducers);
 
   // Indexed by Layout. `totals` is followed by scratch: see ArraysForFold.
   std::array<void (*)(const Block&, const void* reducers, void* totals), 2>
@@ -103,42 +136,54 @@ struct Matrix {
 using CopyRoutine = void (*)(Matrix from, Matrix to, int64_t outer_size,
                              int64_t inner_size);
 
+// Converts `count` lines of `length` elements.
+using ConvertRoutine = void (*)(Lines from, Lines to, int64_t count,
+                                int64_t length);
+
+// What moves elements on one target.
+struct Movers {
+  std::array<CopyRoutine, 4> copies;  // For elements of 1, 2, 4 and 8 bytes.
+  // Indexed by the DTypes from and to. A 16-bit float converts only with
+  // float32.
+  std::array<std::array<ConvertRoutine, kNumElementTypes>, kNumElementTypes>
+      conversions;
+};
+
 // All that scheduling knows of a reducer. It is the same on every target, so
 // the target may change between sizing scratch and using it.
 struct Footprint {
+  DType element;
   int element_bytes;
   int accumulator_bytes;
   int reducer_bytes;  // For each row, in the pass that takes most; maps too.
   int state_bytes;    // Likewise.
   int num_passes;     // Folds that always run, and the map if there is one.
   int cost;           // Of all those, for an element.
+  Reads fold_reads;
+  Reads map_reads;
   bool ignores_order;
   bool walks_runs;  // Whether every pass takes a block with Runs.
   bool writes_elements;
   bool reuses_terms;  // Whether the map can read what the last fold kept.
 
-  bool operator==(const Footprint&) const = default;
+  DType accumulator() const { return Info(element).accumulator; }
 };
 
 // One reducer, for one element type, on one target.
 struct Routines {
+  std::string_view reducer;
   Footprint footprint;
   std::span<const Pass> passes;
-  std::array<CopyRoutine, 3> copies;  // For elements of 2, 4 and 8 bytes.
+  const Movers* movers;
 
-  // Unless it writes elements: stores one result for each row, side by side.
-  void (*finish)(const void* reducers, const void* totals, int64_t rows,
-                 int64_t row_length, Output output);
+  // Calls MapOut. If the reducer writes elements, that fills `maps`.
+  void (*finish)(const void* reducers, const void* totals,
+                 const RowFacts& facts, const Destinations& destinations,
+                 void* maps);
 
-  // If it writes elements. `map` is indexed by Layout.
-  void (*start_map)(const void* reducers, const void* totals, int64_t rows,
-                    void* maps);
+  // If it writes elements. Indexed by Layout.
   std::array<void (*)(const Block&, const void* reducers, const void* maps), 2>
       map;
-
-  CopyRoutine CopyFor(int element_bytes) const {
-    return copies[element_bytes / 4];
-  }
 };
 
 }  // namespace treefold::cpu

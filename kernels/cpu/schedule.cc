@@ -5,10 +5,18 @@
 #include <cstdint>
 #include <utility>
 
+#include "kernels/cpu/forms.h"
 #include "kernels/cpu/sizes.h"
 
 namespace treefold::cpu {
 namespace {
+
+// What an operand needs of the workspace.
+enum class Tile : uint8_t {
+  kNone,
+  kForEachRow,  // A coefficient that is constant along a segment.
+  kWhole,
+};
 
 // Each choice may read those that Make has already made.
 class Scheduler {
@@ -16,6 +24,9 @@ class Scheduler {
   Scheduler(const Plan& plan, const Footprint& footprint, Schedule& schedule)
       : plan_(plan),
         footprint_(footprint),
+        reads_(footprint.map_reads.size() > footprint.fold_reads.size()
+                   ? footprint.map_reads
+                   : footprint.fold_reads),
         length_(plan.row_length),
         along_(plan.reduced().inner()),
         schedule_(schedule) {}
@@ -24,15 +35,16 @@ class Scheduler {
     schedule_.batch_axis = ChooseBatchAxis();
     schedule_.layout = ChooseLayout();
     schedule_.threads = ChooseThreads(max_threads);
+    FindLines();
     schedule_.runs = ChooseRuns();
-    gathers_ = !InPlace(kInput);
-    scatters_ = footprint_.writes_elements && !InPlace(kFirstOutput);
-
+    schedule_.map_cuts.run = ChooseMapRun();
+    FindTiles();
     schedule_.batch_rows =
         std::min(across().size, by_rows() ? RowsPerBatch() : ColumnsPerBatch());
     if (schedule_.threads > 1) ShareOut();
     schedule_.batches_per_axis = CeilDiv(across().size, schedule_.batch_rows);
-    schedule_.segment_length = ChooseSegmentLength();
+    schedule_.fold_cuts = ChooseFoldCuts();
+    schedule_.map_cuts.length = map_has_tiles_ ? TileLength() : kPageLength;
     schedule_.term_store = ChooseTermStore();
     schedule_.ahead = ChooseLookahead();
     LayOutWorkspace();
@@ -52,6 +64,11 @@ class Scheduler {
     return bytes >> std::countr_zero<unsigned>(footprint_.element_bytes);
   }
   int64_t BatchBytes() const { return schedule_.batch_rows * RowBytes(); }
+  // What a row keeps in cache between passes.
+  int64_t HeldRowBytes() const { return RowBytes() * reads_.data; }
+  bool IsUnbroken(int operand) const {
+    return plan_.reduced_rank == 1 || UnbrokenLength(plan_, operand) == length_;
+  }
 
   int ChooseBatchAxis() const {
     const Axis* kept = plan_.kept().axes;
@@ -78,14 +95,48 @@ class Scheduler {
         parts * footprint_.cost / (kGrain / 1024), 1, max_threads));
   }
 
+  void FindLines() {
+    const Axis& line = by_rows() ? along_ : across();
+    const auto find = [&](int operand) {
+      const bool is_contiguous = line.strides[operand] == 1 || line.size == 1;
+      schedule_.has_lines[operand] =
+          is_contiguous && NeedsNoConversion(plan_, footprint_, operand);
+      return is_contiguous;
+    };
+    only_converts_ = true;
+    for (int i = 0; i < reads_.size(); ++i) {
+      const bool is_contiguous = find(i);
+      if (i < reads_.data) only_converts_ &= is_contiguous;
+    }
+    if (footprint_.writes_elements) only_converts_ &= find(kFirstOutput);
+  }
+
   // One batch then takes the whole axis, so that none is short of rows.
   Runs ChooseRuns() const {
-    const bool walks =
-        footprint_.walks_runs && by_rows() && plan_.reduced_rank == 2 &&
-        along_.strides[kInput] == 1 && along_.size >= kMinLineLength &&
-        across().size >= kMaxLanes && across().size <= kMaxBatchRows;
-    return walks ? Runs{along_.size, plan_.reduced().axes[1].strides[kInput]}
-                 : Runs{};
+    if (!footprint_.walks_runs || !by_rows() || plan_.reduced_rank != 2 ||
+        IsUnbroken(kInput) || along_.size < kMinRunLength ||
+        across().size < kMaxLanes || across().size > kMaxBatchRows) {
+      return {};
+    }
+    const Axis& outer = plan_.reduced().axes[1];
+    for (int i = 0; i < footprint_.fold_reads.size(); ++i) {
+      const bool follows =
+          i < footprint_.fold_reads.data
+              ? schedule_.has_lines[i] &&
+                    outer.strides[i] == outer.strides[kInput]
+              : along_.strides[i] == 0 && outer.strides[i] == 0;
+      if (!follows) return {};
+    }
+    return {along_.size, outer.strides[kInput]};
+  }
+
+  // Run by run, if that leaves the data and the output where they are.
+  int64_t ChooseMapRun() const {
+    const bool by_runs = footprint_.writes_elements && plan_.reduced_rank > 1 &&
+                         along_.size < kPageLength &&
+                         (schedule_.runs.length != 0 ||
+                          (only_converts_ && along_.size >= kMinRunLength));
+    return by_runs ? along_.size : kPageLength;
   }
 
   // With no tree to keep to, each run of the innermost reduced axis is a
@@ -95,10 +146,35 @@ class Scheduler {
            along_.size >= kMinLineLength && along_.size < kPageLength;
   }
 
-  bool InPlace(int operand) const {
-    return (plan_.reduced_rank == 1 || schedule_.runs.length != 0 ||
-            GoesRunByRun()) &&
-           HasLines(plan_, schedule_, operand);
+  Tile TileFor(int operand, bool by_runs) const {
+    const bool is_unbroken = by_runs || IsUnbroken(operand);
+    if (length_ == 0 || (schedule_.has_lines[operand] && is_unbroken)) {
+      return Tile::kNone;
+    }
+    const bool is_coefficient =
+        operand >= reads_.data && operand < kFirstOutput;
+    return is_coefficient && is_unbroken && along_.strides[operand] == 0
+               ? Tile::kForEachRow
+               : Tile::kWhole;
+  }
+
+  void FindTiles() {
+    const auto note = [&](int operand, bool by_runs, bool& has_tiles) {
+      const Tile tile = TileFor(operand, by_runs);
+      tiles_[operand] = std::max(tiles_[operand], tile);
+      has_tiles |= tile == Tile::kWhole;
+      return tile == Tile::kWhole;
+    };
+    const bool folds_by_runs = schedule_.runs.length != 0 || GoesRunByRun();
+    for (int i = 0; i < footprint_.fold_reads.size(); ++i) {
+      gathers_ |= note(i, folds_by_runs, fold_has_tiles_) && i < reads_.data;
+    }
+    if (!footprint_.writes_elements) return;
+    const bool maps_by_runs = schedule_.map_cuts.run != kPageLength;
+    for (int i = 0; i < footprint_.map_reads.size(); ++i) {
+      gathers_ |= note(i, maps_by_runs, map_has_tiles_) && i < reads_.data;
+    }
+    scatters_ = note(kFirstOutput, maps_by_runs, map_has_tiles_);
   }
 
   int64_t RowsPerBatch() const {
@@ -110,19 +186,25 @@ class Scheduler {
       return kMaxBatchRows;
     }
     const int64_t fitting =
-        std::min(BitFloor(kL1Bytes / RowBytes()), kMaxBatchRows);
+        std::min(BitFloor(kL1Bytes / HeldRowBytes()), kMaxBatchRows);
     if (fitting >= kMaxLanes || gathers_) return fitting;
     // It is worth leaving that cache for more rows to share MapOut's vectors.
-    return std::min<int64_t>(BitFloor(4 * kL1Bytes / RowBytes()), kMaxLanes);
+    return std::min<int64_t>(BitFloor(4 * kL1Bytes / HeldRowBytes()),
+                             kMaxLanes);
   }
 
   int64_t ColumnsPerBatch() const {
     if (across().size <= kMinLineLength) return kMinLineLength;
     const auto fitting = [&](int64_t bytes) {
-      return bytes / RowBytes() / kLineStep * kLineStep;
+      return bytes / HeldRowBytes() / kLineStep * kLineStep;
     };
     int64_t most = kMaxLineBytes / footprint_.accumulator_bytes;
-    if (tiled() || length_ < kSweepLines) {
+    if (tiled() && only_converts_ && footprint_.num_passes == 1 &&
+        length_ >= kSweepLines) {
+      most = kL1Bytes / 2 /
+             footprint_.element_bytes;  // Long lines, few at a time.
+      most = std::min(most, kMaxLineBytes / footprint_.accumulator_bytes);
+    } else if (tiled() || length_ < kSweepLines) {
       most = std::clamp(fitting(kL1Bytes), kMinLineLength, kMaxBatchRows);
     } else if (footprint_.num_passes > 1 &&
                fitting(kL2Bytes) >= kMinLineLength) {
@@ -160,17 +242,24 @@ class Scheduler {
     }
   }
 
-  int64_t ChooseSegmentLength() const {
-    if (!tiled()) return GoesRunByRun() ? along_.size : kPageLength;
+  // The positions that a tile holds.
+  int64_t TileLength() const {
     if (length_ <= kSweepLines) return kSweepLines;
     // A tile is worth more if later passes find it filled, or if it takes a
     // cache line's worth of runs that lie side by side.
     const bool transposes =
         plan_.reduced_rank > 1 && plan_.reduced().axes[1].strides[kInput] == 1;
-    const int64_t bytes =
-        footprint_.num_passes > 1 || transposes ? kL2Bytes : 2 * kL1Bytes;
-    return BitFloor(bytes /
-                    (schedule_.batch_rows * footprint_.accumulator_bytes));
+    const int64_t bytes = footprint_.num_passes > 1 || transposes || !tiled()
+                              ? kL2Bytes
+                              : 2 * kL1Bytes;
+    const int64_t position_bytes =
+        schedule_.batch_rows * std::max(footprint_.element_bytes, 4);
+    return std::max<int64_t>(BitFloor(bytes / position_bytes), kSweepLines);
+  }
+
+  Cuts ChooseFoldCuts() const {
+    const int64_t length = fold_has_tiles_ ? TileLength() : kPageLength;
+    return {length, GoesRunByRun() ? along_.size : length};
   }
 
   TermStore ChooseTermStore() const {
@@ -180,7 +269,7 @@ class Scheduler {
         BatchBytes() <= (tiled() ? kL2Bytes : kMaxTermBytes);
     const bool output_serves =
         footprint_.element_bytes == footprint_.accumulator_bytes &&
-        !scatters_ && BatchBytes() <= kL3Bytes;
+        TileFor(kFirstOutput, false) == Tile::kNone && BatchBytes() <= kL3Bytes;
     // The output takes no more cache, but its lines are not aligned.
     if (output_serves && (!workspace_serves || BatchBytes() > 4 * kL1Bytes)) {
       return TermStore::kOutput;
@@ -221,9 +310,13 @@ class Scheduler {
         lines, beyond_l2};
   }
 
-  // Narrow columns stay dense, to be read as one stream. Other lines are
-  // aligned.
+  // Narrow columns stay dense, to be read as one stream, and so do rows that
+  // can be converted as one. Other lines are aligned.
   int64_t StrideFor(int64_t length) const {
+    if (by_rows() && gathers_ && only_converts_ &&
+        length_ < 2 * kMinLineLength) {
+      return length;
+    }
     if (!by_rows() && schedule_.batch_rows < kMaxLanes) {
       return schedule_.batch_rows;
     }
@@ -241,29 +334,47 @@ class Scheduler {
                            layout.size + RoundUp(bytes, kVectorBytes));
     };
     const int64_t lanes = RoundUp(schedule_.batch_rows, kMaxLanes);
-    const int64_t segment = std::min(length_, schedule_.segment_length);
+    const int64_t longest =
+        std::min(schedule_.fold_cuts.length, schedule_.fold_cuts.run);
+    const int64_t segment = std::min(length_, longest);
 
     for (size_t& reducers : layout.reducers) {
       reducers = take(lanes * footprint_.reducer_bytes);
     }
 
+    // At most twice as many, where a run is cut unevenly.
     const auto segments =
-        static_cast<uint64_t>(CeilDiv(length_, schedule_.segment_length));
+        static_cast<uint64_t>(2 * CeilDiv(length_, longest) - 1);
     const int arrays = static_cast<int>(std::bit_width(segments)) +
                        ArraysForFold(schedule_.layout, segment);
     schedule_.totals_bytes = lanes * footprint_.state_bytes;
     layout.totals = take(arrays * lanes * footprint_.state_bytes);
 
-    schedule_.tile_stride = StrideFor(segment);
-    const int64_t tile_bytes =
-        tiled() ? ElementsFor(segment) * footprint_.element_bytes : 0;
-    layout.input_tile = take(gathers_ ? tile_bytes : 0);
-    if (footprint_.writes_elements) {
-      layout.output_tile = take(scatters_ ? tile_bytes : 0);
-    } else {  // For each row's result, on its way to a strided output.
-      layout.output_tile = take(lanes * Info(DType::kInt64).bytes);
-    }
+    const int64_t tile_length =
+        std::min(length_, fold_has_tiles_ || map_has_tiles_ ? TileLength() : 0);
+    schedule_.tile_stride = StrideFor(tile_length);
+    const auto take_tile = [&](int operand) {
+      if (tiles_[operand] == Tile::kNone) return take(0);
+      int64_t elements =
+          tiles_[operand] == Tile::kWhole ? ElementsFor(tile_length) : 0;
+      if (operand >= reads_.data && operand < kFirstOutput) {
+        const int64_t lines = by_rows() ? schedule_.batch_rows : tile_length;
+        elements = std::max({elements, lines * kMaxLanes, lanes});
+      }
+      return take(elements *
+                  Info(WantedType(plan_, footprint_, operand)).bytes);
+    };
+    for (int i = 0; i < reads_.size(); ++i)
+      layout.input_tiles[i] = take_tile(i);
+    layout.output_tile = take_tile(kFirstOutput);
 
+    // A label takes two arrays.
+    const int64_t array_bytes = lanes * Info(DType::kInt64).bytes;
+    const int row_inputs = plan_.num_inputs - reads_.size();
+    layout.row_array_bytes = array_bytes;
+    layout.row_inputs =
+        take(row_inputs == 0 ? 0 : (row_inputs + 1) * array_bytes);
+    layout.row_outputs = take(plan_.num_outputs * array_bytes);
     if (schedule_.term_store == TermStore::kWorkspace) {
       schedule_.terms_stride = StrideFor(length_);
       layout.terms = take(ElementsFor(length_) * footprint_.accumulator_bytes);
@@ -272,10 +383,16 @@ class Scheduler {
 
   const Plan& plan_;
   const Footprint& footprint_;
+  Reads reads_;  // By the folds or the map.
   int64_t length_;
   const Axis& along_;
   Schedule& schedule_;
-  bool gathers_ = false;
+  Tile tiles_[kMaxOperands] = {};
+  bool fold_has_tiles_ = false;  // Whole ones.
+  bool map_has_tiles_ = false;
+  bool only_converts_ =
+      false;  // Whether the data's and the output's lines are contiguous.
+  bool gathers_ = false;  // Data.
   bool scatters_ = false;
 };
 

@@ -22,10 +22,19 @@ enum class TermStore : uint8_t { kNowhere, kOutput, kWorkspace };
 struct WorkspaceLayout {
   size_t reducers[2];  // Passes take turns. The spare one then holds the maps.
   size_t totals;       // A stack of arrays.
-  size_t input_tile;
+  size_t input_tiles[kMaxDataInputs + kMaxCoefficients];
   size_t output_tile;
+  size_t row_inputs;  // Arrays with a number for each row,
+  size_t row_outputs;
+  size_t row_array_bytes;  // of this size.
   size_t terms;
   size_t size;
+};
+
+// A segment has at most `length` positions, and ends at any multiple of `run`.
+struct Cuts {
+  int64_t length;
+  int64_t run;
 };
 
 struct Schedule {
@@ -33,14 +42,17 @@ struct Schedule {
   int batch_axis;      // The kept axis that a batch lies along: 0 or 1.
   int64_t batch_rows;  // At most.
   int64_t batches_per_axis;
-  int64_t segment_length;  // A power of two, unless order is of no account.
-  int64_t chunk_length;    // A power of two, or 0 if threads share out batches.
+  Cuts fold_cuts;  // Both the same power of two, unless order is of no account.
+  Cuts map_cuts;
+  int64_t chunk_length;  // A power of two, or 0 if threads share out batches.
   int64_t num_chunks;
   int threads;
   TermStore term_store;
 
   Lookahead ahead;
   Runs runs;
+  // For each operand: whether its lines are contiguous and of the right type.
+  bool has_lines[kMaxOperands];
   int64_t tile_stride;  // In elements.
   int64_t terms_stride;
   size_t totals_bytes;  // Of one array of states.
@@ -49,14 +61,6 @@ struct Schedule {
 
 // A workspace this small is on the stack, if it is the only one.
 inline constexpr size_t kStackWorkspaceBytes = 8192;
-
-// Whether an operand's lines are contiguous, so that blocks can lie in place.
-inline bool HasLines(const Plan& plan, const Schedule& schedule, int operand) {
-  const Axis& axis = schedule.layout == kRows
-                         ? plan.reduced().inner()
-                         : plan.kept().axes[schedule.batch_axis];
-  return axis.strides[operand] == 1 || axis.size == 1 || plan.row_length == 0;
-}
 
 Schedule MakeSchedule(const Plan& plan, const Footprint& footprint,
                       int max_threads);

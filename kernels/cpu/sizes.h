@@ -36,7 +36,10 @@ inline constexpr int64_t kMaxLineBytes = 20 << 10;
 // Shorter lines waste cache lines and loop overhead.
 inline constexpr int64_t kMinLineLength = 64;
 
-// Whole vectors of the smallest elements.
+// Shorter runs are gathered. This many fill a vector of 16-bit elements.
+inline constexpr int64_t kMinRunLength = 32;
+
+// Whole vectors of 16-bit elements.
 inline constexpr int64_t kLineStep = 32;
 
 // Enough to hide the calls through Routines, even for the shortest rows.

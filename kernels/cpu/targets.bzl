@@ -7,6 +7,7 @@ def _x86(level, bits):
         "-march=x86-64-v%d" % level,
         "-mtune=znver3",  # Generic tuning splits and shuns wide vectors.
         "-DHWY_DISABLE_PCLMUL_AES",  # Highway would ask for more than the level has.
+        "-mprefer-vector-width=%d" % bits,
         # Or else GCC copies a struct of vectors in pieces, and reading it stalls.
         "-mmove-max=%d" % bits,
         "-mstore-max=%d" % bits,
@@ -28,50 +29,32 @@ _COMMON_FLAGS = [
     "-fno-strict-aliasing",
 ]
 
-# Each library of a target: (its source, its definitions).
-_PARTS = {"copy": ("simd/copy.cc", [])} | {
-    element.lower(): ("simd/every_reducer.cc", ["TREEFOLD_ELEMENT=" + element])
-    for element in ["Float16", "BFloat16", "float", "double"]
-}
-
-# The rest are the same text.
-_LINTED = [("avx512", "bfloat16"), ("avx512", "copy"), ("neon", "bfloat16")]
-
-def for_this_cpu(label):
-    """Selects among the targets by the architecture that is being built for.
-
-    Args:
-      label: has %s for a target's name.
-
-    Returns:
-      The label of each such target.
-    """
+def _for_this_cpu(label):
     choices = {"//conditions:default": []}
     for target, (architecture, _) in _TARGETS.items():
         if architecture:
             choices.setdefault("@platforms//cpu:" + architecture, []).append(label % target)
     return [label % "portable"] + select(choices)
 
-def simd_targets(name, deps):
-    """Declares a library `<name>_<target>` for each target, and `<name>_<target>_archives`.
+def simd_library(name, srcs, deps, linted = False):
+    """Compiles `srcs` for each target, as `<name>_<target>`, and declares `name` as all of those.
 
     Args:
-      name: the prefix.
-      deps: the headers of simd/.
+      name: the library's. `<name>_archives` is its files.
+      srcs: sources in the namespace that TREEFOLD_TARGET names.
+      deps: theirs.
+      linted: whether clang-tidy reads them, for the best target; the rest are the same text.
     """
     for target, (architecture, flags) in _TARGETS.items():
-        library = "%s_%s" % (name, target)
-        for part, (source, defines) in _PARTS.items():
-            cc_library(
-                name = "%s_%s" % (library, part),
-                srcs = [source],
-                copts = flags + _COMMON_FLAGS,
-                linkstatic = True,
-                local_defines = defines + ["TREEFOLD_TARGET=" + target],
-                tags = [] if (target, part) in _LINTED else ["no-clang-tidy"],
-                target_compatible_with = ["@platforms//cpu:" + architecture] if architecture else [],
-                deps = deps + ([] if part == "copy" else [library + "_copy"]),
-            )
-        parts = ["%s_%s" % (library, part) for part in _PARTS]
-        cc_library(name = library, deps = parts)
-        native.filegroup(name = library + "_archives", srcs = parts)
+        cc_library(
+            name = "%s_%s" % (name, target),
+            srcs = srcs,
+            copts = flags + _COMMON_FLAGS,
+            linkstatic = True,
+            local_defines = ["TREEFOLD_TARGET=" + target],
+            tags = [] if linted and target in ["avx512", "neon"] else ["no-clang-tidy"],
+            target_compatible_with = ["@platforms//cpu:" + architecture] if architecture else [],
+            deps = deps + ["//kernels/cpu:simd_headers"],
+        )
+    cc_library(name = name, deps = _for_this_cpu(name + "_%s"))
+    native.filegroup(name = name + "_archives", srcs = _for_this_cpu(name + "_%s"))

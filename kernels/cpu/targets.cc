@@ -1,7 +1,6 @@
 #include "kernels/cpu/targets.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <string_view>
@@ -10,9 +9,7 @@
 #include "absl/base/no_destructor.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "kernels/cpu/dispatch.h"
-#include "kernels/cpu/routine_tables.h"
-#include "kernels/reducers/elements.h"
+#include "kernels/cpu/target_list.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
@@ -20,25 +17,15 @@ namespace {
 
 constexpr char kVariable[] = "TREEFOLD_CPU_TARGET";
 
-// Indexed by DType, and then by reducer.
-using Tables = std::array<const cpu::Routines*, cpu::kElementTypes.size()>;
-
-#define TREEFOLD_ADD_TARGET(target)                    \
-  Add(#target, {cpu::target::EveryReducer<Float16>(),  \
-                cpu::target::EveryReducer<BFloat16>(), \
-                cpu::target::EveryReducer<float>(),    \
-                cpu::target::EveryReducer<double>()})
-
 class Targets {
  public:
   Targets() {
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("x86-64-v4")) TREEFOLD_ADD_TARGET(avx512);
-    if (__builtin_cpu_supports("x86-64-v3")) TREEFOLD_ADD_TARGET(avx2);
-#elif defined(__aarch64__)
-    TREEFOLD_ADD_TARGET(neon);
-#endif
-    TREEFOLD_ADD_TARGET(portable);
+    int place = 0;
+#define TREEFOLD_ADD_TARGET(target, runs, unused) \
+  if (runs) Add(#target, place);                  \
+  ++place;
+    TREEFOLD_FOR_EACH_TARGET(TREEFOLD_ADD_TARGET, )
+#undef TREEFOLD_ADD_TARGET
 
     const char* name = std::getenv(kVariable);
     const absl::Status status =
@@ -55,7 +42,7 @@ class Targets {
   }
 
   absl::Span<const std::string_view> names() const { return names_; }
-  const Tables& tables(int target) const { return tables_[target]; }
+  int place(int target) const { return places_[target]; }
 
   absl::StatusOr<int> InUse() const {
     const int target = in_use_.load(std::memory_order_relaxed);
@@ -77,18 +64,16 @@ class Targets {
  private:
   static constexpr int kNone = -1;
 
-  void Add(std::string_view name, const Tables& tables) {
+  void Add(std::string_view name, int place) {
     names_.push_back(name);
-    tables_.push_back(tables);
+    places_.push_back(place);
   }
 
   std::vector<std::string_view> names_;
-  std::vector<Tables> tables_;
+  std::vector<int> places_;
   absl::Status bad_variable_;
   std::atomic<int> in_use_ = kNone;
 };
-
-#undef TREEFOLD_ADD_TARGET
 
 }  // namespace
 
@@ -105,15 +90,10 @@ absl::Status UseCpuTarget(std::string_view name) {
   return Targets::Get().Use(name);
 }
 
-absl::StatusOr<const cpu::Routines*> cpu::RoutinesInUse(int reducer,
-                                                        DType dtype) {
+absl::StatusOr<int> cpu::TargetInUse() {
   const Targets& targets = Targets::Get();
   TREEFOLD_ASSIGN_OR_RETURN(target, targets.InUse());
-  return &targets.tables(target)[static_cast<int>(dtype)][reducer];
-}
-
-const cpu::Footprint& cpu::FootprintOf(int reducer, DType dtype) {
-  return Targets::Get().tables(0)[static_cast<int>(dtype)][reducer].footprint;
+  return targets.place(target);
 }
 
 }  // namespace treefold

@@ -76,7 +76,11 @@ inline constexpr uint16_t kCanonicalNaNBits =
 
 template <class V>
 TREEFOLD_INLINE V CanonicalNaN(V x) {
-  return Select(IsNaN(x), V(kNaN), x);
+  if constexpr (kIsFloat<V>) {
+    return Select(IsNaN(x), V(kNaN), x);
+  } else {
+    return x;
+  }
 }
 
 template <class T>

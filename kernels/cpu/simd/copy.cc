@@ -15,13 +15,16 @@
 namespace treefold::cpu::TREEFOLD_TARGET {
 namespace {
 
-// AVX2 cannot shuffle 16-bit lanes across a whole vector.
+// AVX2 cannot shuffle 16-bit lanes across a whole vector, nor AVX-512 bytes.
+template <class U>
+inline constexpr bool kShufflesWhole =
+    sizeof(U) >= (HWY_MAX_BYTES == 32 ? 4 : 2);
 template <class U>
 using ShuffleTag =
-    hn::CappedTag<U, HWY_MAX_BYTES == 32 && sizeof(U) == 2 ? 8 : kLanes<U>>;
+    hn::CappedTag<U, kShufflesWhole<U> ? kLanes<U> : 16 / sizeof(U)>;
 
 template <class U>
-using SquareTag = hn::CappedTag<U, 8>;
+using SquareTag = hn::CappedTag<U, sizeof(U) == 1 ? 16 : 8>;
 
 // Moves kCount vectors, each side's a stride apart, and rearranges them.
 template <int kCount, class D, class U = hn::TFromD<D>>
@@ -39,14 +42,6 @@ constexpr auto kToColumns = [](const auto& lines) {
 constexpr auto kToLines = [](const auto& columns) {
   return ColumnsToLines(columns);
 };
-
-// Covers a size of at least kStep. The last step overlaps the one before.
-template <int kStep>
-void ForEachOverlapping(int64_t size, auto visit) {
-  for (int64_t next = 0; next < size; next += kStep) {
-    visit(std::min(next, size - kStep));
-  }
-}
 
 // From `count` dense lines of kShort elements to kShort lines, `stride` apart.
 template <class U, int kShort>
@@ -168,6 +163,7 @@ template <class U>
   }
 }
 
+template void Copy<uint8_t>(Matrix, Matrix, int64_t, int64_t);
 template void Copy<uint16_t>(Matrix, Matrix, int64_t, int64_t);
 template void Copy<uint32_t>(Matrix, Matrix, int64_t, int64_t);
 template void Copy<uint64_t>(Matrix, Matrix, int64_t, int64_t);

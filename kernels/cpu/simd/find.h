@@ -43,16 +43,18 @@ template <class T>
 int64_t Find(const T* run, int64_t length, AccumulatorOf<T> value,
              UnsignedOf<T> key) {
   // Only zero and NaN have more than one spelling. The rest need no widening.
-  if (treefold::Abs(value) > 0) {
-    const Tag<UnsignedOf<T>> d;
-    return FirstMatch(d, length, [&](int64_t offset, auto count) {
-      return hn::Eq(LoadLanes(d, run + offset, count), hn::Set(d, key));
-    });
+  if constexpr (!kIsInteger<T>) {
+    if (!(treefold::Abs(value) > 0)) {
+      using V = VectorOf<T>;
+      return FirstMatch(
+          typename V::D(), length, [&](int64_t offset, auto count) {
+            return IsSame(Load(run + offset, count), V(value)).raw;
+          });
+    }
   }
-  using V = VectorOf<T>;
-  return FirstMatch(typename V::D(), length, [&](int64_t offset, auto count) {
-    const V x = Load(run + offset, count);
-    return (x == V(value) || IsNaN(x)).raw;
+  const Tag<UnsignedOf<T>> d;
+  return FirstMatch(d, length, [&](int64_t offset, auto count) {
+    return hn::Eq(LoadLanes(d, run + offset, count), hn::Set(d, key));
   });
 }
 
@@ -65,7 +67,12 @@ TREEFOLD_ROUTINE IndexOf<VectorOf<T>> FindInRows(Lines lines, int rows,
   const auto wide =
       std::bit_cast<std::array<AccumulatorOf<T>, kWidth<T>>>(values);
   std::array<UnsignedOf<T>, kWidth<T>> keys;
-  Store(values, reinterpret_cast<T*>(keys.data()), Whole());
+  if constexpr (kIsInteger<T>) {
+    Unrolled<kWidth<T>>(
+        [&](int i) { keys[i] = static_cast<UnsignedOf<T>>(wide[i]); });
+  } else {
+    Store(values, reinterpret_cast<T*>(keys.data()), Whole());
+  }
   std::array<typename Index::Scalar, kWidth<T>> found = {};
   for (int row = 0; row < rows; ++row) {
     found[row] = Find(Line<T>(lines, row), length, wide[row], keys[row]);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/fold_runs.h"
@@ -31,30 +32,40 @@ void FoldEachRow(const Block& block, TotalOf<R>* totals, auto fold_rows) {
   }
 }
 
+// One row of the block, as a vector of subtrees.
+template <bool kPrefetches, class T, class R>
+typename R::State FoldLongRow(const Block& block, const R& reducer,
+                              int64_t row) {
+  constexpr int kStep = kRowLeafLength<R, T>;
+  const auto read = [&](auto leaves, int64_t first, auto count) {
+    return ReadRowLeaves(
+        block, ArrayOf<leaves>([&](int i) {
+          return RowLeaf<T>(
+              block, reducer, row, (first + i) * kStep,
+              kPrefetches && i * kStep * sizeof(T) % kVectorBytes == 0);
+        }),
+        count);
+  };
+  using Joiner = std::conditional_t<kIsUnordered<R>, VerticalJoiner<R>,
+                                    LaneJoiner<R, VectorOf<T>>>;
+  return FoldStream<R>(Joiner(), read, {block.length, kStep, kStep});
+}
+
+// Whether R's pass would notice even the instructions of an idle prefetch.
+template <class R, class T>
+inline constexpr bool kNoticesPrefetches =
+    R::kTraits.cost == 1 && !HasPrior<R> && !kIsInteger<T>;
+
 template <class R, class T>
 TREEFOLD_ROUTINE void FoldLongRows(const Block block, const R* reducers,
                                    TotalOf<R>* totals) {
-  constexpr int kStep = kRowLeafLength<R, T>;
   FoldEachRow<R, T, 1>(block, totals, [&](int64_t row) {
     const R reducer = BroadcastRow<VectorOf<T>>(reducers, row);
-    const auto fold = [&](auto prefetches) {
-      const auto read = [&](auto leaves, int64_t first, auto count) {
-        return ReadRowLeaves(
-            block, ArrayOf<leaves>([&](int i) {
-              return RowLeaf<T>(
-                  block, reducer, row, (first + i) * kStep,
-                  prefetches && i * kStep * sizeof(T) % kVectorBytes == 0);
-            }),
-            count);
-      };
-      return FoldStream<R>(LaneJoiner<R, VectorOf<T>>(), read,
-                           {block.length, kStep, kStep});
-    };
-    // A cheap pass would notice even the instructions of an idle prefetch.
-    if constexpr (!kIsCostly<R>) {
-      if (!block.ahead.is_worthwhile) return fold(std::false_type());
+    if constexpr (kNoticesPrefetches<R, T>) {
+      if (!block.ahead.is_worthwhile)
+        return FoldLongRow<false, T>(block, reducer, row);
     }
-    return fold(std::true_type());
+    return FoldLongRow<true, T>(block, reducer, row);
   });
 }
 

@@ -17,8 +17,8 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// A costly pass does not notice a gather, and one that only picks goes run by
-// run.
+// A costly pass does not notice a gather, and one that needs no tree goes run
+// by run.
 template <class R>
 inline constexpr bool kWalksRuns = R::kTraits.needs_tree && !kIsCostly<R>;
 
@@ -41,7 +41,7 @@ class RowsSideBySide {
   typename R::State Fold() {
     const Runs runs = block_.runs;
     int64_t within = block_.first % runs.length;
-    T* run = Line<T>(block_.input, first_row_) - within;
+    int64_t run = -within;  // From the block's start.
     while (done_ < block_.length) {
       const int64_t in_run = runs.length - within;
       const int64_t left = block_.length - done_;
@@ -49,8 +49,13 @@ class RowsSideBySide {
       const int64_t length = at_seam          ? std::min<int64_t>(left, kStep)
                              : left <= in_run ? left
                                               : in_run / kStep * kStep;
-      Push(at_seam ? CopySeams(run, in_run)
-                   : LinesAt(run + within, block_.input.stride),
+      Push(ArrayOf<kData>([&](int input) {
+             const Lines all = input == 0 ? block_.input : block_.partner;
+             const Lines lines =
+                 LinesAt(Line<T>(all, first_row_) + run, all.stride);
+             return at_seam ? CopySeams(lines, in_run, seams_[input])
+                            : LinesAt(Line<T>(lines, 0) + within, all.stride);
+           }),
            length);
       within += length;
       if (within >= runs.length) {
@@ -63,23 +68,36 @@ class RowsSideBySide {
 
  private:
   // With so many streams, each needs only a short lead.
-  static constexpr Lookahead kAhead = {512 / sizeof(T)};
+  static constexpr Lookahead kAhead = {512 / sizeof(T), 512 / sizeof(T)};
+
+  static constexpr int kData = R::kTraits.reads.data;
+
+  using Seams = std::array<std::array<T, 2 * kStep>, kWidth<T>>;
 
   // A leaf that spans a break is read from a copy of the elements around it.
-  Lines CopySeams(const T* run, int64_t in_run) {
-    for (int i = 0; i < rows_; ++i, run += block_.input.stride) {
-      std::memcpy(&seams_[i][0], run + block_.runs.length - kStep,
+  Lines CopySeams(Lines runs, int64_t in_run, Seams& seams) const {
+    for (int i = 0; i < rows_; ++i) {
+      const T* run = Line<T>(runs, i);
+      std::memcpy(&seams[i][0], run + block_.runs.length - kStep,
                   kStep * sizeof(T));
-      std::memcpy(&seams_[i][kStep], run + block_.runs.stride,
+      std::memcpy(&seams[i][kStep], run + block_.runs.stride,
                   kStep * sizeof(T));
     }
-    return LinesAt(&seams_[0][kStep - in_run], 2 * kStep);
+    return LinesAt(&seams[0][kStep - in_run], 2 * kStep);
   }
 
-  void Push(Lines lines, int64_t length) {
+  void Push(std::array<Lines, kData> data, int64_t length) {
     const LaneJoiner<R, V> joiner;
-    const Block part = {
-        .first = block_.first + done_, .input = lines, .ahead = kAhead};
+    Block part = {.first = block_.first + done_,
+                  .input = data.front(),
+                  .ahead = kAhead,
+                  .partner = data.back()};
+    // Coefficients are constant along each row here.
+    Unrolled<R::kTraits.reads.coefficients>([&](int i) {
+      part.coefficients[i] = {
+          LinesFrom<AccumulatorOf<T>>(block_.coefficients[i].lines, first_row_),
+          0};
+    });
     ForEachVector<kStep>(length, [&](int64_t offset, auto count) {
       const auto fold_quad = [&](int quad) {
         if (quad * kQuad >= rows_) return R::Identity();
@@ -99,7 +117,7 @@ class RowsSideBySide {
     done_ += length;
   }
 
-  alignas(kVectorBytes) std::array<std::array<T, 2 * kStep>, kWidth<T>> seams_;
+  alignas(kVectorBytes) std::array<Seams, kData> seams_;
   SubtreeStack<R, kPageBits + 1> stack_;
   const Block& block_;
   const R* reducers_;

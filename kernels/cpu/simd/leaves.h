@@ -20,6 +20,11 @@ namespace treefold::cpu::TREEFOLD_TARGET {
 template <class R>
 inline constexpr bool kIsCostly = R::kTraits.cost >= 4;
 
+// Whether R's own pass may join elements in any order.
+template <class R>
+inline constexpr bool kIsUnordered =
+    !R::kTraits.needs_tree && !kIsIndexed<typename R::State>;
+
 template <class R, class T>
 inline constexpr bool kKeepsTerms =
     kIsCostly<R> && std::is_same_v<typename R::State, VectorOf<T>>;
@@ -32,16 +37,32 @@ struct Leaf {
     return Line<Element>(lines, line) + offset;
   }
 
-  // One prefetch beside each load: a burst of them is slower than none.
-  const T* InputAndPrefetch(const Block& block) const {
-    const T* input = In<T>(block.input);
-    if (!starts_cache_line) return input;
-    if constexpr (kIsCostly<R>) {
-      __builtin_prefetch(input + block.ahead.far, /*rw=*/0, /*locality=*/2);
+  // Of data input number kNumber. One prefetch beside each load: a burst of
+  // them is slower than none.
+  template <int kNumber, bool kPrefetches = true>
+  const T* Data(const Block& block) const {
+    const T* data = In<T>(kNumber == 0 ? block.input : block.partner);
+    if (!kPrefetches || !starts_cache_line) return data;
+    if constexpr (kIsCostly<R> || HasPrior<R>) {
+      __builtin_prefetch(data + block.ahead.far, /*rw=*/0, /*locality=*/2);
     } else {
-      __builtin_prefetch(input + block.ahead.near);
+      __builtin_prefetch(data + block.ahead.near);
     }
-    return input;
+    return data;
+  }
+
+  // A vector of each input.
+  template <Reads kReads, bool kPrefetches>
+  auto Read(const Block& block, auto count) const {
+    return ArrayOf<kReads.size()>([&]<int kNumber>(Constant<kNumber>) {
+      if constexpr (kNumber < kReads.data) {
+        return Load(Data<kNumber, kPrefetches>(block), count);
+      } else {
+        const auto [lines, mask] = block.coefficients[kNumber - kReads.data];
+        return Load(Line<AccumulatorOf<T>>(lines, line) + (offset & mask),
+                    count);
+      }
+    });
   }
 
   int64_t line;
@@ -51,17 +72,20 @@ struct Leaf {
   bool starts_cache_line = true;  // False if a neighbour prefetches for it.
 };
 
+// `inputs` has what Read gave for each leaf.
 template <class R, class T, size_t kCount>
-auto MapIn(const std::array<Leaf<R, T>, kCount>& leaves,
-           const std::array<VectorOf<T>, kCount>& x) {
+auto MapIn(const std::array<Leaf<R, T>, kCount>& leaves, const auto& inputs) {
   using V = VectorOf<T>;
   if constexpr (kIsCostly<R> && kCount > 1) {
     using Lanes = Bundle<V, kCount>;
     const auto reducer = FromFields<V, Rebind<R, Lanes>>([&](int i) {
       return Field<V>(leaves[i % kCount].reducer, i / kCount);
     });
-    const auto states = reducer.MapIn(
-        Bundled<kCount>([&](int i) { return x[i]; }),
+    const auto states = MapElementIn(
+        reducer,
+        [&](int input) {
+          return Bundled<kCount>([&](int i) { return inputs[i][input]; });
+        },
         Bundled<kCount>([&](int i) { return leaves[i].positions; }));
     return ArrayOf<kCount>([&](int part) {
       return FromFields<V, typename R::State>(
@@ -69,7 +93,9 @@ auto MapIn(const std::array<Leaf<R, T>, kCount>& leaves,
     });
   } else {
     return ArrayOf<kCount>([&](int i) {
-      return leaves[i].reducer.MapIn(x[i], leaves[i].positions);
+      return MapElementIn(
+          leaves[i].reducer, [&](int input) { return inputs[i][input]; },
+          leaves[i].positions);
     });
   }
 }
@@ -78,10 +104,10 @@ auto MapIn(const std::array<Leaf<R, T>, kCount>& leaves,
 template <class R, class T, size_t kCount>
 auto ReadLeaves(const Block& block,
                 const std::array<Leaf<R, T>, kCount>& leaves, auto count) {
-  const auto states =
-      MapIn(leaves, ArrayOf<kCount>([&](int i) {
-              return Load(leaves[i].InputAndPrefetch(block), count);
-            }));
+  const auto states = MapIn(
+      leaves, ArrayOf<kCount>([&](int i) {
+        return leaves[i].template Read<R::kTraits.reads, true>(block, count);
+      }));
   if constexpr (kKeepsTerms<R, T>) {
     using Term = AccumulatorOf<T>;
     if (block.terms.data == nullptr) return states;
@@ -107,7 +133,8 @@ typename R::State Padded(const typename R::State& state, Count count) {
 // a shuffle.
 template <class R, class T>
 inline constexpr bool kReadsPairs =
-    std::is_same_v<T, BFloat16> && kWidth<T> > 1 && !kIsCostly<R>;
+    std::is_same_v<T, BFloat16> && kWidth<T> > 1 && !kIsCostly<R> &&
+    R::kTraits.reads.coefficients == 0;
 
 template <class R, class T>
 inline constexpr int kRowLeafLength =
@@ -129,10 +156,16 @@ auto ReadRowLeaves(const Block& block,
     return ArrayOf<kCount>([&](int i) {
       using Index = IndexOf<VectorOf<T>>;
       const Leaf<R, T>& leaf = leaves[i];
-      const auto [even, odd] = LoadPairs(leaf.InputAndPrefetch(block), count);
+      const auto pairs = ArrayOf<R::kTraits.reads.data>([&](auto input) {
+        return LoadPairs(leaf.template Data<input>(block), count);
+      });
       const Index positions = leaf.positions + Index::From(0);
-      auto earlier = leaf.reducer.MapIn(even, positions);
-      auto later = leaf.reducer.MapIn(odd, positions + Index(1));
+      auto earlier = MapElementIn(
+          leaf.reducer, [&](int input) { return pairs[input].even; },
+          positions);
+      auto later = MapElementIn(
+          leaf.reducer, [&](int input) { return pairs[input].odd; },
+          positions + Index(1));
       if constexpr (!kIsWhole<Count>) {
         earlier = Padded<R, T>(earlier, (count + 1) / 2);
         later = Padded<R, T>(later, count / 2);

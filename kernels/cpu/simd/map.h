@@ -23,19 +23,27 @@ using MapOf = typename R::ElementMap;
 template <bool kKept, class R, class T, size_t kCount>
 auto MapLeaves(const Block& block, const std::array<Leaf<R, T>, kCount>& leaves,
                const MapOf<R>& map, auto count) {
-  const auto load = [&]<class Element>(Lines lines) {
-    return ArrayOf<kCount>([&](int i) {
-      return Load(leaves[i].template In<Element>(lines), count);
-    });
-  };
-  const auto x = load.template operator()<T>(block.input);
-  if constexpr (kKept) {
-    const auto terms = load.template operator()<AccumulatorOf<T>>(block.terms);
-    return ArrayOf<kCount>([&](int i) { return map(x[i], terms[i]); });
-  } else {
-    const auto terms = MapIn(leaves, x);
-    return ArrayOf<kCount>([&](int i) { return map(x[i], terms[i]); });
-  }
+  const auto inputs = ArrayOf<kCount>([&](int i) {
+    return leaves[i].template Read<MapOf<R>::kTraits.reads, false>(block,
+                                                                   count);
+  });
+  const auto mapped = [&] {
+    if constexpr (kKept) {
+      return ArrayOf<kCount>([&](int i) {
+        return Load(leaves[i].template In<AccumulatorOf<T>>(block.terms),
+                    count);
+      });
+    } else if constexpr (MapOf<R>::kTraits.uses_mapped) {
+      return MapIn(leaves, inputs);
+    } else {
+      return std::array<bool, kCount>();
+    }
+  }();
+  return ArrayOf<kCount>([&](int i) {
+    return MapElementOut(
+        map, [&](int input) { return inputs[i][input]; },
+        [&] { return mapped[i]; }, leaves[i].positions);
+  });
 }
 
 // The vectors that are mapped together.
@@ -117,12 +125,11 @@ TREEFOLD_ROUTINE void MapNarrowColumns(const Block block, const R& reducer,
     lines[i] = slots.numbers();
   }
   const int64_t stride = width * kWidth<T>;
-  const Block wide = {stride,
-                      block.first,
-                      VectorsFor<T>(block.length),
-                      {block.input.data, stride},
-                      {block.terms.data, stride},
-                      {block.output.data, stride}};
+  Block wide = block;
+  wide.rows = stride;
+  for (Lines* each : {&wide.input, &wide.partner, &wide.terms, &wide.output}) {
+    each->stride = stride;
+  }
   MapAllLines<R, T, kKept>(
       wide, &reducers[0].value, maps.data(), block.length * width,
       [&](int64_t line, int64_t vector) {

@@ -4,6 +4,7 @@
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_MEMORY_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_MEMORY_H_
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -31,6 +32,10 @@ int64_t VectorsFor(uint64_t rows) {
 template <class T>
 using UnsignedOf = hwy::UnsignedFromSize<sizeof(T)>;
 
+// The type of Highway's lanes for an integer element.
+template <class T>
+using IntegerOf = std::conditional_t<std::is_integral_v<T>, T, UnsignedOf<T>>;
+
 // A count is Whole, or an int from 1 to the width.
 struct Whole {};
 
@@ -44,6 +49,14 @@ void ForEachVector(int64_t length, auto visit) {
   for (; offset + kStep <= length; offset += kStep) visit(offset, Whole());
   if constexpr (kStep > 1) {
     if (offset < length) visit(offset, static_cast<int>(length - offset));
+  }
+}
+
+// Covers a size of at least kStep. The last step overlaps the one before.
+template <int kStep>
+void ForEachOverlapping(int64_t size, auto visit) {
+  for (int64_t next = 0; next < size; next += kStep) {
+    visit(std::min(next, size - kStep));
   }
 }
 
@@ -100,8 +113,14 @@ VectorOf<T> Load(const T* from, auto count) {
     T element;
     std::memcpy(&element, from, sizeof(T));
     return V(Widen(element));
-  } else if constexpr (sizeof(T) > 2) {
+  } else if constexpr (std::is_same_v<T, ScalarOf<V>>) {
     return V(InRegister(LoadLanes(d, from, count)));
+  } else if constexpr (kIsInteger<T>) {
+    const hn::Rebind<IntegerOf<T>, typename V::D> narrow;
+    auto lanes = LoadLanes(narrow, from, count);
+    if constexpr (std::is_same_v<T, Bool>)
+      lanes = hn::Min(lanes, hn::Set(narrow, 1));
+    return V(hn::PromoteTo(d, lanes));
   } else {
     using Half = std::conditional_t<std::is_same_v<T, Float16>, hwy::float16_t,
                                     hwy::bfloat16_t>;
@@ -126,7 +145,7 @@ inline hn::Vec<Tag<uint32_t>> RoundToBFloat16(Vector<float> x) {
 #endif
 }
 
-// Narrow<T> for each lane.
+// Narrow<T> for each lane. Integers must be accumulators.
 template <class T>
 void Store(VectorOf<T> x, T* to, auto count) {
   if constexpr (kWidth<T> == 1) {

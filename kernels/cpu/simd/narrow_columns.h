@@ -20,10 +20,15 @@ bool IsOneStream(const Block& block) {
   const auto is_dense = [&](Lines lines) {
     return lines.data == nullptr || lines.stride == block.rows;
   };
+  const auto is_constant = [](Coefficients each) {
+    return each.offset_mask == 0 && each.lines.stride == 0;
+  };
   // Shorter streams do not repay the tables below.
   return block.rows < kWidth<T> && block.length >= 64 &&
          is_dense(block.input) && is_dense(block.terms) &&
-         is_dense(block.output);
+         is_dense(block.output) && is_dense(block.partner) &&
+         is_constant(block.coefficients[0]) &&
+         is_constant(block.coefficients[1]);
 }
 
 // A vector seen as slots of `width` lanes, one for each line.
@@ -123,8 +128,7 @@ TREEFOLD_ROUTINE void FoldNarrowColumns(const Block block, const R* reducers,
 
   // A slot that has a vector to itself, or whose order does not matter, needs
   // no shuffle.
-  const bool is_vertical =
-      R::kTraits.stays_packed || (used == 1 && !kIsCostly<R>);
+  const bool is_vertical = kIsUnordered<R> || (used == 1 && !kIsCostly<R>);
   typename R::State state =
       is_vertical ? FoldStream<R>(VerticalJoiner<R>(), read, stream)
                   : FoldStream<R>(joiner, read, stream);

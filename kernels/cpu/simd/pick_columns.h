@@ -22,18 +22,19 @@ template <class R, class T>
 TREEFOLD_ROUTINE void PickFromNarrowColumns(const Block& block,
                                             const R* reducers,
                                             TotalOf<R>* totals) {
-  using U = UnsignedOf<T>;
-  constexpr int kListed = Shortlist<U>::kSize * kLanes<U>;
+  using List = ShortlistOf<T>;
+  using U = typename List::Element;
+  constexpr int kListed = List::kSize * kLanes<U>;
   const int64_t wide_lines = block.length / kLanes<U>;
-  if (wide_lines < kSweepLines) {
+  if (!R::kTraits.stays_packed || wide_lines < kSweepLines) {
     return FoldNarrowColumns<R, T>(block, reducers, totals);
   }
 
   alignas(kVectorBytes) std::array<U, (kListed + kLanes<U>)*kWidth<T>> list;
 
   const int64_t wide = block.rows * kLanes<U>;
-  ShortlistColumns<U>({block.input.data, wide}, wide, wide_lines, block.ahead,
-                      LinesAt(list.data(), wide));
+  ShortlistColumns<List>({block.input.data, wide}, wide, wide_lines,
+                         block.ahead, LinesAt(list.data(), wide));
   const U* last_lines = Line<U>(block.input, block.length - kLanes<U>);
   for (int64_t i = 0; i < wide; i += kLanes<U>) {
     StoreLanes(LoadLanes(Tag<U>(), last_lines + i, Whole()), Tag<U>(),
@@ -47,7 +48,8 @@ TREEFOLD_ROUTINE void PickFromNarrowColumns(const Block& block,
 template <class R, class T>
 void PickFromColumns(const Block& block, const R* reducers,
                      TotalOf<R>* totals) {
-  using U = UnsignedOf<T>;
+  using List = ShortlistOf<T>;
+  using U = typename List::Element;
   if constexpr (kWidth<T> > 1) {
     if (IsOneStream<T>(block)) {
       return PickFromNarrowColumns<R, T>(block, reducers, totals);
@@ -59,9 +61,9 @@ void PickFromColumns(const Block& block, const R* reducers,
   const Lines list =
       LinesAt(totals + VectorsFor<T>(block.rows),
               (block.rows + kLanes<U> - 1) / kLanes<U> * kLanes<U>);
-  ShortlistColumns<U>(block.input, block.rows, block.length, block.ahead, list);
-  FoldWideColumns<R, T>({block.rows, 0, Shortlist<U>::kSize, list}, reducers,
-                        totals);
+  ShortlistColumns<List>(block.input, block.rows, block.length, block.ahead,
+                         list);
+  FoldWideColumns<R, T>({block.rows, 0, List::kSize, list}, reducers, totals);
 }
 
 // A few tall columns are screened in pieces, and only the pieces that hold some

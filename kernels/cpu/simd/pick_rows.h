@@ -27,12 +27,21 @@ typename R::State PickFromLeaf(const Block& block, int64_t row, int64_t offset,
 
 // A vector of candidates from a run that fills at least one.
 template <class R, class T>
-typename R::State PickFromRun(const T* run, int64_t length, int64_t ahead) {
-  using U = UnsignedOf<T>;
+  requires(!R::kTraits.stays_packed)
+typename R::State PickFromRun(T* run, int64_t length, int64_t ahead) {
+  return FoldLongRow<true, T>(
+      {.length = length, .input = LinesAt(run, 0), .ahead = {ahead}}, R(), 0);
+}
+
+template <class R, class T>
+typename R::State PickFromRun(T* run, int64_t length, int64_t ahead) {
+  using List = ShortlistOf<T>;
+  using U = typename List::Element;
   constexpr int kStep = kRowLeafLength<R, T>;
-  alignas(kVectorBytes) std::array<U, Shortlist<U>::kSize * kLanes<U>> list;
-  ShortlistRun(reinterpret_cast<const U*>(run), length, ahead)
+  alignas(kVectorBytes) std::array<U, List::kSize * kLanes<U>> list;
+  ShortlistRun<List>(reinterpret_cast<const U*>(run), length, ahead)
       .Write(list.data(), kLanes<U>);
+
   const Block block = {.input = LinesAt(list.data(), 0)};
   auto state = PickFromLeaf<R, T>(block, 0, 0, Whole(), false);
   Unrolled<list.size() / kStep - 1>([&](int i) {

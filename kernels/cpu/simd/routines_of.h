@@ -6,13 +6,14 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <string_view>
 #include <type_traits>
 
 #include "kernels/cpu/routines.h"
-#include "kernels/cpu/simd/copy.h"
 #include "kernels/cpu/simd/fold_columns.h"
 #include "kernels/cpu/simd/fold_rows.h"
 #include "kernels/cpu/simd/map.h"
+#include "kernels/cpu/simd/movers.h"
 #include "kernels/cpu/simd/per_row.h"
 #include "kernels/cpu/simd/pick_columns.h"
 #include "kernels/cpu/simd/pick_rows.h"
@@ -54,6 +55,10 @@ void Fold(const Block& block, const void* reducers, void* totals) {
   }
 }
 
+template <class R, class T>
+inline constexpr bool kReusesTerms =
+    R::ElementMap::kTraits.uses_mapped && kKeepsTerms<R, T>;
+
 template <class R, class T, Layout kLayout>
 void Map(const Block& block, const void* reducers, const void* maps) {
   const auto run = [&]<bool kKept>() {
@@ -63,7 +68,7 @@ void Map(const Block& block, const void* reducers, const void* maps) {
                                     static_cast<const typename R::ElementMap*>(
                                         maps));
   };
-  if constexpr (R::ElementMap::kUsesMapped) {
+  if constexpr (kReusesTerms<R, T>) {
     if (block.terms.data != nullptr) return run.template operator()<true>();
   }
   run.template operator()<false>();
@@ -89,7 +94,7 @@ constexpr Footprint FootprintOf() {
     return static_cast<int>(bytes / sizeof(VectorOf<T>) *
                             sizeof(AccumulatorOf<T>));
   };
-  Footprint footprint = {sizeof(T), sizeof(AccumulatorOf<T>)};
+  Footprint footprint = {kDTypeOf<T>, sizeof(T), sizeof(AccumulatorOf<T>)};
   footprint.walks_runs = true;
   if constexpr (HasPrior<R>) footprint = FootprintOf<typename R::Prior, T>();
   footprint.reducer_bytes =
@@ -97,7 +102,8 @@ constexpr Footprint FootprintOf() {
   footprint.state_bytes =
       std::max(footprint.state_bytes, per_row(sizeof(TotalOf<R>)));
   footprint.ignores_order = kIgnoresOrder<R>;
-  footprint.walks_runs &= kWalksRuns<R> && !WritesElements<R>;
+  footprint.walks_runs &= kWalksRuns<R>;
+  footprint.fold_reads = R::kTraits.reads;
   if constexpr (!IsConditional<R>) {
     footprint.num_passes += 1;
     footprint.cost += R::kTraits.cost;
@@ -108,7 +114,8 @@ constexpr Footprint FootprintOf() {
     footprint.num_passes += 1;
     footprint.cost += 2;  // A read and a write.
     footprint.writes_elements = true;
-    footprint.reuses_terms = R::ElementMap::kUsesMapped && kKeepsTerms<R, T>;
+    footprint.reuses_terms = kReusesTerms<R, T>;
+    footprint.map_reads = R::ElementMap::kTraits.reads;
   }
   return footprint;
 }
@@ -118,15 +125,11 @@ inline constexpr auto kPassesOf = PassesOf<R, T>();
 
 template <template <class> class Reducer, class T,
           class R = Reducer<VectorOf<T>>>
-constexpr Routines RoutinesOf() {
-  Routines routines = {FootprintOf<R, T>(),
-                       kPassesOf<R, T>,
-                       {Copy<uint16_t>, Copy<uint32_t>, Copy<uint64_t>}};
+constexpr Routines RoutinesOf(std::string_view name) {
+  Routines routines = {name, FootprintOf<R, T>(), kPassesOf<R, T>, &kMovers,
+                       Finish<R, T>};
   if constexpr (WritesElements<R>) {
-    routines.start_map = StartMap<R, T>;
     routines.map = {Map<R, T, kRows>, Map<R, T, kColumns>};
-  } else {
-    routines.finish = Finish<R, T>;
   }
   return routines;
 }

@@ -41,7 +41,7 @@ TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchLongRow(T* row, int64_t length,
       FoldParts<kWidth<T>>(LaneJoiner<Screen, V>(), [&](int) { return best; });
 
   int winner = 0;
-  while (!AnyLane(pieces[winner] == best || IsNaN(pieces[winner]))) ++winner;
+  while (!AnyLane(IsSame(pieces[winner], best))) ++winner;
   return Shifted(Indexed<V>{best, FindInRows<T>(LinesAt(row + winner * step, 0),
                                                 1, piece_length, best)},
                  IndexOf<V>(winner * step));

@@ -10,6 +10,7 @@
 #define TREEFOLD_KERNELS_CPU_SIMD_SHORTLIST_H_
 
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/memory.h"
@@ -19,23 +20,24 @@ namespace treefold::cpu::TREEFOLD_TARGET {
 
 // For each lane. U is the unsigned type of an element's size.
 template <class U>
-struct Shortlist {
+struct FloatShortlist {
+  using Element = U;
   static constexpr int kSize = 3;
   using D = Tag<U>;
   using Signed = hn::RebindToSigned<D>;
 
-  static Shortlist Of(const U* elements, auto count) {
+  static FloatShortlist Of(const U* elements, auto count) {
     const auto bits = InRegister(LoadLanes(D(), elements, count));
     return {hn::BitCast(Signed(), bits), bits, bits};
   }
 
-  static Shortlist Reduce(Shortlist a, Shortlist b) {
+  static FloatShortlist Reduce(FloatShortlist a, FloatShortlist b) {
     return {hn::Max(a.greatest_signed, b.greatest_signed),
             hn::Max(a.greatest, b.greatest), hn::Min(a.least, b.least)};
   }
 
   // As kSize lines of elements, `stride` apart.
-  static Shortlist Read(const U* lines, int64_t stride) {
+  static FloatShortlist Read(const U* lines, int64_t stride) {
     const Whole count;
     return {LoadLanes(Signed(), lines, count),
             LoadLanes(D(), lines + stride, count),
@@ -54,11 +56,45 @@ struct Shortlist {
   hn::Vec<D> least;
 };
 
+// Integers are their own keys.
+template <class T>
+struct IntegerShortlist {
+  using Element = T;
+  static constexpr int kSize = 2;
+  using D = Tag<T>;
+
+  static IntegerShortlist Of(const T* elements, auto count) {
+    const auto lanes = InRegister(LoadLanes(D(), elements, count));
+    return {lanes, lanes};
+  }
+
+  static IntegerShortlist Reduce(IntegerShortlist a, IntegerShortlist b) {
+    return {hn::Max(a.greatest, b.greatest), hn::Min(a.least, b.least)};
+  }
+
+  static IntegerShortlist Read(const T* lines, int64_t stride) {
+    return {LoadLanes(D(), lines, Whole()),
+            LoadLanes(D(), lines + stride, Whole())};
+  }
+
+  void Write(T* lines, int64_t stride) const {
+    StoreLanes(greatest, D(), lines, Whole());
+    StoreLanes(least, D(), lines + stride, Whole());
+  }
+
+  hn::Vec<D> greatest;
+  hn::Vec<D> least;
+};
+
+template <class T>
+using ShortlistOf =
+    std::conditional_t<kIsInteger<T>, IntegerShortlist<IntegerOf<T>>,
+                       FloatShortlist<UnsignedOf<T>>>;
+
 // Of a run of at least one vector. Reading an element twice does no harm, so
 // the ends overlap the middle, whose loads are then aligned.
-template <class U>
-Shortlist<U> ShortlistRun(const U* run, int64_t length, int64_t ahead) {
-  using List = Shortlist<U>;
+template <class List, class U = typename List::Element>
+List ShortlistRun(const U* run, int64_t length, int64_t ahead) {
   constexpr int kStep = kLanes<U>;
   constexpr int kAtOnce = 4;
   const int64_t last = length - kStep;
@@ -80,11 +116,11 @@ Shortlist<U> ShortlistRun(const U* run, int64_t length, int64_t ahead) {
   return List::Reduce(list, List::Of(run + last, Whole()));
 }
 
-template <class U, int kLines>
+template <class List, int kLines>
 TREEFOLD_ROUTINE void ShortlistBySweeps(Lines from, int64_t width,
                                         int64_t length, int64_t ahead,
                                         Lines to) {
-  using List = Shortlist<U>;
+  using U = typename List::Element;
 
   U* lists = Line<U>(to, 0);
   // The first sweep overlaps the second, so that all are whole.
@@ -104,14 +140,14 @@ TREEFOLD_ROUTINE void ShortlistBySweeps(Lines from, int64_t width,
   }
 }
 
-// Shortens at least kSweepLines lines of `width` elements to Shortlist::kSize
+// Shortens at least kSweepLines lines of `width` elements to List::kSize
 // lines, which are padded to whole vectors.
-template <class U>
+template <class List>
 void ShortlistColumns(Lines from, int64_t width, int64_t length,
                       const Lookahead& ahead, Lines to) {
   const auto shortlist = ahead.sweep_lines == kSweepLines
-                             ? ShortlistBySweeps<U, kSweepLines>
-                             : ShortlistBySweeps<U, kSweepLines / 2>;
+                             ? ShortlistBySweeps<List, kSweepLines>
+                             : ShortlistBySweeps<List, kSweepLines / 2>;
   shortlist(from, width, length, ahead.near, to);
 }
 

@@ -6,6 +6,7 @@
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_VECTOR_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_VECTOR_H_
 
+#include <concepts>
 #include <cstdint>
 #include <limits>
 
@@ -60,6 +61,9 @@ struct Positions {
   friend Positions operator+(Positions a, Positions b) {
     return Positions(hn::Add(a.raw, b.raw));
   }
+  friend LaneMask<T> operator==(Positions a, Positions b) {
+    return {hn::RebindMask(Tag<T>(), hn::Eq(a.raw, b.raw))};
+  }
   friend Positions Select(LaneMask<T> mask, Positions yes, Positions no) {
     return Positions(
         hn::IfThenElse(hn::RebindMask(D(), mask.raw), yes.raw, no.raw));
@@ -93,7 +97,14 @@ struct Vector {
   friend Mask operator>(V a, V b) { return b < a; }
   friend Mask operator>=(V a, V b) { return b <= a; }
 
-  friend Mask IsNaN(V x) { return {hn::IsNaN(x.raw)}; }
+  friend Mask IsNaN([[maybe_unused]] V x) {
+    if constexpr (kIsFloat<T>) {
+      return {hn::IsNaN(x.raw)};
+    } else {
+      return {hn::MaskFalse(D())};
+    }
+  }
+  friend V Sqrt(V x) { return V(hn::Sqrt(x.raw)); }
   friend V Abs(V x) { return V(hn::Abs(x.raw)); }
 
   friend V Select(Mask mask, V yes, V no) {
@@ -116,21 +127,31 @@ struct Vector {
   hn::Vec<D> raw;
 };
 
+template <std::integral T>
+Vector<T> MaxOrNaN(Vector<T> a, Vector<T> b) {
+  return Vector<T>(hn::Max(a.raw, b.raw));
+}
+
+template <std::integral T>
+Vector<T> MinOrNaN(Vector<T> a, Vector<T> b) {
+  return Vector<T>(hn::Min(a.raw, b.raw));
+}
+
 // Highway leaves the rounding of MulAdd, and what Min and Max make of NaN and
 // of zeros, to the target.
 #if HWY_TARGET == HWY_SCALAR
 
-template <class T>
+template <std::floating_point T>
 Vector<T> Fma(Vector<T> a, Vector<T> b, Vector<T> c) {
   return Vector<T>(treefold::Fma(a.raw.raw, b.raw.raw, c.raw.raw));
 }
 
-template <class T>
+template <std::floating_point T>
 Vector<T> MaxOrNaN(Vector<T> a, Vector<T> b) {
   return Vector<T>(treefold::MaxOrNaN(a.raw.raw, b.raw.raw));
 }
 
-template <class T>
+template <std::floating_point T>
 Vector<T> MinOrNaN(Vector<T> a, Vector<T> b) {
   return Vector<T>(treefold::MinOrNaN(a.raw.raw, b.raw.raw));
 }
@@ -139,7 +160,7 @@ Vector<T> MinOrNaN(Vector<T> a, Vector<T> b) {
 
 static_assert(HWY_NATIVE_FMA);
 
-template <class T>
+template <std::floating_point T>
 Vector<T> Fma(Vector<T> a, Vector<T> b, Vector<T> c) {
   return Vector<T>(hn::MulAdd(a.raw, b.raw, c.raw));
 }
@@ -148,12 +169,12 @@ Vector<T> Fma(Vector<T> a, Vector<T> b, Vector<T> c) {
 
 // x86 returns the second operand if either is NaN or both are zero, so the two
 // orders between them have every bit that is needed.
-template <class T>
+template <std::floating_point T>
 Vector<T> MinOrNaN(Vector<T> a, Vector<T> b) {
   return Vector<T>(hn::Or(hn::Min(a.raw, b.raw), hn::Min(b.raw, a.raw)));
 }
 
-template <class T>
+template <std::floating_point T>
 Vector<T> MaxOrNaN(Vector<T> a, Vector<T> b) {
   const auto one = Vector<T>(hn::Max(a.raw, b.raw)).bits();
   const auto other = Vector<T>(hn::Max(b.raw, a.raw)).bits();
@@ -166,7 +187,7 @@ Vector<T> MaxOrNaN(Vector<T> a, Vector<T> b) {
 
 #else
 
-template <class T>
+template <std::floating_point T>
 Vector<T> MaxOrNaN(Vector<T> a, Vector<T> b) {
   if constexpr (kIsFloat32<T>) {
     return Vector<T>(hn::Vec128<T>(vmaxq_f32(a.raw.raw, b.raw.raw)));
@@ -175,7 +196,7 @@ Vector<T> MaxOrNaN(Vector<T> a, Vector<T> b) {
   }
 }
 
-template <class T>
+template <std::floating_point T>
 Vector<T> MinOrNaN(Vector<T> a, Vector<T> b) {
   if constexpr (kIsFloat32<T>) {
     return Vector<T>(hn::Vec128<T>(vminq_f32(a.raw.raw, b.raw.raw)));

@@ -1,0 +1,65 @@
+#include "kernels/cpu/family.h"
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+
+#include "absl/strings/str_format.h"
+#include "kernels/cpu/driver.h"
+#include "kernels/cpu/labels.h"
+#include "kernels/cpu/schedule.h"
+#include "ops/status_macros.h"
+
+namespace treefold::cpu {
+namespace {
+
+absl::Status CheckLabels(const Job& job) {
+  const std::optional<int64_t> label = FindLabelOutOfRange(job);
+  if (!label.has_value()) return absl::OkStatus();
+  return absl::NotFoundError(absl::StrFormat("label %d is outside [0, %d)",
+                                             *label, job.plan.row_length));
+}
+
+class CpuKernel : public Kernel {
+ public:
+  CpuKernel(const Tables& tables, size_t index)
+      : tables_(tables), index_(index) {}
+
+  absl::StatusOr<size_t> ScratchBytes(
+      const Plan& plan, const Resources& resources) const override {
+    return cpu::ScratchBytes(MakeSchedule(plan, tables_[0][index_].footprint,
+                                          resources.workers.count));
+  }
+
+  absl::Status Run(const Plan& plan, const Resources& resources,
+                   AlignedScratch get_scratch) const override {
+    TREEFOLD_ASSIGN_OR_RETURN(target, TargetInUse());
+    const Routines& routines = tables_[target][index_];
+    const Job job = {
+        plan, routines,
+        MakeSchedule(plan, routines.footprint, resources.workers.count)};
+    if (plan.num_inputs > 1) TREEFOLD_RETURN_IF_ERROR(CheckLabels(job));
+    TREEFOLD_ASSIGN_OR_RETURN(scratch,
+                              get_scratch(cpu::ScratchBytes(job.schedule)));
+    Drive(job, resources.workers, static_cast<std::byte*>(scratch));
+    return absl::OkStatus();
+  }
+
+ private:
+  Tables tables_;
+  size_t index_;
+};
+
+}  // namespace
+
+void AddKernels(const Tables& tables, KernelList& list) {
+  for (size_t i = 0; i < tables[0].size(); ++i) {
+    const Routines& routines = tables[0][i];
+    list.push_back({routines.reducer, routines.footprint.element,
+                    routines.footprint.ignores_order ? ElementOrder::kMemory
+                                                     : ElementOrder::kLogical,
+                    std::make_unique<CpuKernel>(tables, i)});
+  }
+}
+
+}  // namespace treefold::cpu

@@ -1,0 +1,52 @@
+"""Makes CPU kernels from lists of reducers."""
+
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//kernels:generate.bzl", "kernel_list", "source")
+load("//kernels/reducers:reducers.bzl", "includes")
+load(":targets.bzl", "simd_library")
+
+_TABLE = """\
+#include "kernels/cpu/simd/routines_of.h"
+{includes}
+namespace treefold::cpu::TREEFOLD_TARGET {{
+constexpr Routines kTable[] = {{
+{rows}}};
+extern constinit const std::span<const Routines> {name} = kTable;
+}}
+"""
+
+def cpu_family(name, reducers, deps = []):
+    """Declares `<name>_cpu`, the kernels of some reducers for every target.
+
+    Args:
+      name: the family's; a C++ identifier.
+      reducers: {the catalog's name for one: its `reducer(...)`}.
+      deps: the libraries of their headers.
+    """
+    rows = [
+        '  RoutinesOf<%s, %s>("%s"),\n' % (reducer.template, element, key)
+        for key, reducer in reducers.items()
+        for element in reducer.cpu
+    ]
+    table = _TABLE.format(name = name, includes = includes(reducers.values()), rows = "".join(rows))
+    simd_library(
+        name = name + "_simd",
+        srcs = [source(name + "_table.cc", table)],
+        deps = deps + ["//kernels/cpu:movers"],
+    )
+    cc_library(
+        name = name + "_cpu",
+        srcs = [source(name + "_cpu.cc", '#include "kernels/cpu/family.h"\nTREEFOLD_CPU_FAMILY(%s)\n' % name)],
+        deps = [name + "_simd", "//kernels/cpu:family"],
+    )
+
+def cpu_kernels(name, families, **kwargs):
+    """A library that defines CpuKernels(). `families` are labels without `_cpu`."""
+    parts = ["AddCpu_" + family.split(":")[-1] for family in families]
+    cc_library(
+        name = name,
+        srcs = [source(name + "_list.cc", kernel_list("CpuKernels", "kernels/cpu/cpu_kernels.h", parts))],
+        deps = [family + "_cpu" for family in families] + ["//kernels/cpu:interface"],
+        alwayslink = True,
+        **kwargs
+    )
