@@ -1,0 +1,46 @@
+"""A call of the library, apart from its arrays."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import TypeVar
+
+from jax.core import ShapedArray
+
+from treefold import _jax_plugin
+from treefold._types import Shape
+
+T = TypeVar("T")
+
+
+@dataclasses.dataclass(frozen=True)
+class Call:
+    """Each operand and result has the first operand's rank, or else lacks the reduced axes."""
+
+    op: str
+    axes: tuple[int, ...]  # Ascending, and none negative.
+    parameter: float | None = None
+    dtype: str | None = None  # What the data is converted to as it is read.
+    inputs: tuple[int, ...] = (0,)  # Which of the op's inputs each operand is.
+    num_outputs: int = 1
+
+    def kept(self, for_each_axis: Sequence[T]) -> tuple[T, ...]:
+        return tuple(item for axis, item in enumerate(for_each_axis) if axis not in self.axes)
+
+    def row_length(self, shape: Shape) -> int:
+        return math.prod(shape[axis] for axis in self.axes)
+
+    def with_gaps(self, operands: Sequence[T]) -> list[T | None]:
+        """The op's inputs, with None for the absent ones."""
+        present = dict(zip(self.inputs, operands, strict=True))
+        return [present.get(number) for number in range(self.inputs[-1] + 1)]
+
+    def infer(self, operands: Sequence[ShapedArray]) -> list[tuple[str, int]]:
+        """Each result's dtype and rank. Raises what the library finds wrong."""
+        # Any size will do for the symbolic ones of jax.export.
+        types = [
+            (operand.dtype.name, [n if isinstance(n, int) else 1 for n in operand.shape])
+            for operand in operands
+        ]
+        arguments = self.op, self.with_gaps(types), self.axes, self.parameter, self.dtype
+        return [_jax_plugin.infer_output(*arguments, i) for i in range(self.num_outputs)]

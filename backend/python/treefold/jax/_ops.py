@@ -1,0 +1,207 @@
+"""The fused ops. Each has the parameters of the direct call with its name, apart from `out`."""
+
+import functools
+import operator
+from typing import Literal
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.typing import ArrayLike
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from treefold._types import Axes, DType, Shape
+from treefold.jax._primitives import run, total
+
+_IGNORED = -1
+_ORDERS = (2, 1, 0, jnp.inf, -jnp.inf)
+
+
+def mean(
+    x: ArrayLike, /, *, axis: Axes = None, dtype: DType = None, keepdims: bool = False
+) -> Array:
+    """The sum over the count, with no overflow on the way."""
+    return _apply("mean", x, axis, dtype, keepdims)
+
+
+def var(
+    x: ArrayLike,
+    /,
+    *,
+    axis: Axes = None,
+    correction: float = 0.0,
+    dtype: DType = None,
+    keepdims: bool = False,
+) -> Array:
+    """The sum of squared deviations from the mean, over n - correction."""
+    return _apply("var", x, axis, dtype, keepdims, float(correction))
+
+
+def std(
+    x: ArrayLike,
+    /,
+    *,
+    axis: Axes = None,
+    correction: float = 0.0,
+    dtype: DType = None,
+    keepdims: bool = False,
+) -> Array:
+    """The square root of `var`. Its derivative is 0 for a constant row."""
+    return _apply("std", x, axis, dtype, keepdims, float(correction))
+
+
+def vector_norm(
+    x: ArrayLike,
+    /,
+    *,
+    axis: Axes = None,
+    dtype: DType = None,
+    keepdims: bool = False,
+    ord: float = 2,
+) -> Array:
+    """The norm of order 0, 1, 2, inf or -inf. Its derivative is 0 for a row of zeros."""
+    if ord not in _ORDERS:
+        raise ValueError(f"ord must be one of {_ORDERS}, not {ord!r}")
+    return _apply("vector_norm", x, axis, dtype, keepdims, float(ord))
+
+
+def logsumexp(
+    x: ArrayLike, /, *, axis: Axes = None, dtype: DType = None, keepdims: bool = False
+) -> Array:
+    """The logarithm of the sum of exp(x), with no overflow on the way."""
+    return _apply("logsumexp", x, axis, dtype, keepdims)
+
+
+def softmax(x: ArrayLike, /, *, axis: Axes = None, dtype: DType = None) -> Array:
+    """exp(x) over its sum. Unlike in `jax.nn.softmax`, no axis means the whole array."""
+    return _apply("softmax", x, axis, dtype)
+
+
+def log_softmax(x: ArrayLike, /, *, axis: Axes = None, dtype: DType = None) -> Array:
+    """`x` minus its logsumexp. Unlike in `jax.nn.log_softmax`, no axis means the whole array."""
+    return _apply("log_softmax", x, axis, dtype)
+
+
+def layer_norm(
+    x: ArrayLike,
+    /,
+    weight: ArrayLike | None = None,
+    bias: ArrayLike | None = None,
+    *,
+    axis: Axes = -1,
+    eps: float = 1e-5,
+) -> Array:
+    """(x - mean) / sqrt(var + eps) * weight + bias. `weight` and `bias` broadcast to `x`."""
+    x, weight, bias = (None if a is None else _as_array(a) for a in (x, weight, bias))
+    result: Array = _normalize(x, (weight, bias), "layer_norm", _axes(axis, x), float(eps), 3)
+    return result
+
+
+def rms_norm(
+    x: ArrayLike, /, weight: ArrayLike | None = None, *, axis: Axes = -1, eps: float = 1e-5
+) -> Array:
+    """x / sqrt(mean(x * x) + eps) * weight. `weight` broadcasts to `x`."""
+    x, weight = (None if a is None else _as_array(a) for a in (x, weight))
+    result: Array = _normalize(x, (weight,), "rms_norm", _axes(axis, x), float(eps), 2)
+    return result
+
+
+def cross_entropy(
+    logits: ArrayLike,
+    labels: ArrayLike,
+    /,
+    *,
+    axis: int = -1,
+    ignore_index: int = -100,
+    reduction: Literal["none", "sum", "mean"] = "mean",
+) -> Array:
+    """Minus the log_softmax of each row at its label. 16-bit logits give float32.
+
+    A label equal to `ignore_index` has a loss of 0, and does not count towards the mean. Any other
+    that is out of range has a loss of NaN, as in JAX's own `take_along_axis`.
+    """
+    if reduction not in ("none", "sum", "mean"):
+        raise ValueError(f'reduction must be "none", "sum" or "mean", not {reduction!r}')
+    logits, labels = _as_array(logits), _as_array(labels)
+    if not jnp.issubdtype(labels.dtype, jnp.integer):
+        raise TypeError(f"labels of cross_entropy must be integers, not {labels.dtype}")
+    (axis,) = _axes(operator.index(axis), logits)
+    result: Array = _cross_entropy(logits, labels, axis, operator.index(ignore_index), reduction)
+    return result
+
+
+def _as_array(x: ArrayLike) -> Array:
+    return x if isinstance(x, Array) else jnp.asarray(x)
+
+
+def _axes(axis: Axes, x: Array) -> tuple[int, ...]:
+    return tuple(range(x.ndim) if axis is None else sorted(normalize_axis_tuple(axis, x.ndim)))
+
+
+def _with_rank_of(x: Array, shape: Shape) -> Array:
+    if x.ndim > len(shape):
+        raise ValueError(f"shape {x.shape} does not broadcast to {shape}")
+    return lax.broadcast_to_rank(x, len(shape))
+
+
+def _apply(
+    op: str,
+    x: ArrayLike,
+    axis: Axes,
+    dtype: DType,
+    keepdims: bool = False,
+    parameter: float | None = None,
+) -> Array:
+    x = _as_array(x)
+    name = None if dtype is None else jnp.dtype(jax.dtypes.canonicalize_dtype(dtype)).name
+    result: Array = _reduce(x, op, _axes(axis, x), name, bool(keepdims), parameter)
+    return result
+
+
+@functools.partial(jax.jit, static_argnums=range(1, 6))
+def _reduce(
+    x: Array,
+    op: str,
+    axes: tuple[int, ...],
+    dtype: str | None,
+    keepdims: bool,
+    parameter: float | None,
+) -> Array:
+    (result,) = run(op, x, axes=axes, parameter=parameter, dtype=dtype)
+    return lax.expand_dims(result, axes) if keepdims else result
+
+
+@functools.partial(jax.jit, static_argnums=range(2, 6))
+def _normalize(
+    x: Array,
+    coefficients: tuple[Array | None, ...],
+    op: str,
+    axes: tuple[int, ...],
+    eps: float,
+    num_outputs: int,
+) -> Array:
+    """The outputs after the first are the statistics that the derivatives need."""
+
+    def as_operand(a: Array) -> Array:
+        is_inexact = jnp.issubdtype(a.dtype, jnp.inexact)
+        return _with_rank_of(a if is_inexact else a.astype(float), x.shape)
+
+    operands = [None if a is None else as_operand(a) for a in coefficients]
+    return run(op, x, *operands, axes=axes, parameter=eps, num_outputs=num_outputs)[0]
+
+
+@functools.partial(jax.jit, static_argnums=range(2, 5))
+def _cross_entropy(x: Array, labels: Array, axis: int, ignore_index: int, reduction: str) -> Array:
+    labels = _with_rank_of(labels.astype(int), x.shape[:axis] + x.shape[axis + 1 :])
+    is_ignored = labels == ignore_index
+    # The kernel is given no bad label: if it failed on one device, the others would wait for ever.
+    is_class = (labels >= 0) & (labels < x.shape[axis]) & ~is_ignored
+    labels = jnp.where(is_class, labels, _IGNORED)
+    (losses,) = run("cross_entropy", x, labels, axes=(axis,), parameter=_IGNORED)
+    losses *= jnp.where(is_class | is_ignored, 1, jnp.nan)
+    axes = tuple(range(losses.ndim))
+    if reduction != "mean":
+        return total(losses, axes) if reduction == "sum" else losses
+    # The library divides by the count, since XLA's quotients on a GPU are not exactly rounded.
+    (result,) = run("nanmean", jnp.where(is_ignored, jnp.nan, losses), axes=axes)
+    return result + jnp.where(jnp.isnan(losses).any(), jnp.nan, 0)

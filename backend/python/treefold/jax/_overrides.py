@@ -1,0 +1,128 @@
+"""Takes over the lowering of JAX's own reductions. How they are traced does not change."""
+
+import contextlib
+import dataclasses
+import functools
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax.extend.mlir import ir
+from jax.extend.mlir.dialects import stablehlo
+from jax.interpreters import mlir
+
+from treefold import _jax_plugin
+from treefold._types import DType
+from treefold.jax._call import Call
+from treefold.jax._lowering import PLATFORMS, Context, Value, lower
+
+_OPS = {
+    jax.lax.reduce_sum_p: "sum",
+    jax.lax.reduce_prod_p: "prod",
+    jax.lax.reduce_max_p: "max",
+    jax.lax.reduce_min_p: "min",
+    jax.lax.argmax_p: "argmax",
+    jax.lax.argmin_p: "argmin",
+}
+
+_FLOATS = [jnp.dtype(name) for name in ("float16", "bfloat16", "float32", "float64")]
+_INTEGERS = [jnp.dtype(name) for name in ("bool", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8")]
+
+_lock = threading.RLock()
+_strict: bool | None = None  # None while disabled.
+
+
+def enable(*, strict: bool = False) -> None:
+    """Takes over JAX's sum, prod, max, min, argmax and argmin, in every thread of the process.
+
+    What treefold does not serve is left to XLA and counted in `treefold.stats()`; with `strict`,
+    compiling it raises RuntimeError instead. A switch makes JAX compile its functions again.
+    """
+    _switch(bool(strict))
+
+
+def disable() -> None:
+    """Gives XLA its reductions back."""
+    _switch(None)
+
+
+def is_enabled() -> bool:
+    """Whether treefold has taken over JAX's reductions."""
+    return _strict is not None
+
+
+@contextlib.contextmanager
+def enabled(*, strict: bool = False) -> Iterator[None]:
+    """`enable` for the length of a `with` block, which then restores the earlier state."""
+    earlier = _strict
+    enable(strict=strict)
+    try:
+        yield
+    finally:
+        _switch(earlier)
+
+
+def _switch(strict: bool | None) -> None:
+    global _strict
+    with _lock:
+        if strict != _strict:
+            _register_rules()
+            _strict = strict
+            jax.clear_caches()
+
+
+@functools.cache
+def _register_rules() -> None:
+    """JAX cannot take a rule back, so each of these calls the stock one while disabled."""
+    for platform in PLATFORMS:
+        earlier = mlir._lowerings | mlir._platform_specific_lowerings[platform]
+        for primitive, op in _OPS.items():
+            rule = functools.partial(_lower_reduction, op, earlier[primitive].rule)
+            # Only a rule that is not cached sees what made its operand.
+            mlir.register_lowering(primitive, rule, platform, cacheable=False)
+
+
+def _lower_reduction(
+    op: str, stock: mlir.LoweringRule, ctx: Context, x: Value, **params: Any
+) -> Sequence[Value]:
+    call = Call(op, tuple(sorted(map(int, params["axes"]))))
+    if is_enabled() and call.axes:
+        reason = _reason_to_decline(ctx, call)
+        if reason is None:
+            dtype = ctx.avals_in[0].dtype  # type: ignore[attr-defined]
+            source = _before_widening(x, dtype)
+            asked = None if source is x else dtype.name
+            return lower(ctx, source, call=dataclasses.replace(call, dtype=asked))
+        _jax_plugin.count_declined(op, reason)
+        if _strict:
+            raise RuntimeError(f"treefold is strict, and cannot serve this {op}: {reason}")
+    return stock(ctx, x, **params)
+
+
+def _reason_to_decline(ctx: Context, call: Call) -> str | None:
+    x: Any = ctx.avals_in[0]
+    (result,) = ctx.avals_out
+    if ctx.module_context.lowering_parameters.for_export:
+        return "an exported program must run without treefold"
+    if x.sharding.spec.unreduced or result.sharding.spec.unreduced:
+        return "unreduced shardings are not supported"
+    try:
+        call.infer([x])
+        if call.op.startswith("arg") and call.row_length(x.shape) > jnp.iinfo(result.dtype).max + 1:
+            return f"{result.dtype} cannot hold every index"
+    except (TypeError, ValueError) as error:
+        return str(error)
+    return None
+
+
+def _before_widening(x: Value, dtype: DType) -> Value:
+    """jnp.sum first widens 16-bit floats and small integers. The kernels do so with no copy."""
+    if isinstance(x, ir.OpResult) and isinstance(x.owner.opview, stablehlo.ConvertOp):
+        (source,) = x.owner.operands
+        for narrow in _FLOATS if dtype in _FLOATS else _INTEGERS if dtype in _INTEGERS else ():
+            is_source = source.type.element_type == mlir.dtype_to_ir_type(narrow)
+            if is_source and narrow.itemsize < dtype.itemsize and jnp.can_cast(narrow, dtype):
+                return _before_widening(source, narrow)
+    return x
