@@ -10,8 +10,10 @@ import numpy as np
 
 import treefold
 
-OPS = sorted({op for op, _, _ in treefold.kernels()})
-ONE_AXIS_OPS = ["argmax", "argmin", "max_with_index", "min_with_index"]
+DIRECT_OPS = sorted({op for op, _, _ in treefold.kernels()} & set(treefold.__all__))
+# Those that take one array and `out`.
+OPS = sorted(set(DIRECT_OPS) - {"vecdot", "cross_entropy", "layer_norm", "rms_norm"})
+ONE_AXIS_OPS = ["argmax", "argmin", "max_with_index", "min_with_index", "nanargmax", "nanargmin"]
 ELEMENT_OPS = ["log_softmax", "softmax"]
 DTYPES = {
     "float16": np.float16,

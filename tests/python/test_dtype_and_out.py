@@ -1,18 +1,39 @@
+import inspect
+
 import numpy as np
 import pytest
 from host_checks import DTYPES, OPS, assert_same_bits, direct, sample, served
 
 import treefold
 
+TAKE_DTYPE = [op for op in OPS if "dtype" in inspect.signature(getattr(treefold, op)).parameters]
+
 
 @pytest.mark.parametrize("asked", DTYPES.values())
-@pytest.mark.parametrize("op", ["sum", "mean", "sum_exp", "logsumexp", "softmax", "log_softmax"])
+@pytest.mark.parametrize("op", TAKE_DTYPE)
 def test_dtype_acts_as_a_conversion_of_the_input(op, asked):
     for given in [*DTYPES.values(), np.int16, np.bool_]:
         x = sample((4, 50)).astype(given)
         with served(op):
             results = direct(op, x, axis=1, dtype=asked)
-        assert_same_bits(results, direct(op, x.astype(asked), axis=1))
+        expected = direct(op, x.astype(asked), axis=1)
+        assert_same_bits(results, tuple(result.astype(asked) for result in expected))
+
+
+@pytest.mark.parametrize("op", ["sum", "prod"])
+@pytest.mark.parametrize("asked", ["?", "i1", "u2", "i4", "i8", "u8"])
+def test_an_integer_dtype_wraps_as_numpy_s_does(op, asked):
+    for given in ("?", "i1", "i8", "u4", "f4"):
+        x = (abs(sample((4, 9))) * 9 + 1).astype(given)
+        with served(op):
+            assert_same_bits(direct(op, x, axis=1, dtype=asked), getattr(np, op)(x, 1, asked))
+
+
+@pytest.mark.parametrize(("given", "asked"), [("g", "f8"), ("O", "f4"), ("f4", "c16"), (">i2", ">f4")])
+def test_dtype_converts_what_the_kernels_cannot(given, asked):
+    with served("sum"):
+        total = treefold.sum(np.arange(5).astype(given), dtype=asked)
+    assert (total, total.dtype) == (10, np.dtype(asked).newbyteorder("="))
 
 
 def stepped_like(x):

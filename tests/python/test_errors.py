@@ -47,10 +47,47 @@ def test_index_ops_take_one_axis(op):
         direct(op, X, axis=(0, 1))
 
 
-@pytest.mark.parametrize("dtype", ["i8", "u1", "?", "c8", "g", "G", "O", "U3", "M8[s]", "f4,f4"])
+@pytest.mark.parametrize("dtype", ["g", "G", "O", "U3", "M8[s]", "f4,f4"])
 def test_unsupported_dtype(dtype):
     with pytest.raises(TypeError, match=r"not support"):
         treefold.sum(np.zeros(3, dtype))
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "cause"),
+    [
+        (lambda: treefold.max(X * 1j), TypeError, "max does not support complex64"),
+        (lambda: treefold.mean(X, dtype=int), TypeError, "mean does not support int64"),
+        (lambda: treefold.nansum(X, dtype=int), TypeError, "nansum does not support int64"),
+        (lambda: treefold.sum(X, dtype="g"), TypeError, "float128 is not supported"),
+        (lambda: treefold.sum(X, dtype="apple"), TypeError, "apple"),
+        (lambda: treefold.sum(None), TypeError, "object"),
+        (lambda: treefold.var(X, correction="1"), TypeError, "real number"),
+        (lambda: treefold.std(X, correction=np.nan), ValueError, "correction of std is NaN"),
+        (lambda: treefold.vector_norm(X, ord=3), ValueError, "ord must be one of"),
+        (lambda: treefold.vector_norm(X[:0], ord=-np.inf), ValueError, "no elements"),
+        (lambda: treefold.vecdot(X, X[:, :1]), ValueError, "different lengths, 3 and 1"),
+        (lambda: treefold.vecdot(X, np.ones((4, 3), "f4")), ValueError, "does not broadcast"),
+        (lambda: treefold.vecdot(X, X[0], axis=0), ValueError, "axis must be negative"),
+        (lambda: treefold.vecdot(X, X[0], axis=-2), AxisError, r"outside \[-1, 1\)"),
+        (lambda: treefold.vecdot(X, X, axis=None), TypeError, "integer"),
+        (lambda: treefold.vecdot(X, None), TypeError, "not None"),
+        (lambda: treefold.cross_entropy(X, [0, 3]), IndexError, "3"),
+        (lambda: treefold.cross_entropy(X, np.array([-1, 0])), IndexError, "-1"),
+        (lambda: treefold.cross_entropy(X, [0.0, 1.0]), TypeError, "must be integers"),
+        (lambda: treefold.cross_entropy(X, [0, 1, 2]), ValueError, r"\[3\].*broadcast to \[2\]"),
+        (lambda: treefold.cross_entropy(X, None), ValueError, "labels of cross_entropy is missing"),
+        (lambda: treefold.cross_entropy(X, [0, 1], reduction="max"), ValueError, "'max'"),
+        (lambda: treefold.cross_entropy(X, [0, 1], ignore_index=0.5), TypeError, "integer"),
+        (lambda: treefold.layer_norm(X, np.ones(2)), ValueError, "weight of layer_norm has shape"),
+        (lambda: treefold.layer_norm(X, bias=[1j]), TypeError, "bias of layer_norm must be floats"),
+        (lambda: treefold.rms_norm(X, MASKED[:1]), TypeError, "mask"),
+    ],
+)
+def test_bad_arguments(call, error, cause):
+    with pytest.raises(error, match=cause) as caught:
+        call()
+    assert caught.type is error
 
 
 @pytest.mark.parametrize(
@@ -61,7 +98,7 @@ def test_unsupported_dtype(dtype):
         (np.full(2, 7, "f4"), {"keepdims": True}, ValueError, "shape"),
         (np.full(2, 7, "f8"), {}, TypeError, "float32, not float64"),
         (np.full(2, 7, "f4"), {"dtype": "f8"}, TypeError, "float64"),
-        (np.full(2, 7, "i4"), {}, TypeError, "output 0: dtype int32"),
+        (np.full(2, 7, "i4"), {}, TypeError, "float32, not int32"),
         (np.full(2, 7, "O"), {}, TypeError, "object"),
         (np.broadcast_to(np.float32(7), 2), {}, ValueError, "read-only"),
         (np.ma.array([7, 7], "f4"), {}, TypeError, "mask"),

@@ -91,11 +91,22 @@ def test_no_copy(disguise):
         assert peak_bytes(lambda: treefold.sum(disguised, axis=0)) < x.nbytes // 100
 
 
-@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
-def test_widening_to_float32_needs_no_copy(dtype):
-    x = sample((512, 512), dtype)
-    with served("sum"):
-        assert peak_bytes(lambda: treefold.sum(x, dtype=np.float32)) < x.nbytes // 100
+@pytest.mark.parametrize("given", ["float16", "bfloat16", "float64", "int8"])
+@pytest.mark.parametrize("op", ["sum", "var", "logsumexp"])
+def test_dtype_needs_no_copy(op, given):
+    x = sample((512, 512)).astype(given)
+    with served(op):
+        assert peak_bytes(lambda: direct(op, x, dtype=np.float32)) < x.nbytes // 100
+
+
+@pytest.mark.parametrize(
+    ("op", "others"),
+    [("entropy", ()), ("cross_entropy", (np.arange(8),)), ("vecdot", (np.ones(32_768),))],
+)
+def test_fused_ops_make_no_array_of_the_input_s_size(op, others):
+    x = sample((8, 32_768), "bfloat16")
+    with served(op):
+        assert peak_bytes(lambda: getattr(treefold, op)(x, *others)) < x.nbytes // 100
 
 
 def test_a_dlpack_tensor_is_answered_in_its_own_library():
@@ -105,6 +116,15 @@ def test_a_dlpack_tensor_is_answered_in_its_own_library():
         assert treefold.sum(Foreign(x), axis=1, dtype=np.float64, out=out) is out
     assert_same_bits(result.array, treefold.sum(x, axis=1))
     assert_same_bits(out.array, treefold.sum(x, axis=1, dtype=np.float64))
+
+
+def test_every_input_may_be_a_dlpack_tensor():
+    x, labels = sample((3, 4)), np.array([0, -100, 3])
+    with served("cross_entropy", "rms_norm"):
+        loss = treefold.cross_entropy(Foreign(x), Foreign(labels))
+        normalized = treefold.rms_norm(x, Foreign(x[0]))
+    assert_same_bits(loss.array, treefold.cross_entropy(x, labels))
+    assert_same_bits(normalized, treefold.rms_norm(x, x[0]))
 
 
 def test_memory_map(tmp_path):

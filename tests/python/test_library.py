@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from host_checks import DTYPES, OPS, assert_same_bits, direct, run_python, sample, served
+from host_checks import DIRECT_OPS, DTYPES, OPS, assert_same_bits, direct, run_python, sample, served
 
 import treefold
 
@@ -31,9 +31,10 @@ def test_nothing_is_loaded_from_outside_the_package():
     assert names <= {path.name for path in Path(treefold.__file__).with_name("lib").iterdir()}
 
 
-def test_every_op_has_a_function_and_every_float_dtype():
-    assert set(OPS) <= set(treefold.__all__)
-    assert {(op, dtype, "cpu") for op in OPS for dtype in DTYPES} <= set(treefold.kernels())
+def test_every_function_has_kernels_for_every_float_dtype():
+    kernels = set(treefold.kernels())
+    assert {(op, dtype, "cpu") for op in DIRECT_OPS for dtype in DTYPES} <= kernels
+    assert {name for name in treefold.__all__ if "_ops" in getattr(treefold, name).__module__} == set(DIRECT_OPS)
 
 
 def test_stats_count_served_calls_until_reset():

@@ -1,16 +1,23 @@
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "backend/api/treefold.h"
 #include "backend/python/native/bindings.h"
 #include "backend/python/native/call.h"
+#include "backend/python/native/dtypes.h"
+#include "backend/python/native/errors.h"
 #include "backend/python/native/numpy_arrays.h"
+#include "backend/python/native/op.h"
 #include "backend/python/native/tensor.h"
 
 namespace treefold::python {
@@ -50,11 +57,35 @@ std::vector<DLTensor> Views(const Tensors& tensors) {
   return views;
 }
 
+DLDataType TypeNamed(std::string_view name) {
+  const auto* const found = std::ranges::find(kDTypes, name, &NamedDType::name);
+  if (found != kDTypes.end()) return found->type;
+  Raise(TREEFOLD_UNSUPPORTED,
+        nb::str("dtype {} is not supported").format(name));
+}
+
+std::string_view NameOf(DLDataType type) {
+  return std::ranges::find_if(kDTypes,
+                              [&](const NamedDType& known) {
+                                return known.type.code == type.code &&
+                                       known.type.bits == type.bits;
+                              })
+      ->name;
+}
+
+void MakeCall(Call* self, const Op& op, const Tensors& inputs, nb::handle axis,
+              std::optional<std::string_view> dtype, bool keepdims,
+              nb::handle parameter) {
+  new (self) Call(op, inputs,
+                  {axis, dtype.has_value() ? TypeNamed(*dtype) : DLDataType{},
+                   keepdims, parameter});
+}
+
 nb::tuple InferOutput(const Call& call, int32_t output) {
   treefold_output_spec spec;
-  call.InferOutput(output, spec);
+  Check(call.InferOutput(output, spec));
   const std::vector<int64_t> shape(spec.shape, spec.shape + spec.ndim);
-  return nb::make_tuple(nb::tuple(nb::cast(shape)), spec.dtype.code == kDLInt);
+  return nb::make_tuple(nb::tuple(nb::cast(shape)), NameOf(spec.dtype));
 }
 
 bool RunOnStream(const Call& call, const Tensors& outputs, uintptr_t stream,
@@ -72,19 +103,17 @@ bool RunOnStream(const Call& call, const Tensors& outputs, uintptr_t stream,
 }  // namespace
 
 void BindSteps(nb::module_& module) {
+  nb::set names;
+  for (const NamedDType& known : kDTypes) names.add(known.name);
+  module.attr("DTYPES") = names;
   nb::class_<Tensor>(module, "Tensor")
       .def_static("from_array", FromArray)
       .def_static("from_capsule", FromCapsule)
       .def("set_strides", SetStrides);
   nb::class_<Call>(module, "Call")
-      .def(
-          "__init__",
-          [](Call* self, int32_t op, const Tensor& input, nb::handle axis,
-             bool keepdims) {
-            new (self) Call(op, input.view, axis, keepdims);
-          },
-          nb::arg("op"), nb::arg("input"), nb::arg("axis").none(),
-          nb::arg("keepdims"), nb::keep_alive<1, 3>())
+      .def("__init__", MakeCall, nb::arg("op"), nb::arg("inputs"),
+           nb::arg("axis").none(), nb::arg("dtype").none(), nb::arg("keepdims"),
+           nb::arg("parameter").none(), nb::keep_alive<1, 3>())
       .def_prop_ro("on_cuda", &Call::OnCuda)
       .def("infer_output", InferOutput)
       .def("scratch_bytes",

@@ -5,8 +5,10 @@
 #include <numeric>
 #include <optional>
 
+#include "backend/python/native/dtypes.h"
 #include "backend/python/native/errors.h"
 #include "backend/python/native/gil.h"
+#include "backend/python/native/vector_pairs.h"
 
 namespace treefold::python {
 namespace {
@@ -26,6 +28,12 @@ int64_t AxisOf(nb::handle axis) {
   return value;
 }
 
+double NumberOf(nb::handle number) {
+  const double value = PyFloat_AsDouble(number.ptr());
+  if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return value;
+}
+
 uint64_t NumElements(const DLTensor& tensor) {
   return std::accumulate(tensor.shape, tensor.shape + tensor.ndim, uint64_t{1},
                          std::multiplies<uint64_t>());
@@ -33,32 +41,55 @@ uint64_t NumElements(const DLTensor& tensor) {
 
 }  // namespace
 
-Call::Call(int32_t op, const DLTensor& input, nb::handle axis, bool keepdims)
+Call::Call(const Op& op, std::span<const Tensor* const> inputs,
+           const Options& options)
     : call_{.abi_version = TREEFOLD_ABI_VERSION,
-            .op = op,
-            .inputs = &input,
-            .num_inputs = 1,
-            .keepdims = keepdims ? 1 : 0} {
-  call_.axes = axes_.data();
+            .op = op.id,
+            .inputs = inputs_.data(),
+            .num_inputs = static_cast<int32_t>(inputs.size()),
+            .axes = axes_.data(),
+            .keepdims = options.keepdims ? 1 : 0,
+            .dtype = options.dtype} {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    inputs_.at(i) = inputs[i] == nullptr ? DLTensor{.ndim = TREEFOLD_ABSENT}
+                                         : inputs[i]->view;
+  }
+  ReadAxes(op, options.axis);
+  if (op.pairs_vectors) {
+    PairVectors(inputs_[0], inputs_[1], AxisOf(options.axis), broadcast_);
+    inputs_[0] = broadcast_.view;
+  }
+  if (IsInteger(inputs_[0].dtype)) {
+    call_.op = op.id_for_integers;
+    if (op.reads_integers_as_floats && call_.dtype.bits == 0) {
+      call_.dtype = kFloat64;
+    }
+  }
+  if (!options.parameter.is_none()) {
+    parameter_ = NumberOf(options.parameter);
+    call_.parameter = &parameter_;
+  }
+}
+
+void Call::ReadAxes(const Op& op, nb::handle axis) {
   if (axis.is_none()) {
     call_.num_axes = TREEFOLD_ALL_AXES;
-  } else if (nb::isinstance<nb::tuple>(axis)) {
+  } else if (!nb::isinstance<nb::tuple>(axis)) {
+    call_.num_axes = 1;
+    axes_[0] = AxisOf(axis);
+  } else if (op.takes_one_axis) {
+    nb::raise_type_error("%s takes one axis or None, not a tuple",
+                         op.info.name);
+  } else {
     const auto axes = nb::borrow<nb::tuple>(axis);
     call_.num_axes = static_cast<int32_t>(std::min(axes.size(), axes_.size()));
     for (int32_t i = 0; i < call_.num_axes; ++i) axes_[i] = AxisOf(axes[i]);
-  } else {
-    call_.num_axes = 1;
-    axes_[0] = AxisOf(axis);
   }
 }
 
 bool Call::OnCuda() const {
   const DLDeviceType type = call_.inputs->device.device_type;
   return type == kDLCUDA || type == kDLCUDAManaged;
-}
-
-void Call::InferOutput(int32_t output, treefold_output_spec& spec) const {
-  Check(treefold_infer_output(&call_, output, &spec));
 }
 
 size_t Call::ScratchBytes(std::span<const DLTensor> outputs) const {

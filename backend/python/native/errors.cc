@@ -14,6 +14,8 @@ nb::object ExceptionType(treefold_status status) {
       return nb::borrow(PyExc_ValueError);
     case TREEFOLD_AXIS_OUT_OF_RANGE:
       return nb::module_::import_("numpy.exceptions").attr("AxisError");
+    case TREEFOLD_LABEL_OUT_OF_RANGE:
+      return nb::borrow(PyExc_IndexError);
     case TREEFOLD_UNSUPPORTED:
       return nb::borrow(PyExc_TypeError);
     case TREEFOLD_OUT_OF_MEMORY:
@@ -25,8 +27,8 @@ nb::object ExceptionType(treefold_status status) {
 
 }  // namespace
 
-void Raise(treefold_status status) {
-  PyErr_SetString(ExceptionType(status).ptr(), treefold_last_error());
+void Raise(treefold_status status, const nb::str& message) {
+  PyErr_SetObject(ExceptionType(status).ptr(), message.ptr());
   throw nb::python_error();
 }
 

@@ -2,6 +2,7 @@
 
 #include <numpy/arrayobject.h>
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -23,12 +24,13 @@ nb::object Checked(PyObject* object) {
 }
 
 // ml_dtypes registers it at run time, so its number is learnt on first sight.
+int bfloat16_number = -1;
+
 bool IsBfloat16(PyArray_Descr* dtype) {
-  static int known_number = -1;
-  if (dtype->type_num != known_number) {
+  if (dtype->type_num != bfloat16_number) {
     const nb::handle scalar_type(dtype->typeobj);
     if (!scalar_type.attr("__name__").equal(nb::str("bfloat16"))) return false;
-    known_number = dtype->type_num;
+    bfloat16_number = dtype->type_num;
   }
   return true;
 }
@@ -45,14 +47,44 @@ std::optional<DLDataTypeCode> TypeCode(PyArray_Descr* dtype) {
   return std::nullopt;
 }
 
+std::optional<DLDataType> TypeOf(PyArray_Descr* dtype) {
+  const std::optional<DLDataTypeCode> code = TypeCode(dtype);
+  if (!code.has_value() || PyDataType_ISBYTESWAPPED(dtype)) return std::nullopt;
+  return DLDataType{static_cast<uint8_t>(*code),
+                    static_cast<uint8_t>(8 * PyDataType_ELSIZE(dtype)), 1};
+}
+
+int TypeNumber(DLDataType type) {
+  // Indexed by the logarithm of the size in bytes.
+  constexpr std::array kFloats = {NPY_NOTYPE, NPY_HALF, NPY_FLOAT, NPY_DOUBLE};
+  constexpr std::array kSigned = {NPY_INT8, NPY_INT16, NPY_INT32, NPY_INT64};
+  constexpr std::array kUnsigned = {NPY_UINT8, NPY_UINT16, NPY_UINT32,
+                                    NPY_UINT64};
+  const int size = std::countr_zero(type.bits / 8U);
+  switch (type.code) {
+    case kDLFloat:
+      return kFloats[size];
+    case kDLInt:
+      return kSigned[size];
+    case kDLUInt:
+      return kUnsigned[size];
+    case kDLBool:
+      return NPY_BOOL;
+    case kDLComplex:
+      return type.bits == 64 ? NPY_CFLOAT : NPY_CDOUBLE;
+    default:
+      return bfloat16_number;
+  }
+}
+
 }  // namespace
 
 bool ViewArray(nb::handle object, Tensor& tensor) {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
   if (!PyArray_CheckExact(object.ptr())) return false;
   PyArrayObject* const array = AsArray(object);
-  const std::optional<DLDataTypeCode> code = TypeCode(PyArray_DESCR(array));
-  if (!code.has_value() || PyArray_ISBYTESWAPPED(array)) return false;
+  const std::optional<DLDataType> type = TypeOf(PyArray_DESCR(array));
+  if (!type.has_value()) return false;
 
   const int64_t item_bytes = PyArray_ITEMSIZE(array);  // A power of two.
   const int shift = std::countr_zero(static_cast<uint64_t>(item_bytes));
@@ -66,21 +98,25 @@ bool ViewArray(nb::handle object, Tensor& tensor) {
   tensor.view.data = PyArray_DATA(array);
   tensor.view.device = {kDLCPU, 0};
   tensor.view.ndim = PyArray_NDIM(array);
-  tensor.view.dtype = {static_cast<uint8_t>(*code),
-                       static_cast<uint8_t>(8 * item_bytes), 1};
+  tensor.view.dtype = *type;
   tensor.owner = nb::borrow(object);
   return true;
 }
 
-nb::object NewArray(const Tensor& input, treefold_output_spec& spec,
-                    DLTensor& view) {
-  const int type_number = spec.dtype.code == kDLInt
-                              ? NPY_INT64
-                              : PyArray_TYPE(AsArray(input.owner));
+std::optional<DLDataType> ReadDType(nb::handle dtype) {
+  PyArray_Descr* descriptor = nullptr;
+  if (PyArray_DescrConverter(dtype.ptr(), &descriptor) == NPY_FAIL) {
+    throw nb::python_error();
+  }
+  const nb::object owner = nb::steal(reinterpret_cast<PyObject*>(descriptor));
+  return TypeOf(descriptor);
+}
+
+nb::object NewArray(treefold_output_spec& spec, DLTensor& view) {
   nb::object array =
-      Checked(PyArray_SimpleNew(spec.ndim, spec.shape, type_number));
+      Checked(PyArray_SimpleNew(spec.ndim, spec.shape, TypeNumber(spec.dtype)));
   view = {.data = PyArray_DATA(AsArray(array)),
-          .device = input.view.device,
+          .device = {kDLCPU, 0},
           .ndim = spec.ndim,
           .dtype = spec.dtype,
           .shape = spec.shape};

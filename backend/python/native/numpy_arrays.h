@@ -5,6 +5,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <optional>
+
 #include "backend/api/treefold.h"
 #include "backend/python/native/tensor.h"
 
@@ -14,10 +16,12 @@ namespace treefold::python {
 // numbers in this machine's byte order, a whole number of elements apart.
 bool ViewArray(nanobind::handle object, Tensor& tensor);
 
-// Allocates an array for an output of `input`, which ViewArray filled. `view`
-// borrows the shape in `spec`.
-nanobind::object NewArray(const Tensor& input, treefold_output_spec& spec,
-                          DLTensor& view);
+// Nothing if DLPack cannot describe it. Raises as numpy.dtype would.
+std::optional<DLDataType> ReadDType(nanobind::handle dtype);
+
+// Allocates an output of a call whose dtypes came from the two functions above.
+// `view` borrows the shape in `spec`.
+nanobind::object NewArray(treefold_output_spec& spec, DLTensor& view);
 
 // A 0-d array becomes a scalar, as NumPy's own reductions return.
 nanobind::object ArrayOrScalar(nanobind::object array);

@@ -1,26 +1,39 @@
 from collections.abc import Callable, Sequence
 
-from treefold._types import Array, Axes, DType, Shape
+from treefold._types import Array, Axes, Entry, Shape
+
+DTYPES: set[str]
 
 class Op:
-    @property
-    def id(self) -> int: ...
+    def __init__(
+        self,
+        name: str,
+        *,
+        for_integers: str | None = None,
+        takes_one_axis: bool = False,
+        pairs_vectors: bool = False,
+    ) -> None:
+        """An op of the catalog. If it takes no integers, it reads them as float64.
+
+        Args:
+            for_integers: The op that serves integer input in its place.
+            takes_one_axis: Whether a tuple of axes is refused.
+            pairs_vectors: Whether its two inputs broadcast both ways, but not along the axis.
+        """
+
     @property
     def name(self) -> str: ...
     @property
     def num_outputs(self) -> int: ...
     @property
-    def writes_elements(self) -> bool: ...
+    def num_results(self) -> int:
+        """The outputs that users get. The rest are for gradients."""
 
-def entry(
-    name: str,
-    general: Callable[[Op, Array, Axes, DType, bool, Array], Array],
-    takes_one_axis: bool = False,
-) -> Callable[[Array, Axes, DType, bool, Array], Array]:
-    """An op as a function of (x, axis, dtype, keepdims, out).
+    @property
+    def pairs_vectors(self) -> bool: ...
 
-    It serves plain NumPy calls itself, and passes the rest to `general`.
-    """
+def entry(op: Op, general: Callable[..., Array], /) -> Entry:
+    """It serves plain NumPy calls itself, and passes the rest to general(op, *arguments)."""
 
 class Tensor:
     """A view of an array's memory, which keeps it alive."""
@@ -34,11 +47,19 @@ class Tensor:
     def set_strides(self, strides: Sequence[int], /) -> None: ...
 
 class Call:
-    def __init__(self, op: int, input: Tensor, axis: Axes, keepdims: bool) -> None: ...
+    def __init__(
+        self,
+        op: Op,
+        inputs: Sequence[Tensor | None],
+        axis: Axes,
+        dtype: str | None,
+        keepdims: bool,
+        parameter: float | None,
+    ) -> None: ...
     @property
     def on_cuda(self) -> bool: ...
-    def infer_output(self, output: int, /) -> tuple[Shape, bool]:
-        """Its shape, and whether it holds indices."""
+    def infer_output(self, output: int, /) -> tuple[Shape, str]:
+        """Its shape, and the name of its dtype."""
 
     def scratch_bytes(self, outputs: Sequence[Tensor], /) -> int: ...
     def run(self, outputs: Sequence[Tensor], /) -> bool:

@@ -4,12 +4,17 @@ import functools
 import importlib
 import sys
 
-from treefold._libraries.base import Library, Request
-from treefold._native import Op
-from treefold._types import Array, Axes, DType
+from treefold._libraries.base import Library
+from treefold._types import Array
 
-# The module and the class of each library's arrays. NumPy takes all the rest.
-_ARRAY_CLASSES = [("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array")]
+# The module and the class of each library's arrays.
+_ARRAY_CLASSES = [
+    ("torch", "Tensor"),
+    ("numpy", "ndarray"),
+    ("numpy", "generic"),
+    ("cupy", "ndarray"),
+    ("jax", "Array"),
+]
 
 
 @functools.cache
@@ -18,17 +23,18 @@ def _library(name: str) -> Library:
     return library
 
 
-def _library_of(x: Array) -> Library:
+def library_of(x: Array) -> Library:
     for module, array_class in _ARRAY_CLASSES:
         if isinstance(x, getattr(sys.modules.get(module), array_class, ())):
             return _library(module)
-    return _library("numpy")
+    return _library("dlpack" if hasattr(x, "__dlpack__") else "numpy")
 
 
-def call(op: Op, x: Array, axis: Axes, dtype: DType, keepdims: bool, out: Array) -> Array:
-    """Serves every call that the extension does not serve by itself."""
-    outs = None if out is None else (out,) if op.num_outputs == 1 else out
-    if outs is not None and not (isinstance(outs, tuple) and len(outs) == op.num_outputs):
-        raise TypeError(f"out must be a tuple of {op.num_outputs} arrays for {op.name}")
-    results = _library_of(x).call(Request(op, axis, keepdims), x, dtype, outs)
-    return results[0] if op.num_outputs == 1 else tuple(results)
+def adopt(other: Array, library: Library, like: Array) -> Array:
+    """A call's further input, as an array of `library`, which the first input `like` is of."""
+    source = library_of(other)
+    if source is library:
+        return library.as_array(other)
+    if not source.gives_numpy_arrays:
+        raise TypeError(f"cannot mix a {type(like).__name__} with a {type(other).__name__}")
+    return library.from_numpy(source.as_array(other), like)

@@ -1,27 +1,71 @@
 """The steps of a direct call, in terms of the few things that differ between array libraries."""
 
 import abc
+import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from treefold._native import Call, Op, Tensor
+from treefold._native import DTYPES, Call, Op, Tensor
 from treefold._types import Array, Axes, DType, Shape
 
+# Optional inputs that are left out are None.
 Arrays = Sequence[Array]
+
+_NO_SCOPE = contextlib.nullcontext()
 
 
 class Request(NamedTuple):
     op: Op
     axis: Axes
-    keepdims: bool
+    dtype: DType = None
+    keepdims: bool = False
+    parameter: float | None = None
+
+
+def _name(dtype: DType) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def is_integer(dtype: DType) -> bool:
+    return _name(dtype).startswith(("bool", "int", "uint"))
+
+
+def _kernels_convert(given: DType, asked: DType) -> bool:
+    return _name(given) in DTYPES and ("complex" in _name(given)) == ("complex" in _name(asked))
 
 
 class Library(abc.ABC):
-    """Dtypes passed to `empty` and `dtype` may be names, such as "int64"."""
+    """Dtypes passed to its methods may be names, such as "int64"."""
+
+    gives_numpy_arrays = False
 
     @abc.abstractmethod
     def dtype(self, dtype: DType) -> DType:
         """The library's own object for a dtype."""
+
+    def asked_dtype(self, dtype: DType, x: Array) -> DType:
+        """What the user's `dtype` argument means for the input `x`."""
+        return self.dtype(dtype)
+
+    @abc.abstractmethod
+    def promoted(self, first: DType, second: DType) -> DType:
+        """The dtype of arithmetic between the two."""
+
+    def as_array(self, x: Array) -> Array:
+        """An input as the other methods take it. Raises if the kernels must not read it."""
+        return x
+
+    @abc.abstractmethod
+    def as_out(self, out: Array) -> Array:
+        """Likewise for an `out` argument. Raises unless it may be written."""
+
+    def answer(self, result: Array, x: Array) -> Array:
+        """A result, as the user who passed `x` gets it."""
+        return result
+
+    @abc.abstractmethod
+    def from_numpy(self, array: Array, like: Array) -> Array:
+        """Its values on the device of `like`."""
 
     @abc.abstractmethod
     def view(self, x: Array) -> Tensor | None:
@@ -31,47 +75,47 @@ class Library(abc.ABC):
     def empty(self, shape: Shape, dtype: DType, like: Array) -> Array:
         """A new array that `view` can describe, on the device of `like`."""
 
-    @abc.abstractmethod
-    def check_out(self, out: Array) -> None:
-        """Raises unless `out` is one of this library's arrays, and may be written."""
-
     def converted(self, x: Array, dtype: DType) -> Array:
         """A copy that `view` can describe."""
         return x.astype(dtype)
+
+    def divide(self, total: Array, count: Array) -> Array:
+        """In the dtype of `total`. 0 / 0 is NaN, with no warning."""
+        return total / self.converted(count, total.dtype)
+
+    def scope(self, x: Array) -> contextlib.AbstractContextManager[object]:
+        """What must hold while the other methods work on `x`."""
+        return _NO_SCOPE
 
     def stream(self, x: Array) -> int:
         """The CUDA stream that orders work on `x`, and the reuse of memory from `empty`."""
         raise NotImplementedError
 
-    def call(self, request: Request, x: Array, dtype: DType, outs: Arrays | None) -> Arrays:
-        for out in outs or ():
-            self.check_out(out)
-            if dtype is not None and self.dtype(out.dtype) != self.dtype(dtype):
-                raise TypeError(f"out has dtype {out.dtype}, not the {self.dtype(dtype)} asked for")
-        given = self.dtype(x.dtype)
-        dtype = given if dtype is None else self.dtype(dtype)
-        if dtype != given and not self._widens_in_kernel(request.op, given, dtype):
-            x = self.converted(x, dtype)
+    def call(self, request: Request, inputs: Arrays, outs: Arrays | None) -> Arrays:
+        x, dtype = inputs[0], request.dtype
+        if dtype is not None:
+            for out in outs or ():
+                if self.dtype(out.dtype) != dtype:
+                    raise TypeError(f"out has dtype {out.dtype}, not the {dtype} asked for")
+            if not _kernels_convert(self.dtype(x.dtype), dtype):
+                inputs = [self.converted(x, dtype), *inputs[1:]]
         if outs is None:
-            return self.compute(request, x, dtype)
-        self._compute_into(request, x, outs)
+            return self.results(request, inputs)
+        self.compute_into(request, inputs, outs)
         return outs
 
-    def compute(self, request: Request, x: Array, dtype: DType) -> Arrays:
-        """The results in new arrays, with values of `dtype`."""
-        call = self._prepare(request, x)
-        specs = map(call.infer_output, range(request.op.num_outputs))
-        results = [self.empty(shape, "int64" if index else dtype, x) for shape, index in specs]
-        self._run(call, x, results)
-        return results
+    def results(self, request: Request, inputs: Arrays) -> Arrays:
+        return self.compute(request, inputs, request.op.num_results)
 
-    def run_on_cuda(
-        self, call: Call, x: Array, outputs: list[Tensor], scratch: Tensor | None
-    ) -> bool:
-        return call.run_on_stream(outputs, self.stream(x), scratch)
+    def compute(self, request: Request, inputs: Arrays, count: int) -> Arrays:
+        """The op's first `count` outputs, in new arrays."""
+        call, x = self._prepare(request, inputs), inputs[0]
+        outputs = [self.empty(*call.infer_output(i), x) for i in range(count)]
+        self._run(call, x, outputs)
+        return outputs
 
-    def _compute_into(self, request: Request, x: Array, outs: Arrays) -> None:
-        call = self._prepare(request, x)
+    def compute_into(self, request: Request, inputs: Arrays, outs: Arrays) -> None:
+        call, x = self._prepare(request, inputs), inputs[0]
         if self._run(call, x, outs):
             return
         results = [self.empty(out.shape, self.dtype(out.dtype), out) for out in outs]
@@ -80,15 +124,21 @@ class Library(abc.ABC):
         for out, result in zip(outs, results, strict=True):
             out[...] = result
 
-    def _widens_in_kernel(self, op: Op, given: DType, dtype: DType) -> bool:
-        is_half = given.itemsize == 2 and str(given).endswith("float16")
-        return is_half and dtype == self.dtype("float32") and not op.writes_elements
+    def run_on_cuda(
+        self, call: Call, x: Array, outputs: list[Tensor], scratch: Tensor | None
+    ) -> bool:
+        return call.run_on_stream(outputs, self.stream(x), scratch)
 
-    def _prepare(self, request: Request, x: Array) -> Call:
+    def _readable(self, x: Array) -> Tensor:
         view = self.view(x) or self.view(self.converted(x, self.dtype(x.dtype)))
         if view is None:
             raise TypeError(f"dtype {x.dtype} is not supported")
-        return Call(request.op.id, view, request.axis, request.keepdims)
+        return view
+
+    def _prepare(self, request: Request, inputs: Arrays) -> Call:
+        op, axis, dtype, keepdims, parameter = request
+        views = [None if x is None else self._readable(x) for x in inputs]
+        return Call(op, views, axis, None if dtype is None else _name(dtype), keepdims, parameter)
 
     def _run(self, call: Call, x: Array, arrays: Arrays) -> bool:
         """False, with nothing written, if the kernels cannot write straight to these arrays."""

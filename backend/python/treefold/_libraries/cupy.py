@@ -1,8 +1,10 @@
 """CuPy arrays, on CuPy's current stream and memory pool."""
 
+from contextlib import AbstractContextManager
+
 import cupy
 
-from treefold._libraries.base import Arrays, Library, Request
+from treefold._libraries.base import Library
 from treefold._native import Tensor
 from treefold._types import Array, DType, Shape
 
@@ -12,6 +14,17 @@ _NO_SYNCHRONIZATION = -1  # For __dlpack__: the kernels join the array's own str
 class CuPy(Library):
     def dtype(self, dtype: DType) -> DType:
         return cupy.dtype(dtype)
+
+    def promoted(self, first: DType, second: DType) -> DType:
+        return cupy.promote_types(first, second)
+
+    def as_out(self, out: Array) -> Array:
+        if not isinstance(out, cupy.ndarray):
+            raise TypeError(f"out must be a CuPy array, not {type(out).__name__}")
+        return out
+
+    def from_numpy(self, array: Array, like: Array) -> Array:
+        return cupy.asarray(array)
 
     def view(self, x: Array) -> Tensor | None:
         if any(stride % x.itemsize for stride in x.strides):
@@ -25,16 +38,12 @@ class CuPy(Library):
         with like.device:
             return cupy.empty(shape, dtype)
 
-    def check_out(self, out: Array) -> None:
-        if not isinstance(out, cupy.ndarray):
-            raise TypeError(f"out must be a CuPy array, not {type(out).__name__}")
+    def scope(self, x: Array) -> AbstractContextManager[object]:
+        device: AbstractContextManager[object] = x.device
+        return device
 
     def stream(self, x: Array) -> int:
         return int(cupy.cuda.get_current_stream().ptr)
-
-    def call(self, request: Request, x: Array, dtype: DType, outs: Arrays | None) -> Arrays:
-        with x.device:
-            return super().call(request, x, dtype, outs)
 
 
 LIBRARY = CuPy()

@@ -7,11 +7,12 @@ them. JAX cannot be told of work that is still on a stream, so a call waits for 
 import ctypes
 import functools
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 import jax
 import jax.numpy as jnp
 
-from treefold._libraries.base import Arrays, Library, Request
+from treefold._libraries.base import Library
 from treefold._native import Call, Tensor
 from treefold._types import Array, DType, Shape
 
@@ -37,6 +38,31 @@ class Jax(Library):
     def dtype(self, dtype: DType) -> DType:
         return jnp.dtype(dtype)
 
+    def asked_dtype(self, dtype: DType, x: Array) -> DType:
+        return jax.dtypes.canonicalize_dtype(dtype)
+
+    def promoted(self, first: DType, second: DType) -> DType:
+        return jax.dtypes.canonicalize_dtype(jnp.promote_types(first, second))
+
+    def as_array(self, x: Array) -> Array:
+        if isinstance(x, jax.core.Tracer):
+            raise TypeError("treefold's direct calls take concrete arrays: use treefold.jax")
+        if len(x.devices()) > 1:
+            raise ValueError("treefold's direct calls take arrays that lie on one device")
+        return x
+
+    def as_out(self, out: Array) -> Array:
+        raise TypeError("JAX arrays are immutable, so out cannot be used with one")
+
+    def answer(self, result: Array, x: Array) -> Array:
+        """In 32 bits, if that is JAX's mode and they can hold any index."""
+        if result.dtype == x.dtype or (result.dtype == "int64" and x.size > 2**31):
+            return result
+        return self.converted(result, result.dtype)
+
+    def from_numpy(self, array: Array, like: Array) -> Array:
+        return jax.device_put(array, _device(like))
+
     def view(self, x: Array) -> Tensor:
         return Tensor.from_capsule(x.block_until_ready().__dlpack__())
 
@@ -44,8 +70,12 @@ class Jax(Library):
         with jax.enable_x64(True):
             return _allocator(_device(like))(shape, self.dtype(dtype))
 
-    def check_out(self, out: Array) -> None:
-        raise TypeError("JAX arrays are immutable, so out cannot be used with one")
+    def converted(self, x: Array, dtype: DType) -> Array:
+        return x.astype(jax.dtypes.canonicalize_dtype(dtype))
+
+    def scope(self, x: Array) -> AbstractContextManager[object]:
+        scope: AbstractContextManager[object] = jax.ensure_compile_time_eval()
+        return scope
 
     def stream(self, x: Array) -> int:
         return int(_device(x).get_stream_for_external_ready_events())
@@ -57,18 +87,6 @@ class Jax(Library):
         if error := _cuda_driver().cuStreamSynchronize(ctypes.c_void_p(self.stream(x))):
             raise RuntimeError(f"waiting for the kernels failed with CUDA error {error}")
         return done
-
-    def call(self, request: Request, x: Array, dtype: DType, outs: Arrays | None) -> Arrays:
-        if isinstance(x, jax.core.Tracer):
-            raise TypeError("treefold's direct calls take concrete arrays, not JAX's traced ones")
-        if len(x.devices()) > 1:
-            raise ValueError("treefold's direct calls take arrays that lie on one device")
-        dtype = None if dtype is None else jax.dtypes.canonicalize_dtype(dtype)
-        with jax.ensure_compile_time_eval():
-            results = super().call(request, x, dtype, outs)
-            if x.size > 2**31:  # JAX's default int32 could not hold an index.
-                return results
-            return [r.astype(int) if r.dtype == "int64" else r for r in results]
 
 
 LIBRARY = Jax()

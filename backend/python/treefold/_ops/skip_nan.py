@@ -1,0 +1,86 @@
+"""Ops that pass over NaN. On integers they are the plain ops."""
+
+from treefold._native import Op
+from treefold._ops.entry import entry
+from treefold._types import Array, Axes, DType
+
+_nansum = entry(Op("nansum", for_integers="sum"))
+_nanmean = entry(Op("nanmean"))
+_nanmax = entry(Op("nanmax", for_integers="max"))
+_nanmin = entry(Op("nanmin", for_integers="min"))
+_nanargmax = entry(Op("nanargmax", for_integers="argmax", takes_one_axis=True))
+_nanargmin = entry(Op("nanargmin", for_integers="argmin", takes_one_axis=True))
+
+
+def nansum(
+    x: Array,
+    /,
+    *,
+    axis: Axes = None,
+    dtype: DType = None,
+    keepdims: bool = False,
+    out: Array = None,
+) -> Array:
+    """The sum, with 0 for each NaN.
+
+    >>> treefold.nansum([1.0, float("nan"), 2.0])
+    np.float64(3.0)
+    """
+    return _nansum((x,), axis, dtype, keepdims, None, out)
+
+
+def nanmean(
+    x: Array,
+    /,
+    *,
+    axis: Axes = None,
+    dtype: DType = None,
+    keepdims: bool = False,
+    out: Array = None,
+) -> Array:
+    """The mean of the elements that are not NaN, or else NaN.
+
+    >>> treefold.nanmean([1.0, float("nan"), 2.0])
+    np.float64(1.5)
+    """
+    return _nanmean((x,), axis, dtype, keepdims, None, out)
+
+
+def nanmax(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
+    """The greatest element that is not NaN, or else NaN. ValueError if there are no elements.
+
+    >>> treefold.nanmax([1.0, float("nan"), 2.0])
+    np.float64(2.0)
+    """
+    return _nanmax((x,), axis, None, keepdims, None, out)
+
+
+def nanmin(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
+    """The least element that is not NaN, or else NaN. ValueError if there are no elements.
+
+    >>> treefold.nanmin([1.0, float("nan"), 2.0])
+    np.float64(1.0)
+    """
+    return _nanmin((x,), axis, None, keepdims, None, out)
+
+
+def nanargmax(
+    x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Array = None
+) -> Array:
+    """The index of the first greatest element that is not NaN. As in JAX, -1 if all are NaN.
+
+    >>> treefold.nanargmax([1.0, float("nan"), 2.0])
+    np.int64(2)
+    """
+    return _nanargmax((x,), axis, None, keepdims, None, out)
+
+
+def nanargmin(
+    x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Array = None
+) -> Array:
+    """The index of the first least element that is not NaN. As in JAX, -1 if all are NaN.
+
+    >>> treefold.nanargmin([float("nan"), 1.0, 2.0])
+    np.int64(1)
+    """
+    return _nanargmin((x,), axis, None, keepdims, None, out)
