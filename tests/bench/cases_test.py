@@ -2,13 +2,32 @@ import numpy as np
 import pytest
 
 import treefold
-from treefold.bench.cases import FAMILIES, LAYOUTS, SWEEPS, draw_cases
+from treefold.bench.cases import LAYOUTS, draw_cases
 from treefold.bench.devices import Cpu
+from treefold.bench.families import FAMILIES, SHAPES, SWEEPS
+from treefold.bench.grids import GRIDS, draw_grids, grid_of
+from treefold.bench.operands import Operands
 from treefold.bench.ops import OPS
 
 
-def test_every_op_of_the_registry_can_be_raced():
-    assert set(OPS) == {op for op, _, _ in treefold.kernels()}
+def test_every_direct_call_can_be_raced():
+    functions = {op for op, _, _ in treefold.kernels()} & set(treefold.__all__)
+    assert functions <= {name for name, op in OPS.items() if op.direct}
+
+
+def test_the_headline_grid_is_the_default():
+    cases = draw_grids(["headline"])
+    assert cases == draw_cases()
+    assert {case.family for case in cases} == set(SHAPES)
+    assert len(cases) == 186
+
+
+def test_the_grids_cover_every_op_and_family_and_share_no_case():
+    cases = draw_grids(["headline", "wide"])
+    assert {case.op for case in cases} == set(OPS)
+    assert {case.family for case in cases} == set(FAMILIES)
+    for name in GRIDS:
+        assert {grid_of(case) for case in draw_grids([name])} == {name}
 
 
 def test_a_shape_depends_on_the_seed_and_not_on_the_other_families():
@@ -26,7 +45,7 @@ def test_layouts_have_their_strides():
     cases = draw_cases(
         families=["channel-statistics"], ops=["sum"], dtypes=["float32"], layouts=LAYOUTS
     )
-    x = {case.input.layout: Cpu().input(case.input) for case in cases}
+    x = {case.input.layout: Operands(Cpu()).input(case.input) for case in cases}
     assert {view.shape for view in x.values()} == {cases[0].input.shape}
     assert x["contiguous"].flags.c_contiguous
     assert x["contiguous"].ctypes.data % 64 == 0
@@ -36,17 +55,26 @@ def test_layouts_have_their_strides():
     assert x["stepped"].strides == tuple(2 * stride for stride in x["contiguous"].strides)
 
 
-def logits(family, values):
-    (case,) = draw_cases(families=[family], ops=["softmax"], dtypes=["float32"], values=[values])
-    return Cpu().input(case.input)
+def drawn(family, values="normal", op="softmax", dtype="float32"):
+    (case,) = draw_cases(families=[family], ops=[op], dtypes=[dtype], values=[values])
+    return Operands(Cpu()).input(case.input)
 
 
 def test_masks_hide_about_half_and_never_a_whole_row():
-    x = logits("very-short-rows", "masked")
+    x = drawn("very-short-rows", "masked")
     assert np.isinf(x[:, 1:]).mean() == pytest.approx(0.5, abs=0.01)
     assert np.isfinite(x).any(axis=1).all()
 
 
 def test_most_underflowing_logits_underflow():
-    x = logits("rows", "underflowing")
+    x = drawn("rows", "underflowing")
     assert (np.exp(x - x.max(axis=1, keepdims=True)) == 0).mean() > 0.5
+
+
+def test_each_op_gets_values_that_make_it_work():
+    products = drawn("vocabulary", op="prod").prod(axis=1)
+    assert ((products > 0.1) & (products < 10)).all()
+    assert 0.2 < drawn("rows", op="any", dtype="bool").any(axis=1).mean() < 0.8
+    assert 0.2 < drawn("rows", op="all").all(axis=1).mean() < 0.8
+    assert drawn("rows", op="sum", dtype="bool").mean() == pytest.approx(0.5, abs=0.01)
+    assert np.isnan(drawn("rows", op="nansum")).mean() == pytest.approx(0.1, abs=0.01)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from google.protobuf import descriptor_pb2, json_format, message_factory
 
+from treefold.bench.contenders import TreefoldInJax
 from treefold.bench.ops import OPS
 
 QUICK = "--families tiny --threads 1 --budget 0.001"
@@ -31,17 +32,24 @@ def read_record(directory):
     return json_format.Parse((directory / "record.json").read_text(), record)
 
 
+def who_can_run(name):
+    op = OPS[name]
+    ways = {"treefold": op.direct, "numpy": op.numpy, "jax": op.jax}
+    ways |= dict.fromkeys(["torch", "treefold-torch"], op.torch)
+    ways |= dict.fromkeys(["onnxruntime", "treefold-onnxruntime"], op.onnx)
+    ways["treefold-jax"] = name in TreefoldInJax.PRIMITIVES
+    return {"read", *(contender for contender, way in ways.items() if way)}
+
+
 def test_every_contender_agrees_on_every_op(tmp_path):
-    run = bench(f"{QUICK} --ops {' '.join(OPS)}", tmp_path)
+    options = f"--families tiny decoding late-maps --ops {' '.join(OPS)}"
+    run = bench(f"{QUICK} {options} --dtypes float32", tmp_path)
     assert run.returncode == 0, run.stdout + run.stderr
     record = read_record(tmp_path)
     assert record.complete
-    assert len(record.results) == 2 * len(OPS)
+    assert {result.case.op for result in record.results} == set(OPS)
     for result in record.results:
-        expected = {"read", "treefold", "treefold-torch", "torch", "jax"}
-        if result.case.input.dtype == "float32":
-            expected |= {"numpy"} if result.case.op == "sum_exp" else {"numpy", "onnxruntime"}
-        assert set(result.seconds) == expected, result
+        assert set(result.seconds) == who_can_run(result.case.op), result
     assert {"treefold", "torch", "numpy", "onnxruntime", "jax"} <= set(record.versions)
     assert record.hardware in run.stdout
     assert "direct vs fastest peer" in run.stdout
@@ -55,7 +63,17 @@ def test_both_spellings_of_a_vectors_maximum_are_served(tmp_path):
     assert all("treefold-torch" in result.seconds for result in read_record(tmp_path).results)
 
 
-def test_the_wide_grid_runs_on_all_cores(tmp_path):
+def test_other_options_narrow_a_grid(tmp_path):
+    run = bench(f"{QUICK} --grid wide --ops sum --contenders treefold numpy", tmp_path)
+    assert run.returncode == 0, run.stdout + run.stderr
+    inputs = [result.case.input for result in read_record(tmp_path).results]
+    assert [(spec.dtype, spec.layout) for spec in inputs] == [
+        *((dtype, "contiguous") for dtype in ("float64", "float16", "int32", "bool")),
+        *(("float32", layout) for layout in ("transposed", "sliced")),
+    ]
+
+
+def test_strided_inputs_race_on_all_cores(tmp_path):
     run = bench(
         "--families tiny --ops log_softmax --dtypes float16 float64 --budget 0.001 --threads all "
         "--layouts transposed sliced stepped --values masked underflowing "

@@ -36,6 +36,20 @@ def test_bandwidth_counts_writes_on_a_gpu_only(device, op, expected):
     assert measures.gigabytes_per_second(device, "treefold", timed) == pytest.approx(expected)
 
 
+def test_each_op_and_each_grid_has_its_mean_and_its_worst_case(tmp_path, capsys):
+    record = new_record("cpu", 1)
+    record.results = [
+        result("prod", "rows", treefold_torch=1, torch=8),
+        result("prod", "columns", treefold_torch=2, torch=1),
+        result("sum", "rows", treefold_jax=1, jax=3),
+    ]
+    publish(record, tmp_path)
+    report = " ".join(capsys.readouterr().out.split())
+    assert "prod 2 2.00x 2.00x 0.50x float32 columns 1000x250" in report
+    assert "reductions: in torch vs stock 2 2.00x 0.50x prod float32 columns" in report
+    assert "headline: in jax vs stock 1 3.00x 3.00x sum float32 rows" in report
+
+
 def test_the_gpu_summary_holds_each_measure_to_its_target(tmp_path, capsys):
     record = new_record("cuda", 1)
     record.results = [

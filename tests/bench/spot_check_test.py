@@ -4,6 +4,7 @@ import pytest
 from treefold.bench import recipes, spot_check
 from treefold.bench.cases import draw_cases
 from treefold.bench.devices import Cpu
+from treefold.bench.operands import Operands
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
@@ -22,9 +23,8 @@ from treefold.bench.devices import Cpu
 )
 def test_tells_the_op_from_another(op, right, wrong, dtype):
     (case,) = draw_cases(families=["rows"], ops=[op], dtypes=[dtype])
-    device = Cpu()
-    x = device.input(case.input)
-    expected = spot_check.expected_sample(case, x, device.reference)
+    operands = Operands(Cpu()).of(case)
+    x, expected = operands["x"], spot_check.expected_sample(case, operands)
 
     def verdict(function):
         sample = spot_check.sample(case, function(x.astype(np.float32), 1))
@@ -32,3 +32,17 @@ def test_tells_the_op_from_another(op, right, wrong, dtype):
 
     assert verdict(right) is None
     assert "wrong result" in verdict(wrong)
+
+
+def test_tells_a_layer_from_another():
+    (case,) = draw_cases(families=["decoding"], ops=["layer_norm"], dtypes=["float32"])
+    operands = Operands(Cpu()).of(case)
+    x, weight, bias = operands.values()
+    expected = spot_check.expected_sample(case, operands)
+
+    def verdict(result):
+        return spot_check.disagreement(case, spot_check.sample(case, result), expected)
+
+    assert verdict(recipes.layer_norm(x, weight, bias)) is None
+    assert "wrong result" in verdict(recipes.layer_norm(x, bias, weight))
+    assert "wrong result" in verdict(recipes.rms_norm(x, weight) + bias)

@@ -1,57 +1,18 @@
-"""What is raced: families of shapes, and the cases drawn from them."""
+"""What is raced: each case is an op on an input."""
 
 import dataclasses
 import itertools
 import math
-import random
 from collections.abc import Sequence
 
+from treefold.bench.families import FAMILIES, SHAPES, SWEEPS, draw_shapes
 from treefold.bench.ops import HEADLINE_OPS, OPS, SWEEP_OPS
 
-ITEM_BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "float64": 8}
+ITEM_BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "float64": 8, "int32": 4, "bool": 1}
 HEADLINE_DTYPES = ("float32", "bfloat16")
 LAYOUTS = ("contiguous", "transposed", "sliced", "stepped", "channels-last")
+# The first stands for what each op is usually given.
 VALUES = ("normal", "masked", "underflowing")
-
-# 256 MiB in a 16-bit type: five times an H100's L2 cache.
-GPU_ELEMENTS = 1 << 27
-
-
-@dataclasses.dataclass(frozen=True)
-class Family:
-    sizes: tuple[tuple[int, int], ...]  # The least and greatest of each axis.
-    axes: tuple[int, ...]
-    grows_on_gpu: bool = True
-
-
-FAMILIES = {
-    "tiny": Family(((2, 8), (8, 40)), (1,), grows_on_gpu=False),
-    "vector": Family(((90_000, 200_000),), (0,)),
-    "rows": Family(((150, 400), (500, 1100)), (1,)),
-    "columns": Family(((150, 400), (500, 1100)), (0,)),
-    "vocabulary": Family(((4, 24), (30_000, 160_000)), (1,)),
-    "short-rows": Family(((3000, 6000), (17, 100)), (1,)),
-    "very-short-rows": Family(((40_000, 80_000), (2, 12)), (1,)),
-    "narrow-columns": Family(((40_000, 80_000), (2, 12)), (0,)),
-    "middle-axis": Family(((8, 24), (60, 140), (100, 400)), (1,)),
-    "channel-statistics": Family(((8, 24), (24, 70), (13, 30), (13, 30)), (0, 2, 3)),
-    "large-rows": Family(((5000, 7000), (3000, 4500)), (1,)),
-    "large-columns": Family(((5000, 7000), (3000, 4500)), (0,)),
-}
-
-
-@dataclasses.dataclass(frozen=True)
-class Sweep:
-    """Matrices of `GPU_ELEMENTS`, for bandwidth. An odd width misaligns the rows."""
-
-    widths: tuple[int, ...]
-    axes: tuple[int, ...]
-
-
-SWEEPS = {
-    "row-sweep": Sweep((1024, 1531, 2048, 4096, 5003, 8192, 16_384, 20_011, 32_767, 32_768), (1,)),
-    "column-sweep": Sweep((1024, 5003, 32_768), (0,)),
-}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,6 +29,11 @@ class Input:
     @property
     def nbytes(self) -> int:
         return math.prod(self.shape) * ITEM_BYTES[self.dtype]
+
+    @property
+    def kind(self) -> str:
+        """Which of `VALUES` it was drawn for."""
+        return self.values if self.values in VALUES else VALUES[0]
 
     @property
     def row_length(self) -> int:
@@ -109,6 +75,9 @@ class Case:
         }
         return sum(sizes[output] for output in OPS[self.op].outputs)
 
+    def spelled(self, expression: str) -> str:
+        return expression.format(op=self.op, axis=self.input.axis)
+
     @property
     def subject(self) -> str:
         """Names the input but for its dtype, as in "rows 310x777 transposed"."""
@@ -122,45 +91,58 @@ class Case:
 
 def draw_cases(
     *,
-    families: Sequence[str],
+    families: Sequence[str] | None = None,
     ops: Sequence[str] | None = None,
-    dtypes: Sequence[str] = HEADLINE_DTYPES,
-    layouts: Sequence[str] = LAYOUTS[:1],
-    values: Sequence[str] = VALUES[:1],
+    dtypes: Sequence[str] | None = None,
+    layouts: Sequence[str] | None = None,
+    values: Sequence[str] | None = None,
     seed: int = 0,
     gpu_sizes: bool = False,
 ) -> list[Case]:
-    """Every combination that exists. Cases that share an input are neighbours."""
+    """Every combination that exists. What is left out is the headline grid's, or each op's own."""
     cases = []
-    for family in families:
+    for family in families or [*(SWEEPS if gpu_sizes else ()), *FAMILIES]:
         axes = (SWEEPS[family] if family in SWEEPS else FAMILIES[family]).axes
-        family_ops = ops or (SWEEP_OPS if family in SWEEPS else HEADLINE_OPS)
         for shape, layout, kind, dtype, op in itertools.product(
-            _shapes(family, seed, gpu_sizes), layouts, values, dtypes, family_ops
+            draw_shapes(family, seed, gpu_sizes),
+            layouts or LAYOUTS[:1],
+            values or VALUES[:1],
+            dtypes or HEADLINE_DTYPES,
+            ops or (SWEEP_OPS if family in SWEEPS else HEADLINE_OPS),
         ):
-            case = Case(op, family, Input(shape, axes, dtype, layout, kind, seed))
-            if _exists(case):
-                cases.append(case)
-    return list(dict.fromkeys(cases))
+            if _fits(op, family, dtype, layout, kind):
+                spec = Input(shape, axes, dtype, layout, _values(op, dtype, kind), seed)
+                cases.append(Case(op, family, spec))
+    return in_order(cases)
 
 
-def _shapes(name: str, seed: int, gpu_sizes: bool) -> list[tuple[int, ...]]:
-    if name in SWEEPS:
-        return [(math.ceil(GPU_ELEMENTS / width), width) for width in SWEEPS[name].widths]
-    family = FAMILIES[name]
-    # Seeded by name, so that a family has the same shape whichever others are chosen.
-    generator = random.Random(f"{name} {seed}")
-    first, *rest = (generator.randint(*sizes) for sizes in family.sizes)
-    if gpu_sizes and family.grows_on_gpu:
-        first *= math.ceil(GPU_ELEMENTS / (first * math.prod(rest)))
-    return [(first, *rest)]
+def in_order(cases: Sequence[Case]) -> list[Case]:
+    """Each case once, beside those that share its shape, and then its whole input."""
+    shapes: dict[tuple[int, ...], dict[Input, list[Case]]] = {}
+    for case in dict.fromkeys(cases):
+        shapes.setdefault(case.input.shape, {}).setdefault(case.input, []).append(case)
+    return [case for inputs in shapes.values() for group in inputs.values() for case in group]
 
 
-def _exists(case: Case) -> bool:
-    op, rank = OPS[case.op], len(case.input.shape)
-    return not (
-        (op.one_axis and len(case.input.axes) > 1)
-        or (case.input.values != "normal" and not op.takes_logits)
-        or (case.input.layout == "transposed" and rank == 1)
-        or (case.input.layout == "channels-last" and rank != 4)
+def _fits(name: str, family: str, dtype: str, layout: str, values: str) -> bool:
+    op = OPS[name]
+    if family in SWEEPS:
+        rank, axes, has_family = 2, SWEEPS[family].axes, op.families == tuple(SHAPES)
+    else:
+        rank, axes = len(FAMILIES[family].sizes), FAMILIES[family].axes
+        has_family = family in op.families
+    return (
+        has_family
+        and dtype in op.dtypes
+        and (len(axes) == 1 or not op.one_axis)
+        and (values == VALUES[0] or op.takes_logits)
+        and (layout != "transposed" or rank > 1)
+        and (layout != "channels-last" or rank == 4)
     )
+
+
+def _values(op: str, dtype: str, kind: str) -> str:
+    usual = OPS[op].values
+    if kind != VALUES[0]:
+        return kind
+    return "half-zeros" if (dtype, usual) == ("bool", VALUES[0]) else usual

@@ -11,7 +11,9 @@ from pathlib import Path
 from treefold.bench import cases
 from treefold.bench.contenders import CONTENDERS
 from treefold.bench.devices import DEVICES
-from treefold.bench.ops import HEADLINE_OPS, OPS, SWEEP_OPS
+from treefold.bench.families import FAMILIES, SWEEPS
+from treefold.bench.grids import GRIDS, draw_grids
+from treefold.bench.ops import DTYPES, HEADLINE_OPS, OPS, SWEEP_OPS
 
 _NEEDS = ("rich", "matplotlib", "ml_dtypes")
 _FAILURE, _USAGE = 1, 2
@@ -24,21 +26,22 @@ class _UsageError(Exception):
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = (
         "Race treefold against its peers, each in a process of its own on the same cores. "
-        "With no options: the headline grid on one core and on all, about 3 minutes each."
+        "With no options: the headline grid on one core and on all, about 5 minutes each."
     )
     parser.epilog = (
         "Exits with 0 after a whole run, whatever the speeds; with 1 if treefold failed a case "
         "or the run was cut short; with 2 for bad options or a missing package."
     )
 
-    what = parser.add_argument_group("cases")
-    _add_list(what, "--ops", OPS, f"{' '.join(HEADLINE_OPS)}; in the sweeps, {' '.join(SWEEP_OPS)}")
-    _add_list(what, "--dtypes", cases.ITEM_BYTES, cases.HEADLINE_DTYPES)
-    _add_list(
-        what, "--families", [*cases.FAMILIES, *cases.SWEEPS], "all, but the sweeps only on cuda"
+    what = parser.add_argument_group(
+        "cases", "With --grid, the other lists narrow it. Without, every combination of them races."
     )
-    _add_list(what, "--layouts", cases.LAYOUTS, cases.LAYOUTS[:1])
-    _add_list(what, "--values", cases.VALUES, cases.VALUES[:1])
+    _add_list(what, "--grid", [*GRIDS, "wide"], "none; wide is all but headline")
+    _add_list(what, "--ops", OPS, f"{' '.join(HEADLINE_OPS)}; in the sweeps, {' '.join(SWEEP_OPS)}")
+    _add_list(what, "--dtypes", DTYPES, " ".join(cases.HEADLINE_DTYPES))
+    _add_list(what, "--families", [*FAMILIES, *SWEEPS], "each op's own; on cuda, the sweeps too")
+    _add_list(what, "--layouts", cases.LAYOUTS, cases.LAYOUTS[0])
+    _add_list(what, "--values", cases.VALUES, cases.VALUES[0])
     what.add_argument("--seed", type=_seed, default=0, help="of shapes and values (default: 0)")
 
     how = parser.add_argument_group("race")
@@ -111,22 +114,34 @@ def _run(args: argparse.Namespace) -> int:
 
 def _cases(args: argparse.Namespace) -> list[cases.Case]:
     on_gpu = args.device == "cuda"
-    chosen = cases.draw_cases(
-        families=args.families or [*(cases.SWEEPS if on_gpu else ()), *cases.FAMILIES],
-        ops=args.ops,
-        dtypes=args.dtypes,
-        layouts=args.layouts,
-        values=args.values,
-        seed=args.seed,
-        gpu_sizes=on_gpu,
-    )
+    if args.grid:
+        drawn = draw_grids(args.grid, args.seed, on_gpu)
+        chosen = [case for case in drawn if _is_listed(case, args)]
+    else:
+        chosen = cases.draw_cases(
+            families=args.families,
+            ops=args.ops,
+            dtypes=args.dtypes,
+            layouts=args.layouts,
+            values=args.values,
+            seed=args.seed,
+            gpu_sizes=on_gpu,
+        )
+    if on_gpu:  # There the reference is torch's.
+        chosen = [case for case in chosen if OPS[case.op].torch]
     if not chosen:
         raise _UsageError(
-            "no case fits these options. Index ops and softmax need a family with one axis; "
-            "transposed needs a matrix; channels-last needs channel-statistics; "
-            "masked and underflowing need an op on logits"
+            "no case fits these options. Each op has its own families and dtypes; index ops and "
+            "softmax need a family with one axis; transposed needs a matrix; channels-last needs "
+            "four axes; masked and underflowing need an op on logits"
         )
     return chosen
+
+
+def _is_listed(case: cases.Case, args: argparse.Namespace) -> bool:
+    lists = (args.ops, args.families, args.dtypes, args.layouts, args.values)
+    names = (case.op, case.family, case.input.dtype, case.input.layout, case.input.kind)
+    return all(listed is None or name in listed for name, listed in zip(names, lists, strict=True))
 
 
 def _contenders(args: argparse.Namespace, left_out: dict[str, str]) -> list[str]:
@@ -157,21 +172,10 @@ def _missing(modules: Sequence[str]) -> str | None:
 
 
 def _add_list(
-    group: argparse._ArgumentGroup,
-    flag: str,
-    choices: Collection[str],
-    default: str | tuple[str, ...],
+    group: argparse._ArgumentGroup, flag: str, choices: Collection[str], default: str
 ) -> None:
-    """A `default` in words stands for one that other options decide."""
-    in_words = isinstance(default, str)
-    group.add_argument(
-        flag,
-        nargs="+",
-        choices=choices,
-        default=None if in_words else default,
-        metavar="NAME",
-        help=f"of {' '.join(choices)} (default: {default if in_words else ' '.join(default)})",
-    )
+    description = f"of {' '.join(choices)} (default: {default})"
+    group.add_argument(flag, nargs="+", choices=choices, metavar="NAME", help=description)
 
 
 def _thread_count(text: str) -> int:

@@ -1,25 +1,20 @@
 """Who races. Each imports its library only in its own process."""
 
-import dataclasses
 import os
-import timeit
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 import treefold
+from treefold.bench.calls import (
+    Call,
+    Named,
+    as_tensors,
+    function_of,
+    numpy_names,
+    timed_part,
+    torch_names,
+)
 from treefold.bench.cases import Case
 from treefold.bench.ops import OPS
-
-
-@dataclasses.dataclass(frozen=True)
-class Call:
-    result: Any
-    repeat: Callable[[int], object]
-
-    @classmethod
-    def of(cls, expression: str, **names: Any) -> "Call":
-        """Runs it once. `timeit` inlines it in its loop, so no wrapper is timed."""
-        return cls(eval(expression, names), timeit.Timer(expression, globals=names).timeit)
 
 
 class Contender:
@@ -30,9 +25,18 @@ class Contender:
     def __init__(self, threads: int) -> None:
         self.threads = threads
 
-    def prepare(self, case: Case, x: Any) -> list[Call]:
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
         """The ways to run the case, if any, of which the fastest counts."""
         raise NotImplementedError
+
+    def call(self, expression: str, **names: Any) -> Call:
+        """Unless it is a peer's, treefold's counts must show that it was served."""
+        treefold.reset_stats()
+        call = Call.of(expression, **names)
+        stats = treefold.stats()
+        if not self.is_peer and (stats["declined"] or not stats["served"]):
+            raise RuntimeError(f"treefold did not serve {expression}: {stats}")
+        return call
 
 
 class Treefold(Contender):
@@ -42,8 +46,13 @@ class Treefold(Contender):
     def __init__(self, threads: int) -> None:
         treefold.set_num_threads(threads)
 
-    def prepare(self, case: Case, x: Any) -> list[Call]:
-        return [Call.of(f"treefold.{case.op}(x, axis={case.input.axis})", treefold=treefold, x=x)]
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
+        op = OPS[case.op]
+        if op.direct is None:
+            return []
+        names = {"treefold": treefold, **(as_tensors(operands) if op.backward else operands)}
+        expression, names = timed_part(case, case.spelled(op.direct), names)
+        return [self.call(expression, **names)]
 
 
 class Torch(Contender):
@@ -55,21 +64,12 @@ class Torch(Contender):
         self.torch: Any = torch
         torch.set_num_threads(threads)
 
-    def prepare(self, case: Case, x: Any) -> list[Call]:
-        if not self.torch.is_tensor(x):
-            # As integers, since torch does not know NumPy's bfloat16.
-            bits = self.torch.from_numpy(x.view(f"i{x.itemsize}"))
-            x = bits.view(getattr(self.torch, case.input.dtype))
-        return [self.call(text.format(axis=case.input.axis), x) for text in self.spellings(case)]
-
-    def spellings(self, case: Case) -> list[str]:
-        op = OPS[case.op]
-        if op.torch_also and ("{axis}" in op.torch_also or len(case.input.shape) == 1):
-            return [op.torch, op.torch_also]
-        return [op.torch]
-
-    def call(self, expression: str, x: Any) -> Call:
-        return Call.of(expression, x=x)
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
+        op, names = OPS[case.op], torch_names() | as_tensors(operands)
+        also = op.torch_also and ("{axis}" in op.torch_also or len(case.input.shape) == 1)
+        spellings = filter(None, [op.torch, op.torch_also if also else None])
+        parts = (timed_part(case, case.spelled(text), names) for text in spellings)
+        return [self.call(expression, **names) for expression, names in parts]
 
 
 class TreefoldInTorch(Torch):
@@ -81,65 +81,68 @@ class TreefoldInTorch(Torch):
         super().__init__(threads)
         treefold.torch.enable(strict=True)
 
-    def call(self, expression: str, x: Any) -> Call:
-        treefold.reset_stats()
-        call = super().call(expression, x)
-        stats = treefold.stats()
-        if stats["declined"] or not stats["served"]:
-            raise RuntimeError(f"treefold did not serve {expression}: {stats}")
-        return call
-
 
 class TorchCompile(Torch):
     def __init__(self, threads: int) -> None:
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # A case has only a kernel or two.
         super().__init__(threads)
 
-    def spellings(self, case: Case) -> list[str]:
-        return [OPS[case.op].torch]  # Inductor writes its own kernel for either.
-
-    def call(self, expression: str, x: Any) -> Call:
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
+        op = OPS[case.op]  # Inductor writes its own kernel for either spelling.
+        if op.torch is None or op.backward:
+            return []
+        function, call = function_of(case.spelled(op.torch), operands, **torch_names())
         # A new function for each case never meets the limit on recompiling, and `fullgraph` would
         # raise there rather than run eagerly. Tuning is not cached, because the processes that
         # compile ahead of a race disturb each other's timings.
         compiled = self.torch.compile(
-            _function(expression),
-            fullgraph=True,
-            dynamic=False,
-            options={"autotune_local_cache": False},
+            function, fullgraph=True, dynamic=False, options={"autotune_local_cache": False}
         )
-        return Call.of("compiled(x)", compiled=compiled, x=x)
+        return [self.call(call, f=compiled, **as_tensors(operands))]
 
 
 class Numpy(Contender):
     modules = ("numpy",)
     devices = ("cpu",)
 
-    def prepare(self, case: Case, x: Any) -> list[Call]:
-        from treefold.bench import recipes
-
-        if x.itemsize < 4:
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
+        expression = OPS[case.op].numpy
+        if expression is None or case.input.dtype.endswith("float16"):
             return []
-        return [Call.of(OPS[case.op].numpy.format(axis=case.input.axis), x=x, recipes=recipes)]
+        return [self.call(case.spelled(expression), **numpy_names(), **operands)]
 
 
 class OnnxRuntime(Contender):
     modules = ("onnxruntime", "onnx")
     devices = ("cpu",)
 
-    def prepare(self, case: Case, x: Any) -> list[Call]:
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
         import onnxruntime
 
         from treefold.bench.onnx_model import onnx_model
 
-        if not OPS[case.op].onnx or case.input.dtype == "bfloat16":
+        if not OPS[case.op].onnx or case.input.dtype in ("bfloat16", "bool"):
             return []
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self.threads
         session = onnxruntime.InferenceSession(
-            onnx_model(case), options, providers=["CPUExecutionProvider"]
+            onnx_model(case, operands), options, **self.choose_providers(options)
         )
-        return [Call.of("session.run(None, {'x': x})", session=session, x=x)]
+        return [self.call("session.run(None, feed)", session=session, feed=operands)]
+
+    def choose_providers(self, options: Any) -> Named:
+        """Returns further arguments for the session."""
+        return {"providers": ["CPUExecutionProvider"]}
+
+
+class TreefoldInOnnxRuntime(OnnxRuntime):
+    is_peer = False
+
+    def choose_providers(self, options: Any) -> Named:
+        import treefold.onnxruntime
+
+        treefold.onnxruntime.enable(options)
+        return {}
 
 
 class Jax(Contender):
@@ -156,15 +159,35 @@ class Jax(Contender):
         # A caller that waits for each result is faster without the hop to another thread.
         self.jax.config.update("jax_cpu_enable_async_dispatch", False)
 
-    def prepare(self, case: Case, x: Any) -> list[Call]:
-        if case.input.layout != "contiguous":
-            return []  # A JAX array has no strides.
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
         op = OPS[case.op]
+        if op.jax is None or case.input.layout != "contiguous":  # A JAX array has no strides.
+            return []
         self.jax.config.update("jax_enable_x64", case.input.dtype == "float64")
-        jitted = self.jax.jit(_function(op.jax.format(axis=case.input.axis), jax=self.jax))
-        waited = "f(x).block_until_ready()" if len(op.outputs) == 1 else "wait(f(x))"
-        call = Call.of(waited, f=jitted, x=self.jax.device_put(x), wait=self.jax.block_until_ready)
+        function, text = function_of(
+            case.spelled(op.jax), operands, jax=self.jax, jnp=self.jax.numpy
+        )
+        call = self.call(
+            f"{text}.block_until_ready()" if len(op.outputs) == 1 else f"wait({text})",
+            f=self.jax.jit(function),
+            wait=self.jax.block_until_ready,
+            **self.jax.device_put(operands),
+        )
         return [Call(self.jax.device_get(call.result), call.repeat)]
+
+
+class TreefoldInJax(Jax):
+    is_peer = False
+    PRIMITIVES = ("sum", "prod", "max", "min", "argmax", "argmin")
+
+    def __init__(self, threads: int) -> None:
+        super().__init__(threads)
+        import treefold.jax
+
+        treefold.jax.enable()
+
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
+        return super().prepare(case, operands) if case.op in self.PRIMITIVES else []
 
 
 class Cub(Contender):
@@ -173,11 +196,11 @@ class Cub(Contender):
     modules = ("cupy",)
     devices = ("cuda",)
 
-    def prepare(self, case: Case, x: Any) -> list[Call]:
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
         import cupy
         from cupy.cuda import cub
 
-        name = OPS[case.op].cub
+        name, x = OPS[case.op].cub, operands["x"]
         # CuPy has no CUB kernel that widens a 16-bit type.
         if name is None or x.element_size() < 4 or case.input.layout != "contiguous":
             return []
@@ -191,17 +214,15 @@ class Cub(Contender):
         return [] if call.result is None else [call]
 
 
-def _function(expression: str, **names: Any) -> Any:
-    return eval(f"lambda x: {expression}", {"__name__": __name__, **names})
-
-
 CONTENDERS: dict[str, type[Contender]] = {
     "treefold": Treefold,
     "treefold-torch": TreefoldInTorch,
     "torch": Torch,
     "torch-compile": TorchCompile,
     "numpy": Numpy,
+    "treefold-onnxruntime": TreefoldInOnnxRuntime,
     "onnxruntime": OnnxRuntime,
+    "treefold-jax": TreefoldInJax,
     "jax": Jax,
     "cub": Cub,
 }

@@ -1,8 +1,6 @@
 """All that differs between a race on the CPU and one on a GPU."""
 
 import abc
-import functools
-import math
 import platform
 import re
 import timeit
@@ -10,8 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
-from treefold.bench.cases import Case, Input
-from treefold.bench.ops import OPS
+from treefold.bench.cases import Case
 
 
 class Device(abc.ABC):
@@ -20,21 +17,6 @@ class Device(abc.ABC):
     contenders: ClassVar[tuple[str, ...]]  # Those that race unless others are chosen.
     limit: ClassVar[str]  # The contender that shows what the memory can do.
     budget_seconds: ClassVar[float]  # For each contender on each case.
-
-    def __init__(self) -> None:
-        self.input = functools.lru_cache(maxsize=1)(self._make_input)
-
-    def _make_input(self, spec: Input) -> Any:
-        length, offset, strides = spec.storage()
-        buffer = self._normal_values(length, spec.dtype, spec.seed)
-        x = self._view(buffer[offset:], spec.shape, strides)
-        if spec.values == "underflowing":
-            buffer *= 50  # Most elements lie over 100 below their row's maximum.
-        if spec.values == "masked":
-            buffer[buffer < 0] = -math.inf
-            # A row that is all masked has no softmax.
-            x[tuple(0 if axis in spec.axes else slice(None) for axis in range(x.ndim))] = 1
-        return x
 
     @staticmethod
     @abc.abstractmethod
@@ -53,22 +35,32 @@ class Device(abc.ABC):
         """Returns when all work is done. Raises if the device has become unusable."""
 
     @abc.abstractmethod
-    def reference(self, op: str, row: Any) -> Any:
-        """The op over all of `row`, in float64."""
+    def normal_values(self, length: int, seed: int) -> Any:
+        """In float32."""
 
     @abc.abstractmethod
-    def _normal_values(self, length: int, dtype: str, seed: int) -> Any: ...
+    def array(self, values: Any, dtype: str) -> Any:
+        """A copy of one of its own arrays, or of NumPy's."""
 
     @abc.abstractmethod
-    def _view(self, buffer: Any, shape: tuple[int, ...], strides: list[int]) -> Any: ...
+    def view(self, buffer: Any, shape: tuple[int, ...], strides: list[int]) -> Any: ...
 
 
 class Cpu(Device):
     """Inputs are NumPy arrays."""
 
-    contenders = ("treefold", "treefold-torch", "torch", "numpy", "onnxruntime", "jax")
+    contenders = (
+        "treefold",
+        "treefold-torch",
+        "torch",
+        "numpy",
+        "treefold-onnxruntime",
+        "onnxruntime",
+        "treefold-jax",
+        "jax",
+    )
     limit = "read"
-    budget_seconds = 0.12
+    budget_seconds = 0.08
 
     @staticmethod
     def counted_bytes(case: Case) -> tuple[int, int]:
@@ -92,23 +84,22 @@ class Cpu(Device):
     def wait(self) -> None:
         pass
 
-    def reference(self, op: str, row: Any) -> Any:
-        from treefold.bench import recipes
+    def normal_values(self, length: int, seed: int) -> Any:
+        import numpy as np
 
-        x = row.astype("float64").ravel()
-        return eval(OPS[op].numpy.format(axis=0), {"x": x, "recipes": recipes})
+        return np.random.default_rng(seed).standard_normal(length, np.float32)
 
-    def _normal_values(self, length: int, dtype: str, seed: int) -> Any:
+    def array(self, values: Any, dtype: str) -> Any:
         import ml_dtypes  # noqa: F401  Gives NumPy the name "bfloat16".
         import numpy as np
 
         # On a cache line, as torch and JAX allocate, so that no process is luckier than another.
-        spare = np.empty(length + 64, dtype)
-        buffer = spare[-spare.ctypes.data % 64 // spare.itemsize :][:length]
-        buffer[:] = np.random.default_rng(seed).standard_normal(length, np.float32)
-        return buffer
+        spare = np.empty(values.size + 64, dtype)
+        copy = spare[-spare.ctypes.data % 64 // spare.itemsize :][: values.size]
+        copy[:] = values.ravel()
+        return copy.reshape(values.shape)
 
-    def _view(self, buffer: Any, shape: tuple[int, ...], strides: list[int]) -> Any:
+    def view(self, buffer: Any, shape: tuple[int, ...], strides: list[int]) -> Any:
         import numpy as np
 
         byte_strides = [stride * buffer.itemsize for stride in strides]
@@ -125,7 +116,6 @@ class Cuda(Device):
     def __init__(self) -> None:
         import torch
 
-        super().__init__()
         if not torch.cuda.is_available():
             raise RuntimeError(f"torch {torch.__version__} finds no CUDA device")
         self._torch: Any = torch
@@ -151,17 +141,15 @@ class Cuda(Device):
     def wait(self) -> None:
         self._torch.cuda.synchronize()
 
-    def reference(self, op: str, row: Any) -> Any:
-        return eval(OPS[op].torch.format(axis=0), {"x": row.double().flatten()})
-
-    def _normal_values(self, length: int, dtype: str, seed: int) -> Any:
+    def normal_values(self, length: int, seed: int) -> Any:
         self._torch.cuda.empty_cache()  # The other contenders need the memory too.
         generator = self._torch.Generator("cuda").manual_seed(seed)
-        return self._torch.randn(
-            length, dtype=getattr(self._torch, dtype), device="cuda", generator=generator
-        )
+        return self._torch.randn(length, device="cuda", generator=generator)
 
-    def _view(self, buffer: Any, shape: tuple[int, ...], strides: list[int]) -> Any:
+    def array(self, values: Any, dtype: str) -> Any:
+        return self._torch.as_tensor(values).to("cuda", getattr(self._torch, dtype), copy=True)
+
+    def view(self, buffer: Any, shape: tuple[int, ...], strides: list[int]) -> Any:
         return buffer.as_strided(shape, strides)
 
 

@@ -6,10 +6,10 @@ import functools
 import itertools
 import math
 from pathlib import Path
-from typing import Any
 
+from treefold.bench.calls import Call, Named
 from treefold.bench.cases import Case
-from treefold.bench.contenders import Call, Contender
+from treefold.bench.contenders import Contender
 
 _CACHE_LINE = 64
 
@@ -25,8 +25,8 @@ class PlainRead(Contender):
         self._read = ctypes.CDLL(str(Path(__file__).parents[1] / "_plain_read.so")).ReadLines
         self._read.argtypes = [ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64]
 
-    def prepare(self, case: Case, x: Any) -> list[Call]:
-        start = x.ctypes.data
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
+        start = operands["x"].ctypes.data
         lines = math.ceil(case.input.nbytes / _CACHE_LINE)
         cuts = [lines * part // self.threads for part in range(self.threads + 1)]
         parts = [(start + a * _CACHE_LINE, b - a) for a, b in itertools.pairwise(cuts)]
@@ -43,7 +43,8 @@ class PlainRead(Contender):
 class DeviceCopy(Contender):
     modules = ("torch",)
 
-    def prepare(self, case: Case, x: Any) -> list[Call]:
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
+        x = operands["x"]
         dense = x.as_strided([x.numel()], [1], 0)
         return [Call.of("copy.copy_(dense)", copy=dense.clone(), dense=dense)]
 

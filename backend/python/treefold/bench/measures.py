@@ -5,9 +5,10 @@ import functools
 import statistics
 from collections.abc import Callable, Collection, Sequence
 
-from treefold.bench.cases import FAMILIES
 from treefold.bench.contenders import CONTENDERS
 from treefold.bench.devices import DEVICES
+from treefold.bench.families import FAMILIES
+from treefold.bench.grids import WIDE, grid_of
 from treefold.bench.ops import SWEEP_OPS
 from treefold.bench.record import Result
 
@@ -48,6 +49,7 @@ class Measure:
     ops: Collection[str] | None = None
     mean_target: float = 0
     worst_target: float = 0
+    grid: str | None = None
 
     def values(self, results: Sequence[Result]) -> list[tuple[float, Result]]:
         """Worst first."""
@@ -56,6 +58,7 @@ class Measure:
             for result in results
             if result.case.family in self.families
             and (self.ops is None or result.case.op in self.ops)
+            and (self.grid is None or grid_of(result.case) == self.grid)
             and (value := self.of(result))
         ]
         return sorted(pairs, key=lambda pair: pair[0])
@@ -63,6 +66,13 @@ class Measure:
     def mean(self, results: Sequence[Result]) -> float | None:
         values = [value for value, _ in self.values(results)]
         return statistics.geometric_mean(values) if values else None
+
+    def on(self, grid: str, mean: float = 0, worst: float = 0) -> "Measure":
+        """Over one grid, with these targets."""
+        label = f"{grid}: {self.label}"
+        return dataclasses.replace(
+            self, label=label, grid=grid, mean_target=mean, worst_target=worst
+        )
 
     def format(self, value: float | None) -> str:
         return "" if value is None else self.style.format(value)
@@ -80,14 +90,30 @@ def _in_torch(rival: str) -> Callable[[Result], float | None]:
     return functools.partial(speedup, "treefold-torch", [rival])
 
 
+def _inside(host: str) -> Measure:
+    return Measure(f"in {host} vs stock", functools.partial(speedup, f"treefold-{host}", [host]))
+
+
 DIRECT = Measure("direct vs fastest peer", functools.partial(speedup, "treefold", PEERS))
-IN_TORCH = Measure("in torch vs stock", _in_torch("torch"))
+IN_TORCH, IN_ONNXRUNTIME, IN_JAX = map(_inside, ("torch", "onnxruntime", "jax"))
 _COMPILED = Measure("in torch vs torch.compile", _in_torch("torch-compile"))
+RATIOS = (DIRECT, IN_TORCH, IN_ONNXRUNTIME, IN_JAX)
+
+_WIDE = [
+    measure.on(
+        grid, *((2, 0.8) if measure is IN_TORCH and grid in ("reductions", "layers") else ())
+    )
+    for grid in (*WIDE, "other")
+    for measure in RATIOS
+]
 
 SUMMARIES = {
     "cpu": [
-        DIRECT,
-        dataclasses.replace(IN_TORCH, mean_target=3, worst_target=0.7),
+        *_WIDE,
+        DIRECT.on("headline"),
+        IN_TORCH.on("headline", 3, 0.7),
+        IN_ONNXRUNTIME.on("headline", 3, 0.8),
+        IN_JAX.on("headline", 2, 0.8),
         _COMPILED,
         _bandwidth(
             "cpu", "large sum and max", ["large-rows", "large-columns"], ["sum", "max"], 0.85

@@ -3,14 +3,15 @@
 import numpy as np
 from onnx import TensorProto, helper
 
+from treefold.bench.calls import Named
 from treefold.bench.cases import Case
 from treefold.bench.ops import OPS
 
-# The first in which every Reduce op takes its axes as an input.
-_OPSET = 18
+# The first that has RMSNormalization.
+_OPSET = 23
 
 
-def onnx_model(case: Case) -> bytes:
+def onnx_model(case: Case, operands: Named) -> bytes:
     op, axes = OPS[case.op], case.input.axes
     element = helper.np_dtype_to_tensor_dtype(np.dtype(case.input.dtype))
     nodes, outputs, constants = [], [], []
@@ -21,10 +22,10 @@ def onnx_model(case: Case) -> bytes:
         elif kind == "index":
             nodes.append(helper.make_node(node, ["x"], [node], axis=axes[0], keepdims=0))
         else:
-            nodes.append(helper.make_node(node, ["x"], [node], axis=axes[0]))
+            nodes.append(helper.make_node(node, list(operands), [node], axis=axes[0]))
         output_type = TensorProto.INT64 if kind == "index" else element
         outputs.append(helper.make_tensor_value_info(node, output_type, None))
-    inputs = [helper.make_tensor_value_info("x", element, case.input.shape)]
+    inputs = [helper.make_tensor_value_info(name, element, x.shape) for name, x in operands.items()]
     graph = helper.make_graph(nodes, case.op, inputs, outputs, constants)
     model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", _OPSET)])
     return bytes(model.SerializeToString())

@@ -5,13 +5,23 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from treefold.bench.measures import DIRECT, IN_TORCH, Measure
 from treefold.bench.record import Record, Result
 from treefold.bench.report import heading
 
-_MARKERS = {"float32": "o", "bfloat16": "x", "float16": "+", "float64": "s"}
+_MARKERS = {
+    "float32": "o",
+    "bfloat16": "x",
+    "float16": "+",
+    "float64": "s",
+    "int32": "^",
+    "bool": "v",
+}
+_LEGEND_ROWS = 18
 
 
 def save_plot(record: Record, path: Path) -> None:
@@ -23,19 +33,29 @@ def save_plot(record: Record, path: Path) -> None:
         panels = row.subplots(1, 2, sharey=True)
         for axes, measure in zip(panels, (DIRECT, IN_TORCH), strict=True):
             _draw(axes, measure, results)
-        legend = {
-            label: handle
-            for axes in panels
-            for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-        }
-        if legend:
-            panels[1].legend(legend.values(), legend, loc="upper left", bbox_to_anchor=(1, 1))
+        dtypes = dict.fromkeys(result.case.input.dtype for result in results)
+        legend = [Patch(color=color, label=op) for op, color in _colors(results).items()]
+        markers = [
+            Line2D([], [], color="black", marker=_MARKERS[d], ls="", label=d) for d in dtypes
+        ]
+        panels[1].legend(
+            handles=[*legend, *markers],
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            ncols=1 + len(legend) // _LEGEND_ROWS,
+        )
     figure.savefig(path, dpi=110)
+
+
+def _colors(results: Sequence[Result]) -> dict[str, str]:
+    ops = dict.fromkeys(result.case.op for result in results)
+    return {op: f"C{number}" for number, op in enumerate(ops)}
 
 
 def _draw(axes: Axes, measure: Measure, results: Sequence[Result]) -> None:
     families = list(dict.fromkeys(result.case.family for result in results))
-    ops = list(dict.fromkeys(result.case.op for result in results))
+    colors = _colors(results)
+    ops = list(colors)
     for result in results:
         if ratio := measure.of(result):
             case, op = result.case, ops.index(result.case.op)
@@ -43,9 +63,8 @@ def _draw(axes: Axes, measure: Measure, results: Sequence[Result]) -> None:
                 ratio,
                 families.index(case.family) + 0.7 * ((op + 0.5) / len(ops) - 0.5),
                 _MARKERS[case.input.dtype],
-                color=f"C{op}",
+                color=colors[case.op],
                 markersize=5,
-                label=f"{case.op} {case.input.dtype}",
             )
     for band in range(0, len(families), 2):
         axes.axhspan(band - 0.5, band + 0.5, color="0.95", zorder=0)

@@ -73,7 +73,8 @@ class Race:
                         result.case, sample, *samples[self._limit]
                     ):
                         raise ContenderError(problem)
-        return [name for name in samples if samples[name] and name not in result.failures]
+        ready = [name for name in samples if samples[name] and name not in result.failures]
+        return [] if ready == [self._limit] else ready
 
 
 @contextlib.contextmanager

@@ -29,3 +29,27 @@ def log_softmax(x: Any, axis: Axis) -> Any:
     shifted = x - x.max(axis, keepdims=True)
     shifted -= np.log(np.exp(shifted).sum(axis, keepdims=True))
     return shifted
+
+
+def entropy(x: Any, axis: Axis) -> Any:
+    logs = log_softmax(x, axis)
+    terms = np.exp(logs)
+    return -np.multiply(terms, logs, out=terms, where=terms > 0).sum(axis)
+
+
+def cross_entropy(x: Any, labels: Any) -> Any:
+    return (logsumexp(x, 1) - np.take_along_axis(x, labels[:, None], 1)[:, 0]).mean()
+
+
+def rms_norm(x: Any, weight: Any, out: Any = None) -> Any:
+    mean_square = np.vecdot(x, x)[..., None] / x.shape[-1]
+    out = np.multiply(x, 1 / np.sqrt(mean_square + 1e-5), out=out)
+    out *= weight
+    return out
+
+
+def layer_norm(x: Any, weight: Any, bias: Any) -> Any:
+    centered = x - x.mean(-1, keepdims=True)
+    rms_norm(centered, weight, out=centered)
+    centered += bias
+    return centered

@@ -9,7 +9,8 @@ from rich.table import Table
 from treefold.bench import measures
 from treefold.bench.contenders import CONTENDERS
 from treefold.bench.devices import DEVICES
-from treefold.bench.measures import DIRECT, IN_TORCH, Measure
+from treefold.bench.measures import RATIOS, Measure
+from treefold.bench.ops import OPS
 from treefold.bench.record import Record, Result
 
 
@@ -18,7 +19,8 @@ def print_report(record: Record, console: Console) -> None:
     for threads, results in groups.items():
         console.print(_case_table(record, results, heading(record, threads)))
     for threads, results in groups.items():
-        console.print(_op_table(results, heading(record, threads)))
+        for measure in _measured(results):
+            console.print(_op_table(measure, results, heading(record, threads)))
     for note in _notes(record):
         console.print(note, markup=False, soft_wrap=True)
     for threads, results in groups.items():
@@ -29,6 +31,10 @@ def heading(record: Record, threads: int) -> str:
     if record.device != "cpu":
         return record.hardware
     return f"{record.hardware}, {record.cpu_target}, {threads} core{'s' * (threads > 1)}"
+
+
+def _measured(results: Sequence[Result]) -> list[Measure]:
+    return [measure for measure in RATIOS if any(map(measure.of, results))]
 
 
 def _table(title: str, text_columns: Iterable[str], number_columns: Iterable[str]) -> Table:
@@ -47,9 +53,11 @@ def _case_table(record: Record, results: Sequence[Result], title: str) -> Table:
         if any(name in result.seconds or name in result.failures for result in results)
     ]
     limit = DEVICES[record.device].limit
-    ours = "treefold" if "treefold" in names else "treefold-torch"
+    ours = next((name for name in names if not CONTENDERS[name].is_peer), "treefold")
+    ratios = _measured(results)
     columns = [name.replace("-", "\n").replace("onnx", "onnx\n") for name in names]
-    columns += ["direct\nvs peer", "in torch\nvs stock", "GB/s", f"{limit}\nGB/s", f"of\n{limit}"]
+    columns += [measure.label.replace(" vs", "\nvs").replace("fastest ", "") for measure in ratios]
+    columns += ["GB/s", f"{limit}\nGB/s", f"of\n{limit}"]
     table = _table(f"{title}: microseconds a call", [""], columns)
     subject = None
     for result in results:
@@ -61,7 +69,7 @@ def _case_table(record: Record, results: Sequence[Result], title: str) -> Table:
         table.add_row(
             f"  {case.input.dtype:8} {case.op}",
             *(_time_cell(result, name) for name in names),
-            *(_ratio_cell(measure, measure.of(result)) for measure in (DIRECT, IN_TORCH)),
+            *(_ratio_cell(measure, measure.of(result)) for measure in ratios),
             _figure(measures.gigabytes_per_second(record.device, ours, result)),
             _figure(measures.gigabytes_per_second(record.device, limit, result)),
             f"{share:.0%}" if share else "",
@@ -69,17 +77,23 @@ def _case_table(record: Record, results: Sequence[Result], title: str) -> Table:
     return table
 
 
-def _op_table(results: Sequence[Result], title: str) -> Table:
+def _op_table(measure: Measure, results: Sequence[Result], title: str) -> Table:
     dtypes = dict.fromkeys(result.case.input.dtype for result in results)
-    columns = [(measure, dtype) for measure in (DIRECT, IN_TORCH) for dtype in dtypes]
-    labels = [f"{measure.label}\n{dtype}" for measure, dtype in columns]
-    table = _table(f"{title}: geometric means", ["op"], labels)
-    for op in dict.fromkeys(result.case.op for result in results):
-        cells = []
-        for measure, dtype in columns:
-            chosen = [r for r in results if (r.case.op, r.case.input.dtype) == (op, dtype)]
-            cells.append(_ratio_cell(measure, measure.mean(chosen)))
-        table.add_row(op, *cells)
+    columns = ["cases", *dtypes, "geometric\nmean", "worst"]
+    table = _table(f"{title}: {measure.label}", ["op"], columns)
+    table.add_column("worst case")
+    for op in OPS:
+        chosen = [result for result in results if result.case.op == op]
+        if values := measure.values(chosen):
+            groups = [[r for r in chosen if r.case.input.dtype == dtype] for dtype in dtypes]
+            worst, worst_result = values[0]
+            table.add_row(
+                op,
+                str(len(values)),
+                *(_ratio_cell(measure, measure.mean(group)) for group in [*groups, chosen]),
+                _ratio_cell(measure, worst),
+                f"{worst_result.case.input.dtype} {worst_result.case.subject}",
+            )
     return table
 
 

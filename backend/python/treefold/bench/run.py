@@ -20,7 +20,7 @@ from treefold.bench.record import Record
 from treefold.bench.report import print_report
 
 # More than any table needs: one squeezed to fit a terminal would lose digits.
-_REPORT_WIDTH = 200
+_REPORT_WIDTH = 250
 
 
 def new_record(device: str, budget_seconds: float) -> Record:

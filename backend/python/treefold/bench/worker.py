@@ -14,6 +14,7 @@ from treefold.bench.cases import Case
 from treefold.bench.contenders import CONTENDERS
 from treefold.bench.devices import DEVICES, Device
 from treefold.bench.limits import LIMITS
+from treefold.bench.operands import Operands
 
 # Long enough to hide the cost of reading the clock.
 _BATCH_SECONDS = 0.001
@@ -47,6 +48,7 @@ class Worker:
 
     def __init__(self, name: str, device: str, threads: int) -> None:
         self.device = DEVICES[device]()
+        self._operands = Operands(self.device)
         self._contender = (CONTENDERS | LIMITS)[name](threads)
         self._stopwatches: list[_Stopwatch] = []
 
@@ -61,18 +63,18 @@ class Worker:
         """Fills the contender's cache on disk. The race will report whatever fails here."""
         for case in cases:
             with contextlib.suppress(Exception):
-                self._contender.prepare(case, self.device.input(case.input))
+                self._contender.prepare(case, self._operands.of(case))
 
     def prepare(self, case: Case) -> list[spot_check.Sample]:
         """Runs the case once in each way that the contender has, and samples the results.
 
         A limit has no result of its own, and gives the reference's instead.
         """
-        x = self.device.input(case.input)
-        calls = self._contender.prepare(case, x)
+        operands = self._operands.of(case)
+        calls = self._contender.prepare(case, operands)
         self._stopwatches = [_Stopwatch(self.device, call.repeat) for call in calls]
         if type(self._contender) in LIMITS.values():
-            return [spot_check.expected_sample(case, x, self.device.reference)]
+            return [spot_check.expected_sample(case, operands)]
         return [spot_check.sample(case, call.result) for call in calls]
 
     def take_turn(self, seconds: float) -> float:

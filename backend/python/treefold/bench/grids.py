@@ -1,0 +1,57 @@
+"""The named sets of cases. All but the headline grid make up the wide grid."""
+
+import dataclasses
+from collections.abc import Iterable
+
+from treefold.bench.cases import HEADLINE_DTYPES, LAYOUTS, VALUES, Case, draw_cases, in_order
+from treefold.bench.families import FAMILIES
+from treefold.bench.ops import HEADLINE_OPS, LAYERS, OPS, REDUCTIONS
+
+
+@dataclasses.dataclass(frozen=True)
+class Grid:
+    """Each op over its own families."""
+
+    ops: tuple[str, ...]
+    dtypes: tuple[str, ...] = HEADLINE_DTYPES
+    layouts: tuple[str, ...] = LAYOUTS[:1]
+    values: tuple[str, ...] = VALUES[:1]
+
+    def holds(self, case: Case) -> bool:
+        return (
+            case.op in self.ops
+            and case.input.dtype in self.dtypes
+            and case.input.layout in self.layouts
+            and case.input.kind in self.values
+        )
+
+
+GRIDS = {
+    "headline": Grid(HEADLINE_OPS),
+    "reductions": Grid(tuple(op for op in REDUCTIONS if op not in HEADLINE_OPS)),
+    "layers": Grid(tuple(LAYERS), layouts=("contiguous", "channels-last")),
+    "dtypes": Grid(("sum", "max", "argmax"), ("float64", "float16", "int32")),
+    "bool": Grid(("sum", "any", "all", "count_nonzero"), ("bool",)),
+    "layouts": Grid(HEADLINE_OPS, ("float32",), ("transposed", "sliced", "channels-last")),
+    "logits": Grid(
+        tuple(op for op in REDUCTIONS if OPS[op].takes_logits), ("float32",), values=VALUES[1:]
+    ),
+}
+WIDE = tuple(GRIDS)[1:]
+
+
+def grid_of(case: Case) -> str:
+    return next((name for name, grid in GRIDS.items() if grid.holds(case)), "other")
+
+
+def draw_grids(names: Iterable[str], seed: int = 0, gpu_sizes: bool = False) -> list[Case]:
+    grids = [GRIDS[part] for name in names for part in (WIDE if name == "wide" else [name])]
+    return in_order(
+        [
+            case
+            for grid in grids
+            for case in draw_cases(
+                families=list(FAMILIES), **vars(grid), seed=seed, gpu_sizes=gpu_sizes
+            )
+        ]
+    )
