@@ -29,7 +29,9 @@ def test_an_integer_dtype_wraps_as_numpy_s_does(op, asked):
             assert_same_bits(direct(op, x, axis=1, dtype=asked), getattr(np, op)(x, 1, asked))
 
 
-@pytest.mark.parametrize(("given", "asked"), [("g", "f8"), ("O", "f4"), ("f4", "c16"), (">i2", ">f4")])
+@pytest.mark.parametrize(
+    ("given", "asked"), [("g", "f8"), ("O", "f4"), ("f4", "c16"), (">i2", ">f4")]
+)
 def test_dtype_converts_what_the_kernels_cannot(given, asked):
     with served("sum"):
         total = treefold.sum(np.arange(5).astype(given), dtype=asked)

@@ -10,7 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from host_checks import DIRECT_OPS, DTYPES, OPS, assert_same_bits, direct, run_python, sample, served
+from host_checks import (
+    DIRECT_OPS,
+    DTYPES,
+    OPS,
+    assert_same_bits,
+    direct,
+    run_python,
+    sample,
+    served,
+)
 
 import treefold
 
@@ -34,7 +43,9 @@ def test_nothing_is_loaded_from_outside_the_package():
 def test_every_function_has_kernels_for_every_float_dtype():
     kernels = set(treefold.kernels())
     assert {(op, dtype, "cpu") for op in DIRECT_OPS for dtype in DTYPES} <= kernels
-    assert {name for name in treefold.__all__ if "_ops" in getattr(treefold, name).__module__} == set(DIRECT_OPS)
+    assert {
+        name for name in treefold.__all__ if "_ops" in getattr(treefold, name).__module__
+    } == set(DIRECT_OPS)
 
 
 def test_stats_count_served_calls_until_reset():

@@ -4,7 +4,18 @@ import doctest
 
 import numpy as np
 import pytest
-from host_checks import DIRECT_OPS, DTYPES, ELEMENT_OPS, ONE_AXIS_OPS, OPS, as_tuple, assert_same_bits, direct, sample, served
+from host_checks import (
+    DIRECT_OPS,
+    DTYPES,
+    ELEMENT_OPS,
+    ONE_AXIS_OPS,
+    OPS,
+    as_tuple,
+    assert_same_bits,
+    direct,
+    sample,
+    served,
+)
 
 import treefold
 
