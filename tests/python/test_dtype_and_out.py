@@ -14,7 +14,7 @@ TAKE_DTYPE = [op for op in OPS if "dtype" in inspect.signature(getattr(treefold,
 def test_dtype_acts_as_a_conversion_of_the_input(op, asked):
     for given in [*DTYPES.values(), np.int16, np.bool_]:
         x = sample((4, 50)).astype(given)
-        with served(op):
+        with served("sum" if op == "nansum" and given in (np.int16, np.bool_) else op):
             results = direct(op, x, axis=1, dtype=asked)
         expected = direct(op, x.astype(asked), axis=1)
         assert_same_bits(results, tuple(result.astype(asked) for result in expected))

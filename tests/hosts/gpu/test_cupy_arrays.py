@@ -25,6 +25,16 @@ def test_cupy_gets_the_cpu_s_bits(op, dtype):
         assert_same_bits(to_host(results), direct(op, array[part], axis=axis))
 
 
+@pytest.mark.parametrize("op", ["vecdot", "cross_entropy", "layer_norm", "rms_norm"])
+def test_cupy_further_inputs(op):
+    array, other = sample((4, 4)), np.array([3, -100, 0, 1], np.int8)
+    function = getattr(treefold, op)
+    for given in (other, cupy.asarray(other)):
+        with served(op):
+            result = function(cupy.asarray(array), given)
+        assert_same_bits(to_host([result]), function(array, other))
+
+
 def test_cupy_dtype_out_and_empty_rows():
     array = sample((4, 50), "float16")
     x, out = cupy.asarray(array), cupy.empty(4, np.float32)

@@ -3,6 +3,7 @@
 # ruff: noqa: F403
 from test_autograd import *
 from test_conventions import *
+from test_direct_gradients import *
 from test_hard_inputs import *
 from test_same_bits import *
 from test_switch import *

@@ -32,6 +32,25 @@ def test_jax_dtypes(dtype, put):
     assert_same_bits(results, (*treefold.max_with_index(array), treefold.sum(array, dtype="f4")))
 
 
+@pytest.mark.parametrize("x64", [False, True])
+def test_jax_integers_give_the_widths_of_jax_s_mode(x64, put):
+    array = np.arange(12, dtype=np.uint8)
+    with jax.enable_x64(x64), served("sum", "mean", "count_nonzero", "any"):
+        for op in ("sum", "mean", "count_nonzero", "any"):
+            (expected,) = direct(op, array)
+            dtype = jax.dtypes.canonicalize_dtype(expected.dtype)
+            assert_same_bits(direct(op, put(array)), expected.astype(dtype))
+
+
+@pytest.mark.parametrize("op", ["vecdot", "cross_entropy", "layer_norm", "rms_norm"])
+def test_jax_further_inputs(op, put):
+    array, other = sample((4, 4), "float16"), np.array([3, -100, 0, 1], np.int8)
+    function = getattr(treefold, op)
+    for given in (other, put(other)):
+        with served(op):
+            assert_same_bits(function(put(array), given), function(array, other))
+
+
 def test_jax_results_share_no_buffer(put):
     with served("sum"):
         totals = [treefold.sum(put(np.full(4, n, np.float32))) for n in (1, 2, 3)]

@@ -2,8 +2,8 @@
 
 import pytest
 import torch
-from host_checks import ONE_AXIS_OPS, OPS, as_tuple, direct, sample, served
-from torch.autograd import forward_ad, gradcheck, gradgradcheck
+from host_checks import as_tuple, sample
+from torch.autograd import gradcheck, gradgradcheck
 from torch_checks import TORCH_OPS, assert_raises_as_stock, plugin_serves, to_torch
 
 import treefold
@@ -26,54 +26,6 @@ def values(results):
 def test_gradcheck_under_the_plugin(op, device):
     with plugin_serves(op):
         assert_differentiable_twice(lambda x: values(TORCH_OPS[op](x, 1)), leaf(device))
-
-
-@pytest.mark.parametrize("op", sorted(set(OPS) - {"argmax", "argmin"}))
-def test_gradcheck_of_direct_calls(op, device):
-    for axis in [None, -2] + ([] if op in ONE_AXIS_OPS else [(2, 0), ()]):
-        with served(op):
-            assert_differentiable_twice(
-                lambda x, axis=axis: values(direct(op, x, axis=axis)), leaf(device)
-            )
-
-
-def test_direct_gradient_passes_through_keepdims_and_dtype(device):
-    x = leaf(device, (2, 4), "bfloat16")
-    with served("mean", "softmax"):
-        treefold.mean(x, axis=1, keepdims=True, dtype=torch.float32).sum().backward()
-        assert treefold.softmax(x, dtype=torch.float64).requires_grad
-    assert torch.equal(x.grad, torch.full_like(x, 0.25))
-
-
-def test_equal_maxima_share_a_direct_gradient(device):
-    x = torch.tensor([1.0, 5.0, 5.0], device=device, requires_grad=True)
-    with served("max", "argmax"):
-        treefold.max(x).backward()
-        assert not treefold.argmax(x).requires_grad
-    assert x.grad.tolist() == [0, 0.5, 0.5]
-
-
-def test_a_direct_gradient_of_zeros_that_have_no_memory(device):
-    x = leaf(device)
-    with served("softmax", "sum"):
-        treefold.softmax(x).sgn().sum().backward()
-    assert torch.equal(x.grad, torch.zeros_like(x))
-
-
-def test_direct_call_never_drops_a_derivative(device):
-    x = leaf(device)
-    with pytest.raises(RuntimeError, match="require grad"):
-        treefold.sum(x, out=x.new_empty(()))
-    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
-        treefold.sum(forward_ad.make_dual(x.detach(), x.detach()))
-
-
-def test_autograd_notices_a_direct_write_to_out(device):
-    saved = torch.ones((), device=device, dtype=torch.float64)
-    loss = (leaf(device) * saved).sum()
-    treefold.sum(leaf(device).detach(), out=saved)
-    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
-        loss.backward()
 
 
 def test_bias_gradient_is_served(device):

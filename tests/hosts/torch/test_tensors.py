@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from host_checks import OPS, direct, sample, served
+from host_checks import OPS, assert_same_bits, direct, sample, served
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch_checks import TORCH_OPS, through_direct_call, through_plugin, to_torch
@@ -47,6 +47,32 @@ def test_direct_out(op, device):
     torch.testing.assert_close(outs, expected, rtol=0, atol=0)
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int64"])
+@pytest.mark.parametrize("op", OPS)
+def test_direct_calls_on_integers_give_numpy_s_bits(op, dtype, device):
+    array = abs(sample((4, 9))).round().astype(dtype)
+    results = direct(op, torch.from_numpy(array).to(device), axis=1)
+    assert_same_bits(tuple(result.cpu() for result in results), direct(op, array, axis=1))
+
+
+@pytest.mark.parametrize(
+    ("op", "other"),
+    [
+        ("vecdot", np.arange(9, dtype="int16")),
+        ("cross_entropy", np.array([8, 0, 1, 3], "uint8")),
+        ("layer_norm", sample((9,), "float64")[::-1]),
+        ("rms_norm", np.arange(9)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_further_inputs_may_be_tensors_or_array_likes(op, other, device):
+    array, function = sample((4, 9)), getattr(treefold, op)
+    for given in (other, torch.from_numpy(other.copy()).to(device)):
+        with served(op):
+            result = function(to_torch(array, device), given)
+        assert_same_bits(result.cpu(), function(array, other))
+
+
 def test_direct_softmax_in_place(device):
     x = to_torch(sample((4, 50)), device)
     with served("softmax"):
@@ -59,8 +85,10 @@ def test_direct_errors_are_numpy_s(device):
     x = torch.ones(2, 3, device=device)
     with pytest.raises(np.exceptions.AxisError, match="axis 2"):
         treefold.sum(x, axis=2)
-    with pytest.raises(TypeError, match="int32"):
-        treefold.sum(x.int())
+    with pytest.raises(TypeError, match="complex64"):
+        treefold.max(x * 1j)
+    with pytest.raises(TypeError, match="cannot mix a ndarray with a Tensor"):
+        treefold.vecdot(np.ones(3), x)
     with pytest.raises(TypeError, match="torch dtype"):
         treefold.sum(x, dtype=np.float32)
     with pytest.raises(TypeError, match="torch tensor"):
@@ -129,6 +157,16 @@ def test_the_input_is_not_copied(op, call, device):
     output_bytes = sum(result.nbytes for result in call(op, x, 1))
     assert bytes_allocated(x.contiguous, device) >= x.nbytes  # A copy would be seen.
     assert bytes_allocated(lambda: call(op, x, 1), device) < output_bytes + x.nbytes // 2
+
+
+def test_a_direct_loss_allocates_only_its_gradient(device):
+    x = torch.ones(64, 16_384, device=device, dtype=torch.bfloat16, requires_grad=True)
+    labels = torch.arange(64, device=device)
+    with served("cross_entropy", "entropy_backward"):
+        for loss in (lambda: treefold.cross_entropy(x, labels), lambda: treefold.entropy(x).sum()):
+            assert bytes_allocated(loss, device) < x.nbytes // 2
+            size = bytes_allocated(lambda loss=loss: torch.autograd.grad(loss(), x), device)
+            assert size < 1.5 * x.nbytes
 
 
 def test_widening_to_float32_does_not_copy(device):
