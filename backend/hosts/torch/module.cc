@@ -1,10 +1,12 @@
-// treefold._torch_plugin, which treefold/torch.py drives.
+// treefold._torch_plugin, which treefold/_torch_eager drives.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "backend/hosts/torch/overrides.h"
+#include <string>
+
+#include "backend/hosts/torch/call.h"
 #include "backend/hosts/torch/plugin.h"
 #include "backend/hosts/torch/stock.h"
 
@@ -12,15 +14,17 @@ NB_MODULE(_torch_plugin, module) {
   namespace plugin = treefold::torch_plugin;
   module.def("stock_operators", [] {
     nanobind::dict names;
-    for (const plugin::Override& row : plugin::kOverrides) {
-      for (const char* overload : row.overloads) {
-        names[overload] = plugin::StockOperatorName(overload);
-      }
+    for (const std::string& overload : plugin::Overloads()) {
+      names[overload.c_str()] = plugin::StockOperatorName(overload);
     }
     return names;
   });
   module.def("stock_kernel", plugin::StockKernel);
   module.def("dispatch_keys", plugin::DispatchKeys);
-  module.def("enable", plugin::Enable);
-  module.def("disable", plugin::Disable);
+  module.def("set_strict", plugin::SetStrict);
+  module.def("set_uses_loops", plugin::SetUsesLoops);
+  nanobind::class_<plugin::Library>(module, "Library")
+      .def(nanobind::init<std::string, std::string>())
+      .def("implement", &plugin::Library::Implement)
+      .def("close", &plugin::Library::Close);
 }

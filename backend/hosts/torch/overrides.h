@@ -1,61 +1,59 @@
-// The aten operators that the plugin takes over.
+// The aten operators that the plugin takes over, in a table for each family.
 
 #ifndef TREEFOLD_BACKEND_HOSTS_TORCH_OVERRIDES_H_
 #define TREEFOLD_BACKEND_HOSTS_TORCH_OVERRIDES_H_
 
+#include <torch/csrc/stable/c/shim.h>
+
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
+#include <vector>
+
+#include "backend/api/treefold.h"
+#include "backend/hosts/torch/unbox.h"
 
 namespace treefold::torch_plugin {
 
-inline constexpr int kMaxOutputs = 2;
-
-// What may stand in a schema between `self` and the `out` tensors.
-enum class Parameter : uint8_t {
-  kDim,           // int
-  kOptionalDim,   // int?
-  kDims,          // int[1]
-  kOptionalDims,  // int[1]?
-  kKeepdim,       // bool
-  kDType,         // ScalarType?
-  kHalfToFloat,   // bool
-};
-
 struct Override {
-  const char* op;  // In treefold's catalog.
-  // The overload that returns new tensors, and the one that takes `out`.
+  // In treefold's catalog. A declined call is counted under it.
+  const char* op;
+  // The overload that returns new tensors, and the one that takes `out`. That
+  // is null where torch's calls the first, or where `server` calls torch's.
   std::array<const char*, 2> overloads;
-  std::span<const Parameter> parameters;
-  // Stock's logsumexp fails on `dim=[]` if it has elements and axes to drop.
-  bool empty_dims_need_keepdim = false;
+  Server server;
 };
 
-namespace signatures {
-using enum Parameter;
-inline constexpr std::array kSum = {kOptionalDims, kKeepdim, kDType};
-inline constexpr std::array kAxes = {kDims, kKeepdim};
-inline constexpr std::array kAxis = {kDim, kKeepdim};
-inline constexpr std::array kAxisOrAll = {kOptionalDim, kKeepdim};
-inline constexpr std::array kSoftmax = {kDim, kHalfToFloat};
-}  // namespace signatures
+// Takes the arguments off the stack, and leaves the results there.
+void RunKernel(const Override& row, int32_t op, StableIValue* stack,
+               size_t num_arguments, size_t num_results);
 
-// sum and mean without `dim`, softmax and log_softmax all call one of these.
-inline constexpr auto kOverrides = std::to_array<Override>({
-    {"sum", {"sum.dim_IntList", "sum.IntList_out"}, signatures::kSum},
-    {"mean", {"mean.dim", "mean.out"}, signatures::kSum},
-    {"max", {"max", "max.unary_out"}},
-    {"min", {"min", "min.unary_out"}},
-    {"max", {"amax", "amax.out"}, signatures::kAxes},
-    {"min", {"amin", "amin.out"}, signatures::kAxes},
-    {"max_with_index", {"max.dim", "max.dim_max"}, signatures::kAxis},
-    {"min_with_index", {"min.dim", "min.dim_min"}, signatures::kAxis},
-    {"argmax", {"argmax", "argmax.out"}, signatures::kAxisOrAll},
-    {"argmin", {"argmin", "argmin.out"}, signatures::kAxisOrAll},
-    {"logsumexp", {"logsumexp", "logsumexp.out"}, signatures::kAxes, true},
-    {"softmax", {"_softmax", "_softmax.out"}, signatures::kSoftmax},
-    {"log_softmax", {"_log_softmax", "_log_softmax.out"}, signatures::kSoftmax},
-});
+struct Kernel {
+  const Override* row;
+  void (*function)(StableIValue* stack, uint64_t num_arguments,
+                   uint64_t num_results);
+};
+
+// torch gives a kernel no context, so each row needs a function of its own.
+template <const auto& kRows>
+std::vector<Kernel> KernelsOf() {
+  return []<size_t... kIndices>(std::index_sequence<kIndices...>) {
+    return std::vector<Kernel>{
+        {&kRows[kIndices],
+         [](StableIValue* stack, uint64_t num_arguments, uint64_t num_results) {
+           static const int32_t kOp = treefold_find_op(kRows[kIndices].op);
+           RunKernel(kRows[kIndices], kOp, stack, num_arguments, num_results);
+         }}...};
+  }(std::make_index_sequence<kRows.size()>());
+}
+
+std::vector<Kernel> ReductionKernels();
+std::vector<Kernel> SoftmaxKernels();
+std::vector<Kernel> LossKernels();
+std::vector<Kernel> LayerNormKernels();
+std::vector<Kernel> BatchNormKernels();
 
 }  // namespace treefold::torch_plugin
 

@@ -3,18 +3,37 @@
 #ifndef TREEFOLD_BACKEND_HOSTS_TORCH_PLUGIN_H_
 #define TREEFOLD_BACKEND_HOSTS_TORCH_PLUGIN_H_
 
+#include <torch/csrc/stable/c/shim.h>
+
 #include <string>
 #include <vector>
 
 namespace treefold::torch_plugin {
 
+// Those of every row, such as "sum.dim_IntList".
+std::vector<std::string> Overloads();
+
 // "CPU", and "CUDA" if this torch has it.
 std::vector<std::string> DispatchKeys();
 
-// The operators of stock.h must exist. When on already, only sets `strict`.
-// These two must not run at once.
-void Enable(bool strict);
-void Disable();
+void SetStrict(bool strict);
+
+// Kernels for one namespace and dispatch key. It has no destructor: at exit,
+// torch's dispatcher may be destroyed first.
+class Library {
+ public:
+  Library(const std::string& space, const std::string& key);
+
+  // Gives the operator `name` the kernel of `overload`, whose parameters it
+  // must have. The overload's operator of stock.h must exist.
+  void Implement(const std::string& name, const std::string& overload);
+
+  // Puts back the kernels that these replaced.
+  void Close();
+
+ private:
+  TorchLibraryHandle handle_ = nullptr;
+};
 
 }  // namespace treefold::torch_plugin
 

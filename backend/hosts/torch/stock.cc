@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -44,20 +45,23 @@ nb::object StockKernel(nb::callable stock) {
 
 bool InStockKernel() { return stock_depth > 0; }
 
-void CallStock(std::string_view overload, std::span<StableIValue> stack,
-               std::span<OwnedTensor> results) {
+void CallStock(std::string_view overload, StableIValue* stack,
+               std::span<OwnedHandle> results) {
   const std::string name = StockOperatorName(overload);
   ++stock_depth;
   const AOTITorchError status =
-      torch_call_dispatcher(name.c_str(), "", stack.data(), TORCH_ABI_VERSION);
+      torch_call_dispatcher(name.c_str(), "", stack, TORCH_ABI_VERSION);
   --stock_depth;
   if (status != AOTI_TORCH_SUCCESS) {
     throw std::runtime_error("torch could not call " + name);
   }
   const auto tensors =
-      torch::stable::detail::to<std::vector<AtenTensorHandle>>(stack[0]);
+      torch::stable::detail::to<std::vector<std::optional<AtenTensorHandle>>>(
+          stack[0]);
   if (stock_error) std::rethrow_exception(std::exchange(stock_error, nullptr));
-  for (size_t i = 0; i < results.size(); ++i) results[i].reset(tensors.at(i));
+  for (size_t i = 0; i < results.size(); ++i) {
+    results[i].reset(tensors.at(i).value_or(nullptr));
+  }
 }
 
 }  // namespace treefold::torch_plugin

@@ -15,11 +15,11 @@
 #include <string>
 #include <string_view>
 
-#include "backend/hosts/torch/tensors.h"
+#include "backend/hosts/torch/tensor.h"
 
 namespace treefold::torch_plugin {
 
-// The private operator has the overload's parameters, and returns Tensor[].
+// The private operator has the overload's parameters, and returns Tensor?[].
 std::string StockOperatorName(std::string_view overload);
 
 // Makes that operator's kernel from `stock`, which calls torch's.
@@ -29,8 +29,8 @@ nanobind::object StockKernel(nanobind::callable stock);
 bool InStockKernel();
 
 // Consumes the stack. Throws what the stock kernel raised.
-void CallStock(std::string_view overload, std::span<StableIValue> stack,
-               std::span<OwnedTensor> results);
+void CallStock(std::string_view overload, StableIValue* stack,
+               std::span<OwnedHandle> results);
 
 }  // namespace treefold::torch_plugin
 

@@ -6,11 +6,8 @@
 tensor(3.)
 """
 
-import atexit
 import contextlib
-import functools
 import threading
-import warnings
 from collections.abc import Iterator
 
 import torch
@@ -19,7 +16,7 @@ if tuple(map(int, torch.__version__.split(".")[:2])) < (2, 10):
     raise ImportError(f"treefold.torch needs torch 2.10 or later, and found {torch.__version__}")
 
 # The plugin links to the libraries that torch has just loaded.
-from treefold import _torch_compile, _torch_plugin
+from treefold import _torch_compile, _torch_eager, _torch_plugin
 
 __all__ = ["disable", "enable", "enabled", "is_enabled"]
 
@@ -36,8 +33,9 @@ def enable(*, strict: bool = False, compile: bool = True) -> None:
     """
     global _options
     with _lock:
-        _define_stock_operators()
-        _torch_plugin.enable(bool(strict))
+        _torch_plugin.set_strict(bool(strict))
+        if _options is None:
+            _torch_eager.install()
         _torch_compile.switch(bool(compile))
         _options = {"strict": strict, "compile": compile}
 
@@ -46,7 +44,7 @@ def disable() -> None:
     """Gives torch its own kernels back."""
     global _options
     with _lock:
-        _torch_plugin.disable()
+        _torch_eager.uninstall()
         _torch_compile.switch(False)
         _options = None
 
@@ -68,31 +66,3 @@ def enabled(*, strict: bool = False, compile: bool = True) -> Iterator[None]:
             disable()
         else:
             enable(**earlier)
-
-
-@functools.cache
-def _define_stock_operators() -> torch.library.Library:
-    """Keeps each stock kernel as a private operator, which the overrides fall back on."""
-    library = torch.library.Library("treefold", "FRAGMENT")
-    for overload, private_name in _torch_plugin.stock_operators().items():
-        name, _, variant = overload.partition(".")
-        operator = getattr(getattr(torch.ops.aten, name), variant or "default")
-        signature = str(operator._schema).removeprefix(f"aten::{overload}").partition(" -> ")[0]
-        library.define(f"{private_name}{signature} -> Tensor[]")
-        for key in _torch_plugin.dispatch_keys():
-            keys = torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, key))
-            stock = functools.partial(torch.library.get_kernel(operator, key).call_boxed, keys)
-            library.impl(private_name, _torch_plugin.stock_kernel(stock), key)
-    _spend_override_warning(library)
-    atexit.register(disable)  # Before torch removes the private operators.
-    return library
-
-
-def _spend_override_warning(library: torch.library.Library) -> None:
-    """torch warns of the first override in a process; only from Python can that be filtered."""
-    library.define("placeholder() -> ()")
-    with warnings.catch_warnings(action="ignore"):
-        for _ in range(2):
-            library.impl(
-                "placeholder", torch.library.fallthrough_kernel, "CPU", allow_override=True
-            )

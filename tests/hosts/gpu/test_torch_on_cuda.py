@@ -5,6 +5,9 @@ from test_autograd import *
 from test_conventions import *
 from test_direct_gradients import *
 from test_hard_inputs import *
+from test_losses import *
+from test_memory import *
+from test_norm_layers import *
 from test_same_bits import *
 from test_switch import *
 from test_tensors import *

@@ -10,12 +10,14 @@ from torch_checks import (
     TORCH_OPS,
     assert_agrees_with_stock,
     assert_raises_as_stock,
-    error_of,
+    outcome_of,
     plugin_serves,
     to_torch,
 )
 
 import treefold.torch
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*degrees of freedom")
 
 every_op = pytest.mark.parametrize("op", TORCH_OPS)
 
@@ -43,28 +45,112 @@ def call_with_outs(op, x, outs, dim=1):
 @every_op
 def test_any_dims_of_any_input(op, device):
     dims = [0, -1, 1, 4, -5]
-    if op not in ONE_AXIS_OPS + ELEMENT_OPS:
+    if op not in [*ONE_AXIS_OPS, *ELEMENT_OPS, "prod", "minmax"]:
         dims += [[], [0, -1], [2, 0, 3], [0, 0]]
-    if op in ("sum", "mean", "argmax", "argmin"):
+    if op not in (*ELEMENT_OPS, "prod", "logsumexp", "max_with_index", "min_with_index"):
         dims.append(None)
     options = [{}] if op in ELEMENT_OPS else [{"keepdim": False}, {"keepdim": True}]
-    for x, dim, option in itertools.product(odd_inputs(device), dims, options):
-        assert_agrees_with_stock(op, functools.partial(TORCH_OPS[op], x, dim=dim, **option))
+    # torch's own nanmean, around served sums, takes the negative view.
+    inputs = [x for x in odd_inputs(device) if op != "nanmean" or not x.is_neg()]
+    cases = itertools.product(inputs, dims, options)
+    calls = (functools.partial(TORCH_OPS[op], x, dim=dim, **option) for x, dim, option in cases)
+    assert_agrees_with_stock(op, *calls)
 
 
-@pytest.mark.parametrize("op", ["sum", "mean", "max", "min", "argmax", "argmin"])
+@pytest.mark.parametrize(
+    "op",
+    [
+        "sum",
+        "mean",
+        "max",
+        "min",
+        "argmax",
+        "argmin",
+        "any",
+        "all",
+        "count_nonzero",
+        "var_mean",
+        "std_mean",
+    ],
+)
 def test_whole_tensor(op, device):
-    for x in odd_inputs(device):
-        assert_agrees_with_stock(op, functools.partial(getattr(torch, op), x))
+    assert_agrees_with_stock(
+        op, *(functools.partial(getattr(torch, op), x) for x in odd_inputs(device))
+    )
 
 
-@pytest.mark.parametrize("op", ["max", "min"])
+@pytest.mark.parametrize("op", ["max", "min", "any", "all"])
 def test_whole_tensor_into_out(op, device):
-    x = to_torch(sample((3, 5)), device)
+    x = torch.arange(15, device=device, dtype=torch.uint8)
     assert_agrees_with_stock(op, lambda: getattr(torch, op)(x, out=x.new_empty(())))
 
 
-@pytest.mark.parametrize("op", ["sum", "mean", "softmax", "log_softmax"])
+@pytest.mark.parametrize("op", ["sum", "prod"])
+def test_integers_wrap_in_any_dtype(op, device):
+    types = [torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64]
+    x = torch.arange(-301, 299, 25, device=device).reshape(3, 8)
+    cases = itertools.product([*types, torch.float32], [*types, None])
+    calls = [
+        functools.partial(
+            TORCH_OPS[op], (x % 100 if given.is_floating_point else x).to(given), 1, dtype=asked
+        )
+        for given, asked in cases
+    ]
+    assert_agrees_with_stock((), *calls)
+
+
+@pytest.mark.parametrize("op", ["sum", "mean"])
+def test_complex_numbers(op, device):
+    x = torch.view_as_complex(to_torch(sample((3, 8, 2)), device))
+    call = TORCH_OPS[op]
+    assert_agrees_with_stock(
+        op, lambda: call(x), lambda: call(x.conj(), 0), lambda: call(x, 1, dtype=torch.complex128)
+    )
+
+
+def test_every_way_to_a_norm(device):
+    x, aten = to_torch(sample((3, 8)), device), torch.ops.aten
+    assert_agrees_with_stock(
+        "vector_norm",
+        x.norm,
+        lambda: x.norm(1, 0),
+        lambda: aten.norm(x, 1),
+        lambda: aten.norm(x, None, [1], True),
+        lambda: aten.norm(x, 2, [1], False, dtype=torch.float64),
+        lambda: aten.norm(x, 0, [1], out=x.new_empty(0)),
+        lambda: aten.norm(x, 2, [1], False, dtype=torch.float64, out=x.new_empty(0).double()),
+        lambda: torch.linalg.vector_norm(x.half(), dtype=torch.float32),
+        lambda: torch.linalg.vector_norm(x.half(), dtype=torch.bfloat16),
+        lambda: torch.linalg.vector_norm(x, dtype=torch.float16),
+        lambda: torch.linalg.vector_norm(x.int(), dtype=torch.float32),
+        lambda: tuple(torch._foreach_norm([x, x[0]], 1)),
+        lambda: torch.nn.utils.get_total_norm([x, x[0]], foreach=True),
+    )
+
+
+def test_dot_products(device):
+    x, y = (to_torch(sample((3, 8), seed=seed), device) for seed in (0, 1))
+    assert_agrees_with_stock(
+        "vecdot",
+        lambda: x[0] @ y[1],
+        lambda: torch.dot(x[:, 0], y[:, 1], out=x.new_empty(())),
+        lambda: torch.vdot(x[0], y[0], out=x.new_empty(())),
+        lambda: torch.dot(x[0] > 0, y[0] > 0),
+        lambda: torch.linalg.vecdot(x[:, None], y, dim=1),
+        lambda: torch.linalg.vecdot(x, y[0], out=x.new_empty(0)),
+        lambda: torch.linalg.vecdot(x[0], y[0, :1]),
+        lambda: torch.linalg.vecdot(x, y.T),
+        lambda: torch.linalg.vecdot(x, y.double()),
+        lambda: torch.linalg.vecdot(x.int(), y.int()),
+    )
+
+
+def test_too_few_degrees_of_freedom_get_a_warning(device):
+    with plugin_serves("var"), pytest.warns(UserWarning, match="degrees of freedom is <= 0"):
+        assert torch.ones(1, device=device).var(0).isnan()
+
+
+@pytest.mark.parametrize("op", ["sum", "mean", "prod", "softmax", "log_softmax"])
 def test_dtype_converts_the_input(op, device):
     floats = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
     for given, asked in itertools.product([*floats, torch.int32, torch.bool], floats):
@@ -82,7 +168,7 @@ def test_half_to_float(op, dtype, device):
     assert_agrees_with_stock(op, lambda: getattr(torch, f"_{op}")(x, 1, True))
 
 
-@pytest.mark.parametrize("op", ["sum", "mean"])
+@pytest.mark.parametrize("op", ["sum", "mean", "nansum", "var"])
 @pytest.mark.parametrize("dtype", [torch.float16, torch.float64])
 def test_out_gives_its_dtype_to_a_sum(op, dtype, device):
     x = torch.arange(12.0, device=device, dtype=dtype).reshape(3, 4)
@@ -131,18 +217,19 @@ def test_out_may_overlap_the_input(op, part, device):
 def test_invalid_call_raises_as_stock_and_writes_nothing(op, device, capfd):
     x = to_torch(sample((3, 8)), device)
     outs = outs_like(TORCH_OPS[op](x, 1))
-    assert isinstance(error_of(lambda: call_with_outs(op, x, outs, dim=2)), IndexError)
+    assert isinstance(outcome_of(lambda: call_with_outs(op, x, outs, dim=2)), IndexError)
     assert_raises_as_stock(lambda: call_with_outs(op, x, outs, dim=2))
-    assert all((out == 7).all() for out in outs)
+    torch.testing.assert_close(outs, outs_like(outs))
     assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize("op", sorted(set(TORCH_OPS) - {"sum", "mean"}))
+@pytest.mark.parametrize("op", sorted(set(TORCH_OPS) - {"sum", "mean", "prod", "nansum"}))
 def test_out_of_a_wrong_dtype(op, device):
     x = to_torch(sample((3, 8)), device)
     outs = tuple(out.to(torch.int16) for out in outs_like(TORCH_OPS[op](x, 1)))
+    before = tuple(out.clone() for out in outs)
     assert_raises_as_stock(lambda: call_with_outs(op, x, outs))
-    assert all((out == 7).all() for out in outs)
+    torch.testing.assert_close(outs, before)
 
 
 def test_errors_keep_their_type_through_torch_ops(device):
@@ -159,6 +246,10 @@ def test_tensor_subclass_stays_itself(device):
     x = torch.ones(3, device=device).as_subclass(Tagged)
     with treefold.torch.enabled():
         treefold.reset_stats()
-        results = x.sum(), x.int().sum()
-    assert [(type(result), result.item()) for result in results] == [(Tagged, 3)] * 2
-    assert treefold.stats()["served"] == {"sum": 1}
+        results = x.sum(), x.cfloat().prod(), x.nanmean()
+    assert [(type(result), result.item()) for result in results] == [
+        (Tagged, 3),
+        (Tagged, 1),
+        (Tagged, 1),
+    ]
+    assert treefold.stats()["served"] == {"sum": 1, "nanmean": 1}

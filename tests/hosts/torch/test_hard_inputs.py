@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 import pytest
+import torch
+import torch.nn.functional as F
 from host_checks import assert_same_bits, sample
-from torch_checks import through_direct_call, through_plugin, to_numpy, to_torch
+from torch_checks import plugin_serves, through_direct_call, through_plugin, to_numpy, to_torch
 
 
 @pytest.fixture(params=["numpy", "direct", "plugin"])
@@ -83,3 +85,64 @@ def test_trailing_padding(reduce, op, padding):
     x = sample((64, 1000))
     padded = np.pad(x, [(0, 0), (0, 24)], constant_values=padding)
     assert_same_bits(reduce(op, padded), reduce(op, x))
+
+
+def test_long_norm(reduce):
+    assert reduce("vector_norm", np.full(2**26, 0.3, np.float32)) == np.float32(2457.6)
+
+
+def test_norm_whose_squares_overflow(reduce):
+    assert reduce("vector_norm", np.float32([3e25, 4e25])) == pytest.approx(5e25, rel=2**-23)
+
+
+def test_product_that_would_overflow_before_its_zero(reduce):
+    x = np.arange(256, dtype=np.float32)
+    assert reduce("prod", np.stack([x, x[::-1]])).tolist() == [0, 0]
+
+
+def test_sum_of_integers_past_their_range(reduce):
+    assert reduce("sum", np.full(2, 2_000_000_000, np.int32)) == 4_000_000_000
+
+
+NORM_LAYERS = {
+    "layer_norm": lambda x: F.layer_norm(x, x.shape),
+    "group_norm": lambda x: F.group_norm(x[None], 1)[0],
+    "batch_norm": lambda x: F.batch_norm(x[:, None], None, None, training=True)[:, 0],
+}
+
+
+@pytest.mark.parametrize("op", NORM_LAYERS)
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ([29997, 29999, 30001, 30003], [step / math.sqrt(5 + 1e-5) for step in (-3, -1, 1, 3)]),
+        ([1e25, -1e25], [1, -1]),
+    ],
+    ids=["cancellation", "range"],
+)
+def test_norm_layer(op, row, expected, device):
+    with plugin_serves(op):
+        result = NORM_LAYERS[op](torch.tensor(row, dtype=torch.float32, device=device))
+    assert result.tolist() == pytest.approx(expected, rel=1e-6)
+
+
+def test_rms_norm_whose_squares_overflow(device):
+    with plugin_serves("rms_norm"):
+        result = F.rms_norm(torch.tensor([1e25, -1e25], device=device), [2])
+    assert result.tolist() == pytest.approx([1, -1], rel=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(32_768, 16), (2, 16, 128, 128)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_float16_mean_cross_entropy(shape, weighted, device):
+    logits = torch.zeros(shape, device=device, dtype=torch.float16)
+    weight = logits.new_full([16], 30_000) if weighted else None
+    with plugin_serves("log_softmax", "sum"):
+        loss = F.cross_entropy(logits, logits[:, 0].long(), weight)
+    assert loss.item() == np.float16(math.log(16))
+
+
+def test_float16_mean_squared_error(device):
+    x = torch.full([1000], 200.0, device=device, dtype=torch.float16)
+    with plugin_serves("mean_squared_error"):
+        assert F.mse_loss(x, torch.zeros_like(x)).item() == 40_000

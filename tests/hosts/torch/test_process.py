@@ -26,11 +26,11 @@ def test_any_import_order_and_a_silent_exit(modules):
         session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
         (halves,) = session.run(None, {"x": numpy.zeros((3, 4, 5), "float32")})
         print(torch.tensor(halves).sum().item(), treefold.sum(jax.numpy.asarray(halves) * 2))
-        print(torch.ones(2, dtype=torch.int32).sum().item(), treefold.stats()["served"])
+        print(torch.ones(1).norm(3).item(), treefold.stats()["served"])
     """
     result = run_python(program, *modules.split())
     assert (result.stderr, result.returncode) == ("", 0)
-    assert result.stdout == "30.0 60.0\n2 {'sum': 2}\n"
+    assert result.stdout == "30.0 60.0\n1.0 {'sum': 2}\n"
 
 
 def test_an_old_torch_gets_a_clear_message():
@@ -50,9 +50,9 @@ def test_compiled_code_can_reach_the_stock_kernels():
 
         @torch.compile(backend="eager")
         def totals(x):
-            return x.sum(), x.int().sum()
+            return x.sum(), x[:1].norm(3)
 
         print(totals(torch.ones(3)), treefold.stats()["served"], list(treefold.stats()["declined"]))
     """
     result = run_python(program)
-    assert result.stdout == "(tensor(3.), tensor(3)) {'sum': 1} ['sum']\n", result.stderr
+    assert result.stdout == "(tensor(3.), tensor(1.)) {'sum': 1} ['vector_norm']\n", result.stderr

@@ -3,10 +3,21 @@
 import numpy as np
 import pytest
 import torch
-from host_checks import DTYPES, ELEMENT_OPS, ONE_AXIS_OPS, OPS, assert_same_bits, direct, sample
+from host_checks import (
+    DTYPES,
+    ELEMENT_OPS,
+    ONE_AXIS_OPS,
+    OPS,
+    assert_same_bits,
+    direct,
+    run_python,
+    sample,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch_checks import TORCH_OPS, through_direct_call, through_plugin, to_numpy, to_torch
+
+import treefold
 
 
 def assert_matches_numpy(op, tensor, array, axis):
@@ -60,3 +71,30 @@ def test_any_layout(device, data, op, dtype):
     tensor = to_torch(whole, device)[part].permute(order)
     array = np.ascontiguousarray(whole[part].transpose(order))
     assert_matches_numpy(op, tensor, array, data.draw(axes))
+
+
+def test_a_loss_has_one_gradient_on_any_threads_and_cpu_target():
+    program = """
+        import ctypes, hashlib, numpy, torch, torch.nn.functional as F, treefold.torch
+        treefold.torch.enable(strict=True, compile=False)
+        library = ctypes.CDLL(treefold._native.__file__)  # It links to the C ABI.
+        for target in treefold.cpu_targets():
+            assert library.treefold_set_cpu_target(target.encode()) == 0
+            for threads in (1, 2, 5):
+                torch.set_num_threads(threads)
+                random = numpy.random.default_rng(0)
+                leaves = [
+                    torch.tensor(random.normal(size=shape), dtype=torch.float32, requires_grad=True)
+                    for shape in [(301, 1003), 1003, 1003, 1003]
+                ]
+                x, weight, bias, gain = leaves
+                hidden = F.rms_norm(F.layer_norm(x, [1003], weight, bias), [1003], gain)
+                loss = F.cross_entropy(hidden, torch.arange(301))
+                results = [loss.detach(), *torch.autograd.grad(loss, leaves)]
+                print(hashlib.sha256(b"".join(r.numpy().tobytes() for r in results)).hexdigest())
+        print(*treefold.stats()["served"])
+    """
+    result = run_python(program)
+    *digests, ops = result.stdout.splitlines()
+    assert (len(digests), len(set(digests))) == (3 * len(treefold.cpu_targets()), 1), result.stderr
+    assert {"layer_norm", "rms_norm", "norm_backward", "log_softmax_backward"} < set(ops.split())

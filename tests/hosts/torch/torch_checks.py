@@ -1,15 +1,26 @@
 """The ways to call an op on torch tensors, and to compare what comes back."""
 
 import contextlib
+import functools
 
 import ml_dtypes
 import numpy as np
 import torch
-from host_checks import as_tuple, direct, served
+from host_checks import as_tuple, direct, sample, served
 
 import treefold.torch
+from treefold import _torch_plugin
 
-# Each op as plain PyTorch. sum_exp has no counterpart there.
+
+def _with_dim(function, **options):
+    @functools.wraps(function)
+    def call(x, dim=None, **more):
+        return function(x, dim=dim, **options, **more)
+
+    return call
+
+
+# Each op as plain PyTorch, where that takes one tensor, `dim` and `out`.
 TORCH_OPS = {
     "sum": torch.sum,
     "mean": torch.mean,
@@ -22,6 +33,15 @@ TORCH_OPS = {
     "logsumexp": torch.logsumexp,
     "softmax": torch.softmax,
     "log_softmax": torch.log_softmax,
+    "prod": torch.prod,
+    "any": torch.any,
+    "all": torch.all,
+    "minmax": _with_dim(torch.aminmax),
+    "nansum": torch.nansum,
+    "nanmean": torch.nanmean,
+    "var": _with_dim(torch.var, correction=0),
+    "std": _with_dim(torch.std, correction=0),
+    "vector_norm": _with_dim(torch.linalg.vector_norm),
 }
 
 
@@ -47,6 +67,16 @@ def plugin_serves(*ops):
         yield
 
 
+@contextlib.contextmanager
+def way_of(name):
+    """Around its reductions the plugin uses "loops" on the CPU, and torch's "operators" on CUDA."""
+    _torch_plugin.set_uses_loops(name == "loops")
+    try:
+        yield
+    finally:
+        _torch_plugin.set_uses_loops(True)
+
+
 def through_plugin(op, x, axis):
     with plugin_serves(op):
         return as_tuple(TORCH_OPS[op](x, axis))
@@ -57,36 +87,54 @@ def through_direct_call(op, x, axis):
         return direct(op, x, axis=axis)
 
 
-def error_of(call):
+def leaf(device, shape=(2, 3, 2), dtype="float64", seed=0):
+    return to_torch(sample(shape, dtype, seed), device).requires_grad_()
+
+
+def with_gradients(function, *inputs):
+    """The results of `function`, and then the gradients of its first for the inputs."""
+    results = as_tuple(function(*inputs))
+    leaves = [x for x in inputs if isinstance(x, torch.Tensor) and x.requires_grad]
+    if not (leaves and results[0].requires_grad):
+        return results
+    upstream = torch.empty_like(results[0]).copy_(to_torch(sample(results[0].shape, seed=7), "cpu"))
+    return results + torch.autograd.grad(results[0], leaves, upstream, allow_unused=True)
+
+
+def outcome_of(call):
+    """The results as a tuple, or the error."""
     try:
-        call()
+        return as_tuple(call())
     except Exception as error:
         return error
-    return None
 
 
-def assert_raises_as_stock(call):
-    expected = error_of(call)
-    assert expected is not None
-    for strict in (False, True):
-        with treefold.torch.enabled(strict=strict), served():
-            error = error_of(call)
-        assert (type(error), str(error)) == (type(expected), str(expected))
+def assert_raises_as_stock(*calls):
+    assert all(isinstance(outcome_of(call), Exception) for call in calls)
+    assert_agrees_with_stock((), *calls)
 
 
-def assert_agrees_with_stock(op, call):
-    """`call` gives stock's error; or else it is served, with stock's values and layout."""
-    if error_of(call) is not None:
-        assert_raises_as_stock(call)
-        return
-    expected = as_tuple(call())
-    with plugin_serves(op):
-        actual = as_tuple(call())
-    torch.testing.assert_close(actual, expected, equal_nan=True)
-    assert list(map(_layout, actual)) == list(map(_layout, expected))
+def assert_agrees_with_stock(ops, *calls, **tolerances):
+    """Each call gives stock's error; or else `ops` serve it, with stock's values and layout."""
+    expectations = [(call, outcome_of(call)) for call in calls]
+    errors = [pair for pair in expectations if isinstance(pair[1], Exception)]
+    for strict, cases in ((False, errors), (True, expectations)):
+        if not cases:
+            continue
+        with treefold.torch.enabled(strict=strict):
+            for call, expected in cases:
+                if isinstance(expected, Exception):
+                    with served():
+                        assert repr(outcome_of(call)) == repr(expected)
+                    continue
+                with served(*as_tuple(ops)):
+                    actual = as_tuple(call())
+                torch.testing.assert_close(actual, expected, equal_nan=True, **tolerances)
+                assert list(map(_layout, actual)) == list(map(_layout, expected))
 
 
 def _layout(tensor):
     """The strides that matter."""
-    sizes_and_strides = zip(tensor.shape, tensor.stride(), strict=True)
-    return [stride for size, stride in sizes_and_strides if size > 1 and tensor.numel() > 0]
+    if tensor is None or tensor.numel() == 0:
+        return None
+    return [stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True) if size > 1]

@@ -1,0 +1,114 @@
+#include "backend/hosts/torch/arithmetic.h"
+
+#include <cmath>
+#include <cstdint>
+
+#include "backend/hosts/torch/aten.h"
+#include "backend/hosts/torch/loops.h"
+
+namespace treefold::torch_plugin {
+namespace {
+
+template <class T>
+T& ElementOf(const Tensor& vector, int64_t index) {
+  return As<T>(vector).data[vector.rank() == 0 ? 0 : index * vector.strides[0]];
+}
+
+// An absent vector is all ones.
+double Load(const Tensor& vector, int64_t index) {
+  if (!vector) return 1;
+  return VisitFloat(vector.dtype, [&]<class T>(T) {
+    return static_cast<double>(ElementOf<T>(vector, index));
+  });
+}
+
+// Sets each element of `out` to `formula` of those of `a` and `b`.
+void Map(const Tensor& out, const Tensor& a, const Tensor& b,
+         const auto& formula) {
+  VisitFloat(out.dtype, [&]<class T>(T) {
+    for (int64_t i = 0, count = out.shape.Product(); i < count; ++i) {
+      ElementOf<T>(out, i) = static_cast<T>(formula(Load(a, i), Load(b, i)));
+    }
+  });
+}
+
+// In a tensor of torch's, of the type that `x` accumulates in.
+Tensor WideLike(Call& call, const Tensor& x) {
+  return call.Keep(Allocate(x.device, x.shape, {1}, x.dtype.accumulator()));
+}
+
+Tensor Widened(Call& call, const Tensor& x) {
+  if (x.dtype == x.dtype.accumulator()) return x;
+  Tensor wide = WideLike(call, x);
+  Copy(wide, x);
+  return wide;
+}
+
+}  // namespace
+
+void FillWhere(Call& call, const Tensor& out, const Tensor& x,
+               const Tensor& mask, double fill) {
+  if (!UsesLoops(x)) {
+    Aten("aten::where", "self_out", mask, Constant(call, x, x.dtype, fill), x,
+         out);
+    return;
+  }
+  VisitFloat(x.dtype, [&]<class T>(T) {
+    const T filler = static_cast<T>(fill);
+    ForEach(
+        x.shape,
+        [&](T& to, T from, uint8_t is_masked) {
+          const T choices[] = {from, filler};  // A branch would mispredict.
+          to = choices[is_masked != 0];
+        },
+        As<T>(out), As<T>(x), As<uint8_t>(mask));
+  });
+}
+
+void SetToZero(const Tensor& out) {
+  if (UsesLoops(out)) {
+    Map(out, {}, {}, [](double, double) { return 0.0; });
+  } else {
+    RequireSuccess(aoti_torch_zero_(out.handle));
+  }
+}
+
+void Divide(const Tensor& out, const Tensor& a, const Tensor& b) {
+  if (UsesLoops(out)) {
+    Map(out, a, b, [](double x, double y) { return x / y; });
+  } else if (b) {
+    Aten("aten::div", "out", a, b, out);
+  } else {
+    Copy(out, a);
+  }
+}
+
+void MoveTowards(Call& call, const Tensor& running, const Tensor& x,
+                 double momentum, double factor) {
+  if (UsesLoops(x)) {
+    Map(running, running, x, [&](double old, double value) {
+      return (1 - momentum) * old + momentum * factor * value;
+    });
+    return;
+  }
+  const Tensor old = Widened(call, running);
+  const Tensor kept = AddScaled(call, old, old, -momentum);
+  Copy(running, AddScaled(call, kept, x, momentum * factor));
+}
+
+Tensor OverDeviation(Call& call, const Tensor& weight, const Tensor& variance,
+                     double eps) {
+  if (UsesLoops(variance)) {
+    Tensor out = WideLike(call, variance);
+    Map(out, weight, variance,
+        [&](double w, double v) { return w / std::sqrt(v + eps); });
+    return out;
+  }
+  const Tensor wide = Widened(call, variance);
+  Tensor out = AddScaled(call, wide, Constant(call, wide, wide.dtype, eps), 1);
+  Aten("aten::rsqrt_", "", out);
+  if (weight) Aten("aten::mul_", "Tensor", out, weight);
+  return out;
+}
+
+}  // namespace treefold::torch_plugin

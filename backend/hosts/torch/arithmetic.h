@@ -1,0 +1,35 @@
+// The arithmetic that some operators do around their reductions: in loops where
+// UsesLoops, and otherwise by torch's operators. All tensors but masks are of
+// floats, on one device.
+
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_ARITHMETIC_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_ARITHMETIC_H_
+
+#include "backend/hosts/torch/call.h"
+#include "backend/hosts/torch/tensor.h"
+
+namespace treefold::torch_plugin {
+
+// out = mask ? fill : x, of one shape. `out` has the dtype of `x`, or is `x`.
+void FillWhere(Call& call, const Tensor& out, const Tensor& x,
+               const Tensor& mask, double fill);
+
+// The rest take 0-d or 1-d tensors of one shape, and of any mix of dtypes.
+
+void SetToZero(const Tensor& out);
+
+// out = a / b, or just `a` if `b` is absent.
+void Divide(const Tensor& out, const Tensor& a, const Tensor& b);
+
+// running = (1 - momentum) * running + momentum * factor * x.
+void MoveTowards(Call& call, const Tensor& running, const Tensor& x,
+                 double momentum, double factor);
+
+// weight / sqrt(variance + eps), in a tensor of torch's. `weight` may be
+// absent.
+Tensor OverDeviation(Call& call, const Tensor& weight, const Tensor& variance,
+                     double eps);
+
+}  // namespace treefold::torch_plugin
+
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_ARITHMETIC_H_

@@ -1,0 +1,62 @@
+#include "backend/hosts/torch/aten.h"
+
+#include <torch/csrc/inductor/aoti_torch/generated/c_shim_aten.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace treefold::torch_plugin {
+namespace {
+
+// For a function of the shim whose last parameter receives a new tensor.
+OwnedHandle Make(auto function, auto... arguments) {
+  AtenTensorHandle handle = nullptr;
+  RequireSuccess(function(arguments..., &handle));
+  return OwnedHandle(handle);
+}
+
+}  // namespace
+
+OwnedHandle Share(AtenTensorHandle handle) {
+  return Make(aoti_torch_new_tensor_handle, handle);
+}
+
+OwnedHandle Alias(const Tensor& view) {
+  return Make(aoti_torch__reinterpret_tensor, view.handle, view.rank(),
+              view.shape.begin(), view.strides.begin(), /*offset=*/0);
+}
+
+Tensor Constant(Call& call, const Tensor& x, DType dtype, double value) {
+  int32_t torch_dtype = dtype.ToTorch();
+  int32_t device_type = TorchDeviceType(x.device);
+  return call.Keep(Make(aoti_torch_aten_full, x.shape.begin(), /*rank=*/0,
+                        value, &torch_dtype, /*layout=*/nullptr, &device_type,
+                        x.device.device_id, /*pin_memory=*/nullptr));
+}
+
+// `add` takes a Scalar, and only `subtract` has a shim that gets round that.
+Tensor AddScaled(Call& call, const Tensor& a, const Tensor& b, double factor) {
+  return call.Keep(Make(aoti_torch_aten_subtract_Tensor, Alias(a).get(),
+                        Alias(b).get(), -factor));
+}
+
+void Copy(const Tensor& to, const Tensor& from) {
+  RequireSuccess(aoti_torch_copy_(Alias(to).get(), Alias(from).get(),
+                                  /*non_blocking=*/0));
+}
+
+void ResizeAndCopy(const Tensor& out, const Tensor& from) {
+  if (out.shape != from.shape) {
+    if (!out.empty()) {
+      aoti_torch_warn(__func__, __FILE__, __LINE__,
+                      "An output with one or more elements was resized to the "
+                      "shape of the result. torch deprecates this: resize it "
+                      "to zero elements first, with t.resize_(0).");
+    }
+    Aten("aten::resize_", "", out.handle,
+         std::vector(from.shape.begin(), from.shape.end()), std::nullopt);
+  }
+  Copy(Tensor::ToWrite(out.handle), from);
+}
+
+}  // namespace treefold::torch_plugin

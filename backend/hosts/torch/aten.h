@@ -1,0 +1,61 @@
+// Calls of torch's own operators. One that fails is a Refusal.
+
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_ATEN_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_ATEN_H_
+
+#include <torch/csrc/stable/library.h>
+
+#include <array>
+#include <cstddef>
+#include <optional>
+
+#include "backend/hosts/torch/call.h"
+#include "backend/hosts/torch/refusal.h"
+#include "backend/hosts/torch/tensor.h"
+#include "backend/hosts/torch/unbox.h"
+
+namespace treefold::torch_plugin {
+
+// Another reference to the same tensor.
+OwnedHandle Share(AtenTensorHandle handle);
+
+// A new tensor over the view's memory, of which autograd knows nothing.
+OwnedHandle Alias(const Tensor& view);
+
+// These give up to torch what they return.
+inline StableIValue Box(AtenTensorHandle handle) {
+  return stable::from(Share(handle).release());
+}
+inline StableIValue Box(const Tensor& view) {
+  return stable::from(Alias(view).release());
+}
+inline StableIValue Box(const OptionalTensor& tensor) {
+  return stable::from(tensor ? new StableIValue(Box(tensor.handle)) : nullptr);
+}
+StableIValue Box(const auto& value) { return stable::from(value); }
+
+// For an operator that returns `kResults` tensors. Returns the first.
+template <size_t kResults = 1>
+OwnedHandle Aten(const char* name, const char* overload,
+                 const auto&... arguments) {
+  std::array stack = {Box(arguments)...};
+  RequireSuccess(
+      torch_call_dispatcher(name, overload, stack.data(), TORCH_ABI_VERSION));
+  for (size_t i = 1; i < kResults; ++i) Boxed<Tensor>::Release(stack[i]);
+  return OwnedHandle(stable::to<AtenTensorHandle>(stack[0]));
+}
+
+// A 0-d tensor on the device of `x`.
+Tensor Constant(Call& call, const Tensor& x, DType dtype, double value);
+
+// a + factor * b.
+Tensor AddScaled(Call& call, const Tensor& a, const Tensor& b, double factor);
+
+void Copy(const Tensor& to, const Tensor& from);
+
+// Resizes `out` and copies to it, as torch treats an `out=`.
+void ResizeAndCopy(const Tensor& out, const Tensor& from);
+
+}  // namespace treefold::torch_plugin
+
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_ATEN_H_

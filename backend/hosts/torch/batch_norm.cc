@@ -1,0 +1,201 @@
+// Batch norm under its many names, which instance norm reaches too.
+// `native_batch_norm.out` stays torch's, as the quick way to its kernel for
+// evaluation.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "backend/hosts/torch/arithmetic.h"
+#include "backend/hosts/torch/aten.h"
+#include "backend/hosts/torch/normalization.h"
+#include "backend/hosts/torch/overrides.h"
+
+namespace treefold::torch_plugin {
+namespace {
+
+struct Parameters {
+  const Tensor& weight;
+  const Tensor& bias;
+  const Tensor& running_mean;
+  const Tensor& running_var;
+};
+
+Format FormatOf(const Tensor& x) {
+  bool is_contiguous = false;
+  aoti_torch_is_contiguous(x.handle, &is_contiguous);
+  return x.on_cpu() && is_contiguous ? Format::kContiguous
+                                     : x.suggested_format();
+}
+
+Normalization OverChannels(const Tensor& x, const Parameters& given) {
+  Require(x.rank() >= 2 && !x.empty(), "the input has no channels");
+  Require(!given.running_mean == !given.running_var,
+          "only one running statistic is given");
+  const auto& [weight, bias, mean, variance] = given;
+  for (const Tensor* parameter : {&weight, &bias, &mean, &variance}) {
+    Require(!*parameter || parameter->shape == Ints{x.shape[1]},
+            "a parameter has another shape");
+  }
+  // On CUDA the running statistics may have another dtype than the rest.
+  ParameterDType(x, {&mean, &variance});
+  const Axes axes = x.all_axes() - Axes::Only(1);
+  return {.shape = x.shape,
+          .row_axes = axes,
+          .shared_axes = axes,
+          .parameter_shape = {x.shape[1]},
+          .parameter_dtype =
+              x.on_cpu() ? ParameterDType(x, {&weight, &bias, &mean, &variance})
+                         : ParameterDType(x, {&weight, &bias}),
+          .format = FormatOf(x)};
+}
+
+struct Results {
+  Tensor y;
+  Tensor mean;
+  Tensor inverse_deviation;
+};
+
+// The fourth result, where there is one, is cuDNN's memory for its backward.
+Results MakeResults(Call& call, const Tensor& x, const Normalization& norm,
+                    const Ints& statistics_shape) {
+  const DType dtype = x.on_cpu() ? norm.parameter_dtype : x.dtype.accumulator();
+  if (call.num_results() == 4) call.Result(3, x, {0}, kByte);
+  constexpr std::nullopt_t kSame = std::nullopt;
+  return {UsesLoops(x)
+              ? call.Result(0, x, x.shape, x.dtype, norm.format)
+              : call.SetResult(0, Aten("aten::empty_like", "", x, kSame, kSame,
+                                       kSame, kSame, kSame)),
+          call.Result(1, x, statistics_shape, dtype),
+          call.Result(2, x, statistics_shape, dtype)};
+}
+
+void Train(Call& call, const Tensor& x, const Parameters& given,
+           double momentum, double eps) {
+  const Normalization norm = OverChannels(x, given);
+  const auto [y, mean, inverse_deviation] =
+      MakeResults(call, x, norm, norm.parameter_shape);
+  const Tensor variance =
+      given.running_var ? call.Temporary(x, mean.shape, x.dtype.accumulator())
+                        : Tensor{};
+  norm.Forward(call.op(), x, given.weight, given.bias, eps, y,
+               {mean, inverse_deviation}, variance);
+  if (!variance) return;
+  const auto count = static_cast<double>(RowLength(x.shape, norm.row_axes));
+  MoveTowards(call, Tensor::ToWrite(given.running_mean.handle), mean, momentum,
+              1);
+  MoveTowards(call, Tensor::ToWrite(given.running_var.handle), variance,
+              momentum, count / (count - 1));
+}
+
+void Evaluate(Call& call, const Tensor& x, const Parameters& given,
+              double momentum, double eps) {
+  if (x.empty() || !given.running_mean) return call.PassToStock();
+  const auto [y, mean, inverse_deviation] =
+      MakeResults(call, x, OverChannels(x, given), {0});
+  Aten<3>("aten::native_batch_norm", "out", x.handle,
+          OptionalTensor{given.weight}, OptionalTensor{given.bias},
+          OptionalTensor{given.running_mean}, OptionalTensor{given.running_var},
+          /*training=*/false, momentum, eps, y.handle, mean.handle,
+          inverse_deviation.handle);
+}
+
+// ---- The signatures, which differ in what may be None.
+
+template <class Running>
+void BatchNorm(Call& call, const Tensor& x, const OptionalTensor& weight,
+               const OptionalTensor& bias, const Running& running_mean,
+               const Running& running_var, bool training, double momentum,
+               double eps) {
+  (training ? Train : Evaluate)(
+      call, x, {weight, bias, running_mean, running_var}, momentum, eps);
+}
+
+void WithoutStatistics(Call& call, const Tensor& x,
+                       const OptionalTensor& weight, const OptionalTensor& bias,
+                       bool training, double momentum, double eps) {
+  BatchNorm<Tensor>(call, x, weight, bias, {}, {}, training, momentum, eps);
+}
+
+void WithUpdate(Call& call, const Tensor& x, const OptionalTensor& weight,
+                const OptionalTensor& bias, const Tensor& running_mean,
+                const Tensor& running_var, double momentum, double eps) {
+  Train(call, x, {weight, bias, running_mean, running_var}, momentum, eps);
+}
+
+void Cudnn(Call& call, const Tensor& x, const Tensor& weight,
+           const OptionalTensor& bias, const OptionalTensor& running_mean,
+           const OptionalTensor& running_var, bool training, double momentum,
+           double eps) {
+  if (!training) return call.PassToStock();
+  Train(call, x, {weight, bias, running_mean, running_var}, momentum, eps);
+}
+
+// In evaluation the statistics are constants, which the gradient does not
+// cross.
+void EvaluateBackward(Call& call, const Normalization& norm,
+                      const Tensor& gradient, const Tensor& x,
+                      const Parameters& given, double eps, OutputMask wanted) {
+  Require(given.running_var && gradient.dtype == x.dtype,
+          "a running statistic is missing, or the dtypes differ");
+  norm.Backward(
+      call, gradient, x, given.weight,
+      {given.running_mean, OverDeviation(call, {}, given.running_var, eps)},
+      {.weight = wanted.weight, .bias = wanted.bias});
+  if (!wanted.input) return;
+  const Tensor gain = OverDeviation(call, given.weight, given.running_var, eps);
+  Aten("aten::mul", "out", gradient, norm.ForRows(gain),
+       call.Result(0, x, x.shape, x.dtype, norm.format));
+}
+
+void Backward(Call& call, const Tensor& gradient, const Tensor& x,
+              const OptionalTensor& weight, const OptionalTensor& running_mean,
+              const OptionalTensor& running_var, const OptionalTensor& mean,
+              const OptionalTensor& inverse_deviation, bool training,
+              double eps, OutputMask wanted) {
+  const Parameters given = {weight, {}, running_mean, running_var};
+  const Normalization norm = OverChannels(x, given);
+  if (!training) {
+    return EvaluateBackward(call, norm, gradient, x, given, eps, wanted);
+  }
+  Require(mean && inverse_deviation, "a saved statistic is missing");
+  norm.Backward(call, gradient, x, weight, {mean, inverse_deviation}, wanted);
+}
+
+void BackwardWithReserve(
+    Call& call, const Tensor& gradient, const Tensor& x, const Tensor& weight,
+    const OptionalTensor& running_mean, const OptionalTensor& running_var,
+    const OptionalTensor& mean, const OptionalTensor& inverse_deviation,
+    bool training, double eps, OutputMask wanted, const Tensor& /*reserve*/) {
+  Backward(call, gradient, x, {weight}, running_mean, running_var, mean,
+           inverse_deviation, training, eps, wanted);
+}
+
+void CudnnBackward(Call& call, const Tensor& x, const Tensor& gradient,
+                   const Tensor& weight, const OptionalTensor& running_mean,
+                   const OptionalTensor& running_var,
+                   const OptionalTensor& mean,
+                   const OptionalTensor& inverse_deviation, double eps,
+                   const Tensor& /*reserve*/) {
+  Backward(call, gradient, x, {weight}, running_mean, running_var, mean,
+           inverse_deviation, /*training=*/true, eps, {true, true, true});
+}
+
+constexpr auto kRows = std::to_array<Override>({
+    {"batch_norm", {"native_batch_norm"}, kServer<BatchNorm<OptionalTensor>>},
+    {"batch_norm", {"_native_batch_norm_legit"}, kServer<BatchNorm<Tensor>>},
+    {"batch_norm",
+     {"_native_batch_norm_legit.no_stats"},
+     kServer<WithoutStatistics>},
+    {"batch_norm", {"_batch_norm_with_update"}, kServer<WithUpdate>},
+    {"batch_norm", {"cudnn_batch_norm"}, kServer<Cudnn>},
+    {"norm_backward", {"native_batch_norm_backward"}, kServer<Backward>},
+    {"norm_backward", {"batch_norm_backward"}, kServer<BackwardWithReserve>},
+    {"norm_backward", {"cudnn_batch_norm_backward"}, kServer<CudnnBackward>},
+});
+
+}  // namespace
+
+std::vector<Kernel> BatchNormKernels() { return KernelsOf<kRows>(); }
+
+}  // namespace treefold::torch_plugin

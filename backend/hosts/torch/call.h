@@ -1,0 +1,74 @@
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_CALL_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_CALL_H_
+
+#include <torch/csrc/stable/c/shim.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory_resource>
+#include <span>
+#include <vector>
+
+#include "backend/hosts/torch/tensor.h"
+
+namespace treefold::torch_plugin {
+
+inline constexpr int kMaxResults = 4;
+
+// One call of an overridden operator. It owns the tensors that are made for it.
+class Call {
+ public:
+  Call(int32_t op, std::span<const StableIValue> outs, size_t num_results)
+      : op_(op), outs_(outs), num_results_(static_cast<int>(num_results)) {}
+
+  // The id of the op that the operator's row names.
+  int32_t op() const { return op_; }
+  int num_results() const { return num_results_; }
+
+  // Whether this is the overload that writes to the caller's tensors.
+  bool has_outs() const { return !outs_.empty(); }
+  Tensor out(int number) const;
+
+  // Allocates a result on the device of `x`. One that is never made is None.
+  Tensor Result(int number, const Tensor& x, const Ints& shape, DType dtype,
+                Format format = Format::kContiguous);
+  Tensor SetResult(int number, OwnedHandle handle);
+  std::span<OwnedHandle> results() {
+    return std::span(results_).first(num_results_);
+  }
+
+  // Contiguous, on the device of `x`, and for the length of the call. Where
+  // UsesLoops(x), it is not torch's.
+  Tensor Temporary(const Tensor& x, const Ints& shape, DType dtype);
+  Tensor Keep(OwnedHandle handle);
+
+  // For a call with no reduction of its own. That is not a refusal.
+  void PassToStock() { is_passed_ = true; }
+  bool is_passed() const { return is_passed_; }
+
+ private:
+  int32_t op_;
+  std::span<const StableIValue> outs_;
+  int num_results_;
+  bool is_passed_ = false;
+  std::array<OwnedHandle, kMaxResults> results_;
+  std::array<std::byte, 4096> buffer_;
+  std::pmr::monotonic_buffer_resource memory_{buffer_.data(), buffer_.size()};
+  std::vector<OwnedHandle> temporaries_;
+};
+
+// From torch's allocator for the current stream.
+OwnedHandle Allocate(DLDevice device, const Ints& shape, const Ints& strides,
+                     DType dtype);
+
+// Whether the arithmetic around a reduction of `x` is done in plain loops, and
+// not by torch's operators, which cost a microsecond each.
+bool UsesLoops(const Tensor& x);
+
+// Lets tests take CUDA's way on the CPU.
+void SetUsesLoops(bool on_cpu);
+
+}  // namespace treefold::torch_plugin
+
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_CALL_H_

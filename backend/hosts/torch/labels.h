@@ -1,0 +1,31 @@
+// What nll_loss picks out by its labels, before it reduces.
+
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_LABELS_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_LABELS_H_
+
+#include <cstdint>
+
+#include "backend/hosts/torch/call.h"
+#include "backend/hosts/torch/tensor.h"
+
+namespace treefold::torch_plugin {
+
+// Of a 2-d or 4-d `x`, whose axis 1 is the classes. `classes` has its other
+// axes, and is int64 or uint8.
+struct Labels {
+  const Tensor& classes;
+  int64_t ignore_index;
+};
+
+// Writes -x[label] * weight[label], or 0 if the label is ignored. `weight` may
+// be absent. Checks the labels: on CUDA, as stock does, by an assertion.
+void PickLosses(Call& call, const Tensor& out, const Tensor& x,
+                const Labels& labels, const Tensor& weight);
+
+// For labels that were checked: weight[label], or 0 if the label is ignored.
+// Without `weight`, bools.
+Tensor PickWeights(Call& call, const Labels& labels, const Tensor& weight);
+
+}  // namespace treefold::torch_plugin
+
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_LABELS_H_

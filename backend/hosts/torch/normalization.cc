@@ -1,0 +1,112 @@
+#include "backend/hosts/torch/normalization.h"
+
+#include <optional>
+#include <utility>
+
+#include "backend/hosts/torch/run.h"
+
+namespace treefold::torch_plugin {
+namespace {
+
+const int32_t kNormBackward = treefold_find_op("norm_backward");
+const int32_t kNormWeightBackward = treefold_find_op("norm_weight_backward");
+
+}  // namespace
+
+Tensor Normalization::Whole(const Tensor& tensor) const {
+  return Reshaped(tensor, shape);
+}
+
+Tensor Normalization::ForRows(const Tensor& statistic) const {
+  return Reshaped(statistic, Reduced(shape, row_axes, /*keepdim=*/true));
+}
+
+Tensor Normalization::ForParameters(const Tensor& parameter) const {
+  Require(!parameter || parameter.shape == parameter_shape,
+          "a parameter has another shape");
+  return Reshaped(parameter, Reduced(shape, shared_axes, /*keepdim=*/true));
+}
+
+void Normalization::Forward(int32_t op, const Tensor& x, const Tensor& weight,
+                            const Tensor& bias, double eps, const Tensor& y,
+                            const Statistics& statistics,
+                            const Tensor& variance) const {
+  const Tensor input = Whole(x);
+  const Tensor scale = ForParameters(weight);
+  const Tensor shift = ForParameters(bias);
+  const Reduction reduction = {.op = op,
+                               .inputs = {&input, &scale, &shift},
+                               .axes = row_axes,
+                               .keepdim = true,
+                               .parameter = eps};
+  const Tensor output = Whole(y);
+  const Tensor inverse_deviation = ForRows(statistics.inverse_deviation);
+  if (!statistics.mean) return Run(reduction, {&output, &inverse_deviation});
+  const Tensor mean = ForRows(statistics.mean);
+  const Tensor spread = ForRows(variance);
+  Run(reduction, {&output, &mean, &inverse_deviation, &spread});
+}
+
+void Normalization::Backward(Call& call, const Tensor& gradient,
+                             const Tensor& x, const Tensor& weight,
+                             const Statistics& statistics,
+                             OutputMask wanted) const {
+  Require(x.dtype.is_float(), "the input is not floats");
+  Require(gradient.shape == x.shape, "the shapes do not match");
+  const Tensor upstream = Whole(gradient);
+  const Tensor input = Whole(x);
+  const Tensor scale = ForParameters(weight);
+  const Tensor mean = ForRows(statistics.mean);
+  const Tensor inverse_deviation = ForRows(statistics.inverse_deviation);
+
+  // The kernels write both of these, or neither.
+  const bool needs_sums = wanted.weight || wanted.bias;
+  const auto sum = [&](int number, bool is_wanted) {
+    if (!needs_sums) return Tensor{};
+    return ForParameters(
+        is_wanted ? call.Result(number, x, parameter_shape, parameter_dtype)
+                  : call.Temporary(x, parameter_shape, parameter_dtype));
+  };
+  const Tensor for_weight = sum(1, wanted.weight);
+  const Tensor for_bias = sum(2, wanted.bias);
+
+  if (wanted.input) {
+    const Tensor for_input = Whole(call.Result(0, x, x.shape, x.dtype, format));
+    Reduction reduction = {
+        .op = kNormBackward,
+        .inputs = {&upstream, &input, &scale, &inverse_deviation, &mean},
+        .axes = row_axes,
+        .keepdim = true,
+        .parameter = mean ? 1 : 0};
+    if (row_axes == shared_axes) {  // Then the weight is each row's gain.
+      std::swap(reduction.inputs[2], reduction.inputs[5]);
+      return Run(reduction, {&for_input, &for_weight, &for_bias});
+    }
+    Run(reduction, {&for_input});
+  }
+  if (!needs_sums) return;
+  Run({.op = kNormWeightBackward,
+       .inputs = {&upstream, &input, &inverse_deviation, &mean},
+       .axes = shared_axes,
+       .keepdim = true},
+      {&for_weight, &for_bias});
+}
+
+DType ParameterDType(const Tensor& x,
+                     std::initializer_list<const Tensor*> parameters) {
+  Require(x.dtype.is_float(), "the input is not floats");
+  std::optional<DType> common;
+  for (const Tensor* parameter : parameters) {
+    if (!*parameter) continue;
+    RequireSameDevice(x, *parameter);
+    Require(parameter->dtype == common.value_or(parameter->dtype),
+            "the parameters have different dtypes");
+    common = parameter->dtype;
+  }
+  const DType dtype = common.value_or(x.dtype);
+  Require(dtype == x.dtype || dtype == x.dtype.accumulator(),
+          "the parameters' dtype does not go with the input's");
+  return dtype;
+}
+
+}  // namespace treefold::torch_plugin

@@ -1,0 +1,40 @@
+// Calls of treefold, on torch's threads or on its current stream and allocator.
+
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_RUN_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_RUN_H_
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+
+#include "backend/hosts/torch/call.h"
+#include "backend/hosts/torch/tensor.h"
+
+namespace treefold::torch_plugin {
+
+// The fields of a treefold_call.
+struct Reduction {
+  int32_t op;
+  std::array<const Tensor*, 6> inputs;  // Optional ones may be null, or absent.
+  Axes axes;
+  bool keepdim = false;
+  std::optional<DType> dtype;
+  std::optional<double> parameter;
+};
+
+// Absent outputs may end the list. Refuses what treefold does.
+void Run(const Reduction& reduction,
+         std::initializer_list<const Tensor*> outputs);
+
+// Gives the call its one or two results, of `shape`: new and contiguous ones,
+// or its `out` tensors.
+void RunIntoResults(Call& call, const Reduction& reduction, const Ints& shape,
+                    std::array<DType, 2> dtypes);
+
+// Whether the torch in this process can tell its current CUDA stream.
+bool HasCudaStreams();
+
+}  // namespace treefold::torch_plugin
+
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_RUN_H_

@@ -1,0 +1,135 @@
+// Reads an operator's arguments off torch's stack, by the C++ signature of the
+// function that serves it.
+
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_UNBOX_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_UNBOX_H_
+
+#include <torch/csrc/stable/library.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "backend/hosts/torch/call.h"
+#include "backend/hosts/torch/tensor.h"
+
+namespace treefold::torch_plugin {
+
+namespace stable = torch::stable::detail;
+
+// `Tensor?`, which reads None as an absent tensor.
+struct OptionalTensor : Tensor {};
+
+// `bool[N] output_mask`: which of a backward kernel's results are wanted.
+struct OutputMask {
+  bool input = false;
+  bool weight = false;
+  bool bias = false;
+};
+
+// Read borrows, so that the stack stays whole for the stock kernel; Release
+// frees. This one is for `int`, `SymInt`, `float` and `bool`.
+template <class T>
+struct Boxed {
+  static T Read(StableIValue value) { return stable::to<T>(value); }
+  static void Release(StableIValue /*value*/) {}
+};
+
+template <>
+struct Boxed<DType> : Boxed<int32_t> {
+  static DType Read(StableIValue value) {
+    return DType::FromTorch(stable::to<int32_t>(value));
+  }
+};
+
+template <>
+struct Boxed<Tensor> {
+  static Tensor Read(StableIValue value) {
+    return Tensor::ToRead(stable::to<AtenTensorHandle>(value));
+  }
+  static void Release(StableIValue value) {
+    TensorDeleter()(stable::to<AtenTensorHandle>(value));
+  }
+};
+
+template <>
+struct Boxed<Ints> {
+  template <class Item = int64_t>
+  static Ints Read(StableIValue value) {
+    const auto list = stable::to<StableListHandle>(value);
+    size_t size = 0;
+    torch_list_size(list, &size);
+    Ints items;
+    for (size_t i = 0; i < size; ++i) {
+      StableIValue item = 0;
+      torch_list_get_item(list, i, &item);
+      items.push_back(stable::to<Item>(item));
+    }
+    return items;
+  }
+  static void Release(StableIValue value) {
+    torch_delete_list(stable::to<StableListHandle>(value));
+  }
+};
+
+template <>
+struct Boxed<OutputMask> : Boxed<Ints> {
+  static OutputMask Read(StableIValue value) {
+    const Ints items = Boxed<Ints>::Read<bool>(value);
+    const auto is_set = [&](int i) { return i < items.size() && items[i]; };
+    return {is_set(0), is_set(1), is_set(2)};
+  }
+};
+
+// Such a value is null, or points to the real one.
+template <class T>
+struct Boxed<std::optional<T>> {
+  static std::optional<T> Read(StableIValue value) {
+    const auto* inner = stable::to<StableIValue*>(value);
+    if (inner == nullptr) return std::nullopt;
+    return Boxed<T>::Read(*inner);
+  }
+  static void Release(StableIValue value) {
+    const auto* inner = stable::to<StableIValue*>(value);
+    if (inner != nullptr) Boxed<T>::Release(*inner);
+    delete inner;
+  }
+};
+
+template <>
+struct Boxed<OptionalTensor> : Boxed<std::optional<Tensor>> {
+  static OptionalTensor Read(StableIValue value) {
+    const auto* inner = stable::to<StableIValue*>(value);
+    return {inner == nullptr ? Tensor{} : Boxed<Tensor>::Read(*inner)};
+  }
+};
+
+// A function `void (Call&, parameters...)`, as seen from the stack. The `out`
+// tensors, if there are any, follow its parameters there.
+struct Server {
+  size_t num_parameters;
+  void (*serve)(Call& call, const StableIValue* stack);
+  void (*release)(const StableIValue* stack);
+};
+
+template <auto kFunction>
+inline constexpr Server kServer = []<class... Parameters>(
+                                      void (*)(Call&, Parameters...)) {
+  return []<size_t... kIndices>(std::index_sequence<kIndices...>) {
+    return Server{
+        sizeof...(Parameters),
+        [](Call& call, const StableIValue* stack) {
+          kFunction(call,
+                    Boxed<std::decay_t<Parameters>>::Read(stack[kIndices])...);
+        },
+        [](const StableIValue* stack) {
+          (Boxed<std::decay_t<Parameters>>::Release(stack[kIndices]), ...);
+        }};
+  }(std::index_sequence_for<Parameters...>());
+}(kFunction);
+
+}  // namespace treefold::torch_plugin
+
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_UNBOX_H_

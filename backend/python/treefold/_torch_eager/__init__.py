@@ -1,0 +1,121 @@
+"""Decides how torch's dispatcher reaches each kernel of the plugin.
+
+Most are registered as they are. Python adds what the stable ABI lacks: a way back to the stock
+kernels, arguments of type Scalar, and a look at autograd's state.
+"""
+
+import atexit
+import contextlib
+import dataclasses
+import functools
+import re
+import warnings
+
+import torch
+
+from treefold import _torch_plugin
+from treefold._torch_eager import composites
+from treefold._torch_eager.dispatcher import KEYS, Kernel, current_kernel, find_operator
+
+_SCALAR = re.compile(r"\bScalar\b")
+
+_installed = contextlib.ExitStack()
+
+
+@dataclasses.dataclass
+class _Overrides:
+    """Each is for an aten overload and a dispatch key."""
+
+    native: list[tuple[str, str]] = dataclasses.field(default_factory=list)
+    python: list[tuple[str, str, Kernel]] = dataclasses.field(default_factory=list)
+
+
+def install() -> None:
+    """Replaces torch's kernels."""
+    overrides = _overrides()
+    native = {key: _torch_plugin.Library("aten", key) for key in KEYS}
+    for library in native.values():
+        _installed.callback(library.close)
+    for overload, key in overrides.native:
+        native[key].implement(overload, overload)
+    python = torch.library.Library("aten", "IMPL")
+    _installed.callback(python._destroy)
+    for overload, key, kernel in overrides.python:
+        takes_keys = overload.partition(".")[0] in composites.NAMES
+        python.impl(overload, kernel, key, with_keyset=takes_keys, allow_override=True)
+
+
+def uninstall() -> None:
+    """Gives torch its own kernels back."""
+    _installed.close()
+
+
+@functools.cache
+def _overrides() -> _Overrides:
+    """Defines the private operators, while torch still has its own kernels."""
+    _spend_override_warning()
+    overrides = _Overrides()
+    for overload, stock_name in _torch_plugin.stock_operators().items():
+        _add(overrides, overload, stock_name)
+
+    for key in KEYS:
+        rms_norm = composites.always_fused_rms_norm(current_kernel("aten::rms_norm", key))
+        overrides.python += [("rms_norm", at, rms_norm) for at in (key, f"Autograd{key}")]
+
+    # torch has none for the CPU. This one stays, for graphs that outlive the others.
+    backward = "_fused_rms_norm_backward"
+    if (backward, "CPU") not in overrides.native:
+        _torch_plugin.Library("aten", "CPU").implement(backward, backward)
+
+    # The CPU's kernel is a loop over `linalg_vector_norm`, for tensors on any device.
+    if "CUDA" in KEYS:
+        each_norm = current_kernel("aten::_foreach_norm.Scalar", "CPU")
+        overrides.python.append(("_foreach_norm.Scalar", "CUDA", each_norm))
+
+    atexit.register(uninstall)  # Before torch removes the private operators.
+    return overrides
+
+
+def _add(overrides: _Overrides, overload: str, stock_name: str) -> None:
+    name = f"aten::{overload}"
+    signature = str(find_operator(name)._schema).removeprefix(name)
+    signature, num_scalars = _SCALAR.subn("float", signature)
+    is_composite = overload.partition(".")[0] in composites.NAMES
+    library = _private_library()
+    library.define(f"{stock_name}{signature.partition(' -> ')[0]} -> Tensor?[]")
+    # Python calls a kernel as this operator's, which takes a float for each Scalar.
+    twin = overload.replace(".", "_")
+    if num_scalars or is_composite:
+        library.define(twin + signature)
+
+    for key in KEYS:
+        if not torch._C._dispatch_has_computed_kernel_for_dispatch_key(name, key):
+            continue
+        stock = current_kernel(name, key)
+        library.impl(stock_name, _torch_plugin.stock_kernel(stock), key)
+        if num_scalars or is_composite:
+            _torch_plugin.Library("treefold", key).implement(twin, overload)
+            ours = current_kernel(f"treefold::{twin}", key)
+        if is_composite:
+            kernel = composites.fused_unless_differentiated(ours, stock)
+            overrides.python.append((overload, f"Autograd{key}", kernel))
+        if num_scalars:
+            overrides.python.append((overload, key, ours))
+        else:
+            overrides.native.append((overload, key))
+
+
+@functools.cache
+def _private_library() -> torch.library.Library:
+    return torch.library.Library("treefold", "FRAGMENT")
+
+
+def _spend_override_warning() -> None:
+    """torch warns of the first override in a process; only from Python can that be filtered."""
+    library = _private_library()
+    library.define("placeholder() -> ()")
+    with warnings.catch_warnings(action="ignore"):
+        for _ in range(2):
+            library.impl(
+                "placeholder", torch.library.fallthrough_kernel, "CPU", allow_override=True
+            )

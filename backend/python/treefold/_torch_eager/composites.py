@@ -1,0 +1,57 @@
+"""Kernels for the operators that torch writes in terms of others, above autograd.
+
+Each leaves tensor subclasses, modes and torch.func's wrappers to that composite, as they expect.
+"""
+
+import functools
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad
+
+from treefold._torch_eager.dispatcher import KEYS, Kernel, key_set
+
+NAMES = ("linalg_vecdot", "nanmean", "rms_norm")
+
+_PLAIN = ["ADInplaceOrView", "BackendSelect", *KEYS, *(f"Autograd{key}" for key in KEYS)]
+_NOT_PLAIN = ~functools.reduce(int.__or__, (key_set(key).raw_repr() for key in _PLAIN))
+
+
+def fused_unless_differentiated(fused: Kernel, composite: Kernel) -> Kernel:
+    """Only the composite has derivatives. The sums in it are served all the same."""
+
+    def kernel(keys: torch.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
+        if (
+            keys.raw_repr() & _NOT_PLAIN
+            or forward_ad._current_level >= 0
+            or (torch.is_grad_enabled() and torch._C._any_requires_grad(*args, **kwargs))
+        ):
+            return composite(*args, **kwargs)
+        result = fused(*args, **kwargs)
+        if "out" in kwargs:
+            torch.autograd.graph.increment_version(result)
+        return result
+
+    return kernel
+
+
+def always_fused_rms_norm(composite: Kernel) -> Kernel:
+    """The composite avoids `_fused_rms_norm` for mixed dtypes and channels-last inputs."""
+
+    def kernel(
+        keys: torch.DispatchKeySet,
+        x: torch.Tensor,
+        shape: list[int],
+        weight: torch.Tensor | None = None,
+        eps: float | None = None,
+    ) -> Any:
+        if keys.raw_repr() & _NOT_PLAIN or not (
+            shape
+            and x.is_floating_point()
+            and x.shape[-len(shape) :] == tuple(shape)
+            and (weight is None or (weight.is_floating_point() and weight.shape == tuple(shape)))
+        ):
+            return composite(x, shape, weight, eps)
+        return torch._fused_rms_norm(x, shape, weight, eps)[0]
+
+    return kernel
