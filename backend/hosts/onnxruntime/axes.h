@@ -1,0 +1,62 @@
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_AXES_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_AXES_H_
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <span>
+
+#include "backend/api/treefold.h"
+
+namespace treefold::ort {
+
+using Shape = std::span<const int64_t>;
+
+// A number for each axis, held off the heap.
+class PerAxis {
+ public:
+  PerAxis() = default;
+  explicit PerAxis(Shape numbers) {
+    for (const int64_t number : numbers) push_back(number);
+  }
+
+  void push_back(int64_t number) { numbers_[size_++] = number; }
+  int64_t& operator[](size_t axis) { return numbers_[axis]; }
+  const int64_t* begin() const { return numbers_.data(); }
+  const int64_t* end() const { return begin() + size_; }
+
+ private:
+  std::array<int64_t, TREEFOLD_MAX_RANK> numbers_;
+  size_t size_ = 0;
+};
+
+int64_t NumElements(Shape shape);
+
+// Of a row-major tensor, in elements.
+PerAxis DenseStrides(Shape shape);
+
+// Counts a negative axis from the end, and refuses one that is out of range.
+int Resolve(int64_t axis, Shape shape);
+
+// The axes of a tensor that a node reduces. It must not outlive the shape.
+class Axes {
+ public:
+  // As in the host's own kernels, an axis may be listed twice.
+  static Axes Listed(std::span<const int64_t> axes, Shape shape);
+  static Axes All(Shape shape);
+  static Axes From(int64_t first, Shape shape);
+
+  PerAxis List() const;
+  PerAxis ReducedShape(bool keepdims) const;
+  int64_t RowLength() const;
+
+ private:
+  explicit Axes(Shape shape) : shape_(shape) {}
+
+  Shape shape_;
+  std::bitset<TREEFOLD_MAX_RANK> reduced_;
+};
+
+}  // namespace treefold::ort
+
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_AXES_H_

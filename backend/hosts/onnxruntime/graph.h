@@ -1,0 +1,52 @@
+// Steps through a graph. Each takes null and gives null for a step that is not
+// there, so that steps chain. A node that a provider already has is not there.
+
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_GRAPH_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_GRAPH_H_
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "backend/hosts/onnxruntime/attributes.h"
+#include "backend/hosts/onnxruntime/host.h"
+#include "backend/hosts/onnxruntime/tensor.h"
+
+namespace treefold::ort {
+
+using Node = Ort::ConstNode;
+using Value = Ort::ConstValueInfo;
+
+bool IsFree(Node node);
+
+// Whether it is a free node of this type.
+bool Is(Node node, std::string_view type, std::string_view domain = "");
+
+Value Input(Node node, size_t index = 0);
+Value Output(Node node, size_t index = 0);
+
+// Of a binary node, the input that is not `value`.
+Value OtherInput(Node node, Value value);
+
+Node Producer(Value value, std::string_view type);
+
+// The node's one reader, if nothing else needs its first output.
+Node Next(Node node, std::string_view type);
+
+bool IsReadBy(Value value, std::string_view type);
+
+Type TypeOf(Value value);
+
+// With -1 for a size that is not known; nothing if the rank is not.
+std::optional<Integers> ShapeOf(Value value);
+
+// Not present unless the value is a constant.
+Tensor Constant(Value value);
+
+// The value of a constant of one element and at most one axis.
+std::optional<double> Scalar(Value value);
+
+}  // namespace treefold::ort
+
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_GRAPH_H_

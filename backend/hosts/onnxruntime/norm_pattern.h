@@ -1,0 +1,36 @@
+// Finds a normalisation among a graph's nodes, in every form that the host
+// would fuse. Brackets mark what is optional:
+//
+//   [Add]               SkipLayerNormalization
+//   [[Add] Add]         LayerNormalization, RMSNormalization or the simplified
+//   [[Add] Add] [Cast]  [ReduceMean Sub [Cast]]  Pow ReduceMean Add Sqrt Div
+//                       [Cast] [Mul [Add]]
+//
+// The square may be a Mul, and the Div a Reciprocal and a Mul.
+
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NORM_PATTERN_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NORM_PATTERN_H_
+
+#include <span>
+#include <vector>
+
+#include "backend/hosts/onnxruntime/graph.h"
+#include "backend/hosts/onnxruntime/norm.h"
+
+namespace treefold::ort {
+
+struct NormPattern {
+  Norm norm;
+  std::vector<Node> nodes;
+  std::vector<Value> terms;  // Their sum is normalised.
+  Value weight;              // May be null.
+  Value bias;                // May be null.
+  Value result;              // All that is read from outside.
+};
+
+// `nodes` are in topological order. No two patterns share one.
+std::vector<NormPattern> FindNorms(std::span<const Node> nodes);
+
+}  // namespace treefold::ort
+
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NORM_PATTERN_H_

@@ -1,0 +1,160 @@
+#include "backend/hosts/onnxruntime/operators.h"
+
+#include <algorithm>
+#include <string>
+
+#include "backend/hosts/onnxruntime/attributes.h"
+#include "backend/hosts/onnxruntime/norm.h"
+#include "backend/hosts/onnxruntime/reducers.h"
+
+namespace treefold::ort {
+namespace {
+
+using NodeInfo = Ort::ConstKernelInfo;
+
+bool Flag(NodeInfo node, const char* name, bool if_absent) {
+  return AttributeOr<int64_t>(node, name, if_absent) != 0;
+}
+
+template <Reducer kReducer>
+void ReduceOver(Context& context, const Call& call, const Tensor& x) {
+  kReducer(context, call, x,
+           context.Output(0, call.axes.ReducedShape(call.keepdims)));
+}
+
+template <Reducer kReducer>
+Kernel Reduce(NodeInfo node, int32_t op) {
+  return [op, attribute = AttributeOr<Integers>(node, "axes", {}),
+          keepdims = Flag(node, "keepdims", true),
+          none_means_all =
+              !Flag(node, "noop_with_empty_axes", false)](Context& context) {
+    const Tensor x = context.Input(0);
+    std::span<const int64_t> listed = attribute;
+    if (const Tensor input = context.Input(1); input.present()) {
+      if (input.shape.size() > 1) Refuse("axes must have rank 1");
+      listed = input.elements<const int64_t>();
+    }
+    const Axes axes = listed.empty() && none_means_all
+                          ? Axes::All(x.shape)
+                          : Axes::Listed(listed, x.shape);
+    ReduceOver<kReducer>(context, {op, axes, keepdims}, x);
+  };
+}
+
+template <Reducer kReducer>
+Kernel GlobalPool(NodeInfo, int32_t op) {
+  return [op](Context& context) {
+    const Tensor x = context.Input(0);
+    if (x.shape.size() < 3) {
+      Refuse("a pool needs rank 3 or more, not " +
+             std::to_string(x.shape.size()));
+    }
+    ReduceOver<kReducer>(context, {op, Axes::From(2, x.shape)}, x);
+  };
+}
+
+Kernel ArgExtreme(NodeInfo node, int32_t op) {
+  return [op, axis = AttributeOr<int64_t>(node, "axis", 0),
+          keepdims = Flag(node, "keepdims", true),
+          last = Flag(node, "select_last_index", false)](Context& context) {
+    Tensor x = context.Input(0);
+    const Call call = {op, Axes::Listed({&axis, 1}, x.shape), keepdims};
+    const Tensor indices = context.Output(0, call.axes.ReducedShape(keepdims));
+    if (!last || x.size() == 0) return context.Run(call, x, indices);
+
+    // The last extreme of a row is the first of the row reversed.
+    const int64_t last_index = call.axes.RowLength() - 1;
+    PerAxis strides = DenseStrides(x.shape);
+    int64_t& stride = strides[Resolve(axis, x.shape)];
+    x.data = static_cast<char*>(x.data) +
+             last_index * stride * (ToDLPack(x.type).bits / 8);
+    stride = -stride;
+    x.strides = strides.begin();
+    context.Run(call, x, indices);
+    for (int64_t& index : indices.elements<int64_t>()) {
+      index = last_index - index;
+    }
+  };
+}
+
+Kernel Softmax(NodeInfo node, int32_t op) {
+  // Before opset 13, a row is everything from the axis on.
+  const bool flattens = node.GetOperatorSinceVersion() < 13;
+  const int64_t axis = AttributeOr<int64_t>(node, "axis", flattens ? 1 : -1);
+  return [=](Context& context) {
+    const Tensor x = context.Input(0);
+    const Axes axes = flattens ? Axes::From(axis, x.shape)
+                               : Axes::Listed({&axis, 1}, x.shape);
+    context.Run({op, axes}, x, context.Output(0, x.shape));
+  };
+}
+
+int OutputOrNone(NodeInfo node, size_t index) {
+  return index < node.GetOutputCount() && !node.GetOutputName(index).empty()
+             ? static_cast<int>(index)
+             : -1;
+}
+
+Kernel LayerNorm(NodeInfo node, int32_t) {
+  return NormKernel(NormFromAttributes(node, /*centered=*/true),
+                    {.weight = 1,
+                     .bias = 2,
+                     .mean = OutputOrNone(node, 1),
+                     .inverse_deviation = OutputOrNone(node, 2)});
+}
+
+Kernel RmsNorm(NodeInfo node, int32_t) {
+  return NormKernel(NormFromAttributes(node, /*centered=*/false),
+                    {.weight = 1, .inverse_deviation = OutputOrNone(node, 1)});
+}
+
+template <bool kCentered>
+Kernel SkipNorm(NodeInfo node, int32_t) {
+  return NormKernel(NormFromAttributes(node, kCentered, kSkipNormEpsilon),
+                    {.terms = {0, 1, kCentered ? 4 : 3},
+                     .weight = 2,
+                     .bias = kCentered ? 3 : -1,
+                     .mean = OutputOrNone(node, 1),
+                     .inverse_deviation = OutputOrNone(node, 2),
+                     .sum = OutputOrNone(node, 3)});
+}
+
+constexpr Operator kOperators[] = {
+    {"ReduceSum", "sum", Reduce<Plain>},
+    {"ReduceProd", "prod", Reduce<Plain>},
+    {"ReduceMean", "mean", Reduce<Mean>},
+    {"ReduceMax", "max", Reduce<Max>},
+    {"ReduceMin", "min", Reduce<Min>},
+    {"ReduceL1", "vector_norm", Reduce<L1>},
+    {"ReduceL2", "vector_norm", Reduce<InFloats>},
+    {"ReduceSumSquare", "sum_of_squares", Reduce<SumSquare>},
+    {"ReduceLogSum", "sum", Reduce<LogSum>},
+    {"ReduceLogSumExp", "logsumexp", Reduce<InFloats>},
+    {"ArgMax", "argmax", ArgExtreme},
+    {"ArgMin", "argmin", ArgExtreme},
+    {"Softmax", "softmax", Softmax},
+    {"LogSoftmax", "log_softmax", Softmax},
+    {"GlobalAveragePool", "mean", GlobalPool<Mean>, 1},
+    {"GlobalMaxPool", "max", GlobalPool<Max>, 1},
+    {"LayerNormalization", "layer_norm", LayerNorm, 1},
+    {"RMSNormalization", "rms_norm", RmsNorm},
+    // What the host's optimisers leave in the models that they save.
+    {"SimplifiedLayerNormalization", "rms_norm", RmsNorm, 1},
+    {"SkipLayerNormalization", "layer_norm", SkipNorm<true>, 1, kMicrosoft},
+    {"SkipSimplifiedLayerNormalization", "rms_norm", SkipNorm<false>, 1,
+     kMicrosoft},
+};
+
+}  // namespace
+
+std::span<const Operator> Operators() { return kOperators; }
+
+const Operator* FindOperator(Ort::ConstNode node) {
+  const auto found =
+      std::ranges::find(kOperators, node.GetOperatorType(), &Operator::type);
+  return found != std::end(kOperators) && node.GetDomain() == found->domain
+             ? found
+             : nullptr;
+}
+
+}  // namespace treefold::ort

@@ -1,0 +1,32 @@
+// Decides which nodes of a graph treefold takes. The host fuses nodes only
+// after this, and only its own, so a fusion is either taken whole or left
+// whole.
+
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PARTITION_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PARTITION_H_
+
+#include <string>
+#include <vector>
+
+#include "backend/hosts/onnxruntime/graph.h"
+#include "backend/hosts/onnxruntime/norm_pattern.h"
+
+namespace treefold::ort {
+
+struct Partition {
+  struct Declined {
+    const char* op;
+    std::string reason;
+  };
+
+  std::vector<Node> nodes;
+  std::vector<NormPattern> patterns;  // Each of several nodes.
+  std::vector<Declined> declined;
+};
+
+// Without `fuse`, patterns are left to the host.
+Partition ChooseNodes(Ort::ConstGraph graph, bool fuse);
+
+}  // namespace treefold::ort
+
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PARTITION_H_

@@ -1,0 +1,40 @@
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PROVIDER_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PROVIDER_H_
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "backend/hosts/onnxruntime/context.h"
+#include "backend/hosts/onnxruntime/host.h"
+#include "backend/hosts/onnxruntime/norm.h"
+
+namespace treefold::ort {
+
+// The execution provider of one session. A lone node runs a kernel from the
+// registry. A pattern has to be what the host calls compiled.
+class Provider : public OrtEp {
+ public:
+  explicit Provider(Ort::ConstSessionOptions options);
+
+ private:
+  // A NormPattern, by the names of its values. An absent one's is empty.
+  struct Claimed {
+    Norm norm;
+    std::vector<std::string> terms;
+    std::string weight;
+    std::string bias;
+  };
+
+  void Claim(Ort::ConstGraph graph, OrtEpGraphSupportInfo* claims);
+  Kernel KernelFor(Ort::ConstNode fused) const;
+
+  bool fuse_;
+  Ort::KernelRegistry registry_;
+  // Of the last graph, which is the next to be compiled; by result.
+  std::map<std::string, Claimed> claimed_;
+};
+
+}  // namespace treefold::ort
+
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PROVIDER_H_
