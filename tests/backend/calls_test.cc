@@ -1,6 +1,8 @@
 // Each bad call gets a status and a message that name the cause, and writes
 // nothing.
 
+#include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <new>
@@ -30,6 +32,19 @@ TEST_F(Calls, WorkWithNoResources) {
 
 TEST_F(Calls, TakePinnedMemoryAsTheCpus) {
   input.device.device_type = kDLCUDAHost;
+  ASSERT_EQ(RunCall(), TREEFOLD_OK);
+  EXPECT_THAT(values, ElementsAre(3, 6));
+}
+
+// Where a caller that was built for version 1 puts its last field.
+static_assert(offsetof(treefold_call, keepdims) == 52);
+
+TEST_F(Calls, OfVersion1EndBeforeTheLaterFields) {
+  // What follows the caller's shorter struct is not to be read.
+  const double not_taken = 1;
+  call.abi_version = 1;
+  call.dtype = {200, 8, 1};
+  call.parameter = &not_taken;
   ASSERT_EQ(RunCall(), TREEFOLD_OK);
   EXPECT_THAT(values, ElementsAre(3, 6));
 }
@@ -67,15 +82,36 @@ TEST_F(Calls, RejectAnEmptyMaximum) {
 TEST_F(Calls, NameAnUnsupportedDType) {
   for (const auto& [dtype, name] :
        std::vector<std::pair<DLDataType, std::string>>{
-           {{kDLInt, 64, 1}, "int64"},
-           {{kDLUInt, 8, 1}, "uint8"},
-           {{kDLBool, 8, 1}, "bool"},
+           {{kDLInt, 4, 1}, "int4"},
+           {{kDLFloat, 128, 1}, "float128"},
            {{kDLComplex, 64, 1}, "complex64"},
            {{kDLFloat, 32, 4}, "4 lanes"},
            {{200, 8, 1}, "code 200"}}) {
     input.dtype = dtype;
     ExpectError(TREEFOLD_UNSUPPORTED, name);
   }
+}
+
+TEST_F(Calls, RejectADTypeThatTheDataCannotHave) {
+  call.dtype = {kDLFloat, 8, 1};
+  ExpectError(TREEFOLD_UNSUPPORTED, "dtype float8 is not supported");
+  call.op = treefold_find_op("sum");
+  call.dtype = kComplex64.dlpack();
+  ExpectError(TREEFOLD_UNSUPPORTED,
+              "must be complex, as dtype is, not float32");
+  std::swap(call.dtype, input.dtype);
+  ExpectError(TREEFOLD_UNSUPPORTED, "must be real, as dtype is, not complex64");
+}
+
+TEST_F(Calls, RejectBadParameters) {
+  double parameter = 3;
+  call.parameter = &parameter;
+  ExpectError(TREEFOLD_INVALID_ARGUMENT, "max_with_index takes no parameter");
+  call.op = treefold_find_op("vector_norm");
+  ExpectError(TREEFOLD_UNSUPPORTED, "ord 3; it takes 0, 1, 2, inf, -inf");
+  call.op = treefold_find_op("var");
+  parameter = std::nan("");
+  ExpectError(TREEFOLD_INVALID_ARGUMENT, "correction of var is NaN");
 }
 
 TEST_F(Calls, RejectOtherDevices) {
@@ -105,7 +141,7 @@ TEST_F(Calls, RejectOverlap) {
   outputs[1].data = values.data();
   ExpectError(TREEFOLD_OVERLAP, "output 1 shares memory with another output");
   outputs[0].data = &matrix.back();
-  ExpectError(TREEFOLD_OVERLAP, "output 0 shares memory with the input");
+  ExpectError(TREEFOLD_OVERLAP, "output 0 shares memory with an input");
   output_strides[0] = 0;
   ExpectError(TREEFOLD_OVERLAP, "elements of output 0 share memory");
   EXPECT_EQ(matrix.back(), 4);
@@ -161,6 +197,78 @@ TEST_F(Calls, KeepAnErrorForEachThread) {
   ExpectError(TREEFOLD_AXIS_OUT_OF_RANGE, "axis 5");
   std::thread([] { treefold_run(nullptr, nullptr); }).join();
   EXPECT_THAT(treefold_last_error(), HasSubstr("axis 5"));
+}
+
+// cross_entropy of the same rows.
+struct OtherInputs : CallFixture {
+  OtherInputs() {
+    call.op = treefold_find_op("cross_entropy");
+    call.inputs = inputs.data();
+    call.num_inputs = 2;
+    call.num_outputs = 1;
+  }
+
+  std::array<int64_t, 2> labels = {2, -100};
+  std::array<DLTensor, 2> inputs = {
+      input, ViewOf(kInt64, output_shape, output_strides, labels.data())};
+};
+
+TEST_F(OtherInputs, AreRead) {
+  ASSERT_EQ(RunCall(), TREEFOLD_OK);
+  EXPECT_THAT(values, ElementsAre(testing::FloatEq(1.407606F), 0));
+}
+
+TEST_F(OtherInputs, MayBeAbsentOnlyIfOptional) {
+  inputs[1].ndim = TREEFOLD_ABSENT;
+  ExpectError(TREEFOLD_INVALID_ARGUMENT, "labels of cross_entropy is missing");
+  call.num_inputs = 1;
+  ExpectError(TREEFOLD_INVALID_ARGUMENT, "labels of cross_entropy is missing");
+  call.num_inputs = 0;
+  ExpectError(TREEFOLD_INVALID_ARGUMENT, "num_inputs 0");
+}
+
+TEST_F(OtherInputs, HaveTheTypesOfTheirRoles) {
+  for (const Format& format : {kBool, kFloat64}) {
+    inputs[1].dtype = format.dlpack();
+    ExpectError(TREEFOLD_UNSUPPORTED,
+                "labels of cross_entropy must be integers");
+  }
+  call.op = treefold_find_op("vecdot");
+  ExpectError(TREEFOLD_UNSUPPORTED, "y of vecdot must be float32, not float64");
+  call.op = treefold_find_op("rms_norm");
+  inputs[1].dtype = kInt64.dlpack();
+  ExpectError(TREEFOLD_UNSUPPORTED,
+              "weight of rms_norm must be floats, not int64");
+}
+
+TEST_F(OtherInputs, AreCheckedAsTheFirstIs) {
+  inputs[1].data = values.data();
+  ExpectError(TREEFOLD_OVERLAP, "output 0 shares memory with an input");
+  inputs[1].data = nullptr;
+  ExpectError(TREEFOLD_INVALID_ARGUMENT, "no data");
+  inputs[1].device = {kDLCUDA, 0};
+  ExpectError(TREEFOLD_INVALID_ARGUMENT,
+              "labels of cross_entropy must be on cpu:0");
+  inputs[1].shape = &shape[1];
+  ExpectError(TREEFOLD_INVALID_ARGUMENT,
+              "[3], which does not broadcast to [2]");
+  inputs[1].shape = nullptr;
+  ExpectError(TREEFOLD_INVALID_ARGUMENT, "input 1: a tensor's shape is null");
+}
+
+TEST_F(OtherInputs, NameALabelOutOfRange) {
+  labels[1] = 3;
+  ExpectError(TREEFOLD_LABEL_OUT_OF_RANGE, "label 3");
+  labels[1] = -1;
+  ExpectError(TREEFOLD_LABEL_OUT_OF_RANGE, "label -1");
+}
+
+TEST_F(Calls, NeedTheOutputOfElementsAndNoMoreThanTheOpHas) {
+  call.op = treefold_find_op("rms_norm");
+  for (const int count : {0, 3}) {
+    call.num_outputs = count;
+    ExpectError(TREEFOLD_INVALID_ARGUMENT, "num_outputs");
+  }
 }
 
 // Two long rows, which need both threads and scratch.

@@ -29,12 +29,13 @@ TEST(Library, DescribesEveryOp) {
     ASSERT_EQ(treefold_describe_op(op, &info), TREEFOLD_OK);
     EXPECT_EQ(treefold_find_op(info.name), op);
     EXPECT_STRNE(info.summary, "");
+    EXPECT_EQ(info.num_inputs, 1 + std::ssize(SignatureOf(info.name).others));
     names.emplace_back(info.name);
   }
   EXPECT_THAT(names, testing::UnorderedElementsAreArray(OracleOps()));
 }
 
-TEST(Library, HasACpuKernelForEveryOpAndFloatType) {
+TEST(Library, HasACpuKernelForEveryOpAndType) {
   using Keys = std::multiset<std::pair<std::string, std::string>>;
   Keys listed;
   const auto add = [](void* keys, const char* op, const char* dtype,
@@ -45,8 +46,9 @@ TEST(Library, HasACpuKernelForEveryOpAndFloatType) {
   ASSERT_EQ(treefold_list_kernels(add, &listed), TREEFOLD_OK);
   Keys expected;
   for (const std::string_view op : OracleOps()) {
-    for (const Format& format : kFloatFormats)
-      expected.emplace(op, format.name);
+    for (const Format& format : kFormats) {
+      if (TakesFormat(op, format)) expected.emplace(op, format.name);
+    }
   }
   EXPECT_EQ(listed, expected);
 }

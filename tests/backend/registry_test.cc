@@ -1,6 +1,7 @@
 #include "backend/registry/registry.h"
 
 #include <array>
+#include <span>
 #include <utility>
 
 #include "gmock/gmock.h"
@@ -10,10 +11,21 @@
 namespace treefold {
 namespace {
 
-constexpr std::array kTypes = {DType::kFloat32, DType::kFloat64};
+using enum DType;
+
+constexpr std::array kTypes = {kFloat16, kFloat32, kFloat64, kUInt8, kUInt64};
+constexpr std::array<Op::Method, 3> kMethods = {{
+    {.reducer = "shared", .id = 0},
+    {.reducer = "shared", .id = 1},
+    {.reducer = "shared", .reads_as_bool = true, .id = 2},
+}};
 constexpr std::array<Op, 2> kOps = {{
-    {.name = "first", .reducer = "shared", .dtypes = kTypes},
-    {.name = "second", .reducer = "shared", .dtypes = kTypes},
+    {.name = "first",
+     .methods = std::span(kMethods).first(1),
+     .dtypes = kTypes},
+    {.name = "second",
+     .methods = std::span(kMethods).last(2),
+     .dtypes = kTypes},
 }};
 
 absl::StatusOr<Registry> BuildForCpu(std::initializer_list<DType> dtypes) {
@@ -28,29 +40,40 @@ absl::StatusOr<Registry> BuildForCpu(std::initializer_list<DType> dtypes) {
 }
 
 TEST(Registry, OpsShareTheirReducersKernels) {
-  const Registry registry =
-      BuildForCpu({DType::kFloat64, DType::kFloat32}).value();
+  const Registry registry = BuildForCpu({kFloat64, kInt64}).value();
   for (const DType dtype : kTypes) {
-    const KernelEntry* entry = registry.Find(0, dtype, DeviceType::kCpu);
-    ASSERT_NE(entry, nullptr);
-    EXPECT_EQ(entry->dtype, dtype);
-    EXPECT_EQ(registry.Find(1, dtype, DeviceType::kCpu), entry);
-    EXPECT_EQ(registry.Find(0, dtype, DeviceType::kCuda), nullptr);
+    const KernelEntry* entry =
+        registry.Find(kMethods[0], dtype, DeviceType::kCpu);
+    EXPECT_NE(entry, nullptr);
+    EXPECT_EQ(registry.Find(kMethods[1], dtype, DeviceType::kCpu), entry);
+    EXPECT_EQ(registry.Find(kMethods[0], dtype, DeviceType::kCuda), nullptr);
   }
-  EXPECT_EQ(registry.Find(0, DType::kFloat16, DeviceType::kCpu), nullptr);
+  EXPECT_EQ(registry.Find(kMethods[0], kBFloat16, DeviceType::kCpu), nullptr);
+}
+
+TEST(Registry, GivesEachTypeTheNarrowestKernelThatHoldsIt) {
+  const Registry registry =
+      BuildForCpu({kFloat64, kBFloat16, kFloat32, kInt64, kInt8, kInt32})
+          .value();
+  const auto kernel_for = [&](int method, DType dtype) {
+    return registry.Find(kMethods[method], dtype, DeviceType::kCpu)->dtype;
+  };
+  EXPECT_EQ(kernel_for(0, kFloat16), kFloat32);
+  EXPECT_EQ(kernel_for(0, kFloat64), kFloat64);
+  EXPECT_EQ(kernel_for(0, kUInt8), kInt32);
+  EXPECT_EQ(kernel_for(0, kUInt64), kInt64);  // It wraps.
+  EXPECT_EQ(kernel_for(2, kBool), kInt8);
 }
 
 TEST(Registry, NamesAMissingKernel) {
-  EXPECT_THAT(BuildForCpu({DType::kFloat32}).status(),
+  EXPECT_THAT(BuildForCpu({kFloat32, kInt64}).status(),
               IsError(absl::StatusCode::kInternal,
-                      "(first, float64, cpu) has 0 kernels"));
+                      "(first, float64, cpu) has no kernel"));
 }
 
 TEST(Registry, NamesADuplicate) {
-  EXPECT_THAT(
-      BuildForCpu({DType::kFloat32, DType::kFloat64, DType::kFloat32}).status(),
-      IsError(absl::StatusCode::kInternal,
-              "(first, float32, cpu) has 2 kernels"));
+  EXPECT_THAT(BuildForCpu({kFloat32, kFloat64, kInt64, kFloat32}).status(),
+              IsError(absl::StatusCode::kInternal, "cpu) has two kernels"));
 }
 
 }  // namespace

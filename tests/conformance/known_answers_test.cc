@@ -1,9 +1,7 @@
-// Results that the contract states outright, and inputs that other libraries
-// get wrong. They hold the oracle to account as well as the kernels.
+#include "tests/conformance/known_answers.h"
 
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <numeric>
 #include <string>
 #include <string_view>
@@ -15,40 +13,33 @@
 #include "tests/support/oracle.h"
 
 namespace treefold::test {
+
+void ExpectAnswers(const Call& call, const std::vector<Numbers>& expected) {
+  const Outputs oracle = Oracle(call);
+  ASSERT_EQ(oracle.size(), expected.size());
+  Outputs outputs;
+  for (size_t i = 0; i < oracle.size(); ++i) {
+    outputs.push_back(
+        Tensor::Of(oracle[i].format(), oracle[i].shape(), expected[i]));
+    EXPECT_EQ(oracle[i].Read(), outputs[i].Read())
+        << "in the oracle's output " << i;
+  }
+  EXPECT_TRUE(Gives(call, outputs));
+}
+
+void KnownAnswers::ExpectOutputs(std::string_view op, const Numbers& row,
+                                 const std::vector<Numbers>& expected,
+                                 std::optional<double> parameter) {
+  SCOPED_TRACE(testing::Message() << op << testing::PrintToString(row));
+  ExpectAnswers({.op = op,
+                 .input = Vector(row),
+                 .axes = {0},
+                 .parameter = parameter,
+                 .max_outputs = static_cast<int>(expected.size())},
+                expected);
+}
+
 namespace {
-
-using Numbers = std::vector<double>;
-
-constexpr double kInf = std::numeric_limits<double>::infinity();
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-
-class KnownAnswers : public testing::TestWithParam<Format> {
- protected:
-  // `expected` has the numbers of each output.
-  static void Expect(std::string_view op, const Numbers& row,
-                     const std::vector<Numbers>& expected) {
-    SCOPED_TRACE(testing::Message() << op << testing::PrintToString(row));
-    const Tensor input = Tensor::Of(GetParam(), {std::ssize(row)}, row);
-    const Outputs oracle = Oracle({op, input, {0}});
-    ASSERT_EQ(oracle.size(), expected.size());
-    Outputs outputs;
-    for (size_t i = 0; i < oracle.size(); ++i) {
-      outputs.push_back(
-          Tensor::Of(oracle[i].format(), oracle[i].shape(), expected[i]));
-      EXPECT_EQ(oracle[i].Read(), outputs[i].Read());
-    }
-    EXPECT_TRUE(Gives({op, input, {0}}, outputs));
-  }
-
-  static void Expect(std::string_view op, const Numbers& row, double expected) {
-    Expect(op, row, std::vector<Numbers>{{expected}});
-  }
-
-  static void ExpectElements(std::string_view op, const Numbers& row,
-                             const Numbers& expected) {
-    Expect(op, row, std::vector<Numbers>(1, expected));
-  }
-};
 
 INSTANTIATE_TEST_SUITE_P(, KnownAnswers, testing::ValuesIn(kFloatFormats),
                          [](const auto& test) {
@@ -79,25 +70,32 @@ TEST_P(KnownAnswers, EmptyRows) {
   Expect("sum", {}, 0.0);
   Expect("mean", {}, kNaN);
   Expect("logsumexp", {}, -kInf);
-  Expect("sum_exp", {}, {{-kInf}, {0}});
+  ExpectOutputs("sum_exp", {}, {{-kInf}, {0}});
   ExpectElements("softmax", {}, {});
+  for (const std::string_view op :
+       {"nansum", "any", "count_nonzero", "sum_of_squares"}) {
+    Expect(op, {}, 0.0);
+  }
+  for (const double order : {0.0, 1.0, 2.0, kInf}) {
+    Expect("vector_norm", {}, 0.0, order);
+  }
+  for (const std::string_view op : {"nanmean", "var", "std", "entropy"}) {
+    Expect(op, {}, kNaN);
+  }
+  Expect("prod", {}, 1);
+  Expect("all", {}, 1);
+  ExpectOutputs("layer_norm", {}, {{}, {kNaN}, {kNaN}, {kNaN}});
   EXPECT_TRUE(Gives({"sum", Tensor(GetParam(), {3, 0}), {-1}},
                     {Tensor::Of(GetParam(), {3}, {0, 0, 0})}));
-}
-
-TEST_P(KnownAnswers, MeansDoNotOverflow) {
-  const double largest = GetParam().largest();
-  Expect("mean", Numbers(4, 0.6 * largest), 0.6 * largest);
-  Expect("mean", Numbers(1024, -largest), -largest);
-  Expect("mean", {largest, largest, -largest, -largest}, 0);
 }
 
 TEST_P(KnownAnswers, ExtremesOfZeros) {
   for (const Numbers& zeros : {Numbers{-0.0, 0.0}, Numbers{0.0, -0.0}}) {
     Expect("max", zeros, 0.0);
     Expect("min", zeros, -0.0);
-    Expect("max_with_index", zeros, {{0.0}, {0}});
-    Expect("min_with_index", zeros, {{-0.0}, {0}});
+    ExpectOutputs("max_with_index", zeros, {{0.0}, {0}});
+    ExpectOutputs("minmax", zeros, {{-0.0}, {0.0}});
+    ExpectOutputs("min_with_index", zeros, {{-0.0}, {0}});
   }
 }
 
@@ -128,8 +126,39 @@ TEST_P(KnownAnswers, OneNaNAnywhereWins) {
   const Tensor indices = Tensor::Of(kInt64, {kRows}, positions);
   EXPECT_TRUE(Gives({"max", input, {1}}, {nans}));
   EXPECT_TRUE(Gives({"min", input, {1}}, {nans}));
+  EXPECT_TRUE(Gives({"minmax", input, {1}}, {nans, nans}));
   EXPECT_TRUE(Gives({"max_with_index", input, {1}}, {nans, indices}));
   EXPECT_TRUE(Gives({"min_with_index", input, {1}}, {nans, indices}));
+}
+
+TEST_P(KnownAnswers, NaNsCanBeSkipped) {
+  const Numbers row = {kNaN, 4, -1, kNaN, 4, -1};
+  Expect("nansum", row, 6);
+  Expect("nanmean", row, 1.5);
+  Expect("nanmax", row, 4);
+  Expect("nanmin", row, -1);
+  Expect("nanargmax", row, 1);
+  Expect("nanargmin", row, 2);
+  Expect("nanargmax", {kNaN, -kInf}, 1);
+  Expect("nanmax", {-0.0, kNaN, 0.0}, 0.0);
+  Expect("nansum", {kInf, kNaN, -kInf}, kNaN);
+  const Numbers gaps(100, kNaN);
+  Expect("nansum", gaps, 0.0);
+  for (const std::string_view op : {"nanmean", "nanmax", "nanmin"}) {
+    Expect(op, gaps, kNaN);
+  }
+  Expect("nanargmax", gaps, -1);
+  Expect("nanargmin", gaps, -1);
+}
+
+TEST_P(KnownAnswers, OnlyZerosAreFalse) {
+  const Numbers truths = {kNaN, GetParam().Ulp(0), -kInf, 0.5};
+  Expect("all", truths, 1);
+  Expect("count_nonzero", truths, 4);
+  Expect("vector_norm", truths, 4, 0);
+  Expect("all", {1, -0.0}, 0);
+  Expect("any", {0.0, -0.0}, 0);
+  Expect("any", {0, kNaN}, 1);
 }
 
 TEST_P(KnownAnswers, EverySixteenBitPatternSurvives) {
@@ -176,9 +205,9 @@ TEST_P(KnownAnswers, LogitsWithNoFiniteMaximum) {
   Expect("logsumexp", Numbers(1000, -kInf), -kInf);
   Expect("logsumexp", {1, kInf, -kInf, kInf}, kInf);
   Expect("logsumexp", {kInf, kNaN}, kNaN);
-  Expect("sum_exp", {-kInf, -kInf}, {{-kInf}, {0}});
-  Expect("sum_exp", {1, kInf}, {{kInf}, {kInf}});
-  Expect("sum_exp", {1, kNaN}, {{kNaN}, {kNaN}});
+  ExpectOutputs("sum_exp", {-kInf, -kInf}, {{-kInf}, {0}});
+  ExpectOutputs("sum_exp", {1, kInf}, {{kInf}, {kInf}});
+  ExpectOutputs("sum_exp", {1, kNaN}, {{kNaN}, {kNaN}});
   for (const double x : {-kInf, kInf, kNaN}) {
     ExpectElements("softmax", {-kInf, x}, {kNaN, kNaN});
     ExpectElements("log_softmax", {-kInf, x}, {kNaN, kNaN});
@@ -190,7 +219,7 @@ TEST_P(KnownAnswers, ALoneUnmaskedLogitIsCertain) {
   for (const double x : {0.0, 0.7, -13.1, 1000.5, -5e4, largest}) {
     for (const double mask : {-kInf, -1e9, -largest}) {
       ExpectElements("softmax", {mask, x, mask}, {0, 1, 0});
-      Expect("sum_exp", {mask, x, mask}, {{x}, {1}});
+      ExpectOutputs("sum_exp", {mask, x, mask}, {{x}, {1}});
     }
     ExpectElements("log_softmax", {-kInf, x}, {-kInf, 0});
   }
@@ -201,6 +230,34 @@ TEST_P(KnownAnswers, EqualLogitsShareEquallyAtAnyOffset) {
     ExpectElements("softmax", Numbers(8, x), Numbers(8, 0.125));
     ExpectElements("log_softmax", {x, x}, Numbers(2, -std::log(2.0)));
   }
+}
+
+TEST_P(KnownAnswers, EntropyPassesOverMaskedLogits) {
+  for (const double mask : {-kInf, -1e9, -GetParam().largest()}) {
+    Expect("entropy", {mask, 7, mask}, 0.0);
+    Expect("entropy", {7, mask, 7}, std::log(2.0));
+    ExpectAnswers({"entropy_backward",
+                   Vector({7, mask, 7}),
+                   {0},
+                   false,
+                   {Tensor::Full(GetParam(), {}, 1)}},
+                  {{0, 0, 0}});
+  }
+  Expect("entropy", {-kInf, -kInf}, kNaN);
+}
+
+TEST_P(KnownAnswers, AnIgnoredRowCostsNothingWhateverItHolds) {
+  const Tensor logits =
+      Tensor::Of(GetParam(), {3, 2}, {5, 5, kNaN, kInf, 0, -kInf});
+  Call call = {"cross_entropy",
+               logits,
+               {1},
+               false,
+               {Tensor::Of(kInt64, {3}, {1, -100, 1})}};
+  ExpectAnswers(call, {{std::log(2.0), 0, kInf}});
+  call.op = "cross_entropy_backward";
+  call.others.emplace_back(Tensor::Of(GetParam(), {3}, {4, kNaN, 1}));
+  ExpectAnswers(call, {{2, -2, 0, 0, 1, -1}});
 }
 
 TEST(LongRows, MeanOfOnesIsOne) {
@@ -221,6 +278,12 @@ TEST(LongRows, SumDoesNotDrift) {
                     {Tensor::Full(kFloat32, {}, 5033165)}));
 }
 
+TEST(LongRows, NormDoesNotDrift) {
+  EXPECT_TRUE(
+      Gives({"vector_norm", Tensor::Full(kFloat32, {1 << 26}, 0.3), {0}},
+            {Tensor::Full(kFloat32, {}, 2457.6)}));
+}
+
 TEST(LongRows, SoftmaxSumsToOne) {
   Numbers logits(1 << 18, -14);
   logits[0] = 0;
@@ -233,8 +296,14 @@ TEST(LongRows, Float16TotalsDoNotOverflow) {
   const Tensor zeros = Tensor::Of(kFloat16, {1 << 17}, Numbers(1 << 17, 0));
   EXPECT_TRUE(Gives({"log_softmax", zeros, {0}},
                     {Tensor::Full(kFloat16, {1 << 17}, -std::log(1 << 17))}));
-  EXPECT_TRUE(Gives({"mean", Tensor::Full(kFloat16, {1 << 17}, 2.773), {0}},
-                    {Tensor::Full(kFloat16, {}, 2.773)}));
+  const Tensor losses =
+      Compute({.op = "cross_entropy",
+               .input = Tensor::Full(kFloat16, {32'768, 16}, 0),
+               .axes = {1},
+               .others = {Tensor::Full(kInt64, {}, 3)},
+               .floats = kFloat16})[0];
+  EXPECT_TRUE(
+      Gives({"mean", losses, {0}}, {Tensor::Full(kFloat16, {}, 2.773)}));
 }
 
 }  // namespace

@@ -2,32 +2,60 @@
 
 #include <cmath>
 #include <cstdint>
-#include <set>
-#include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "gtest/gtest.h"
 #include "tests/conformance/kernel_test.h"
+#include "tests/conformance/known_answers.h"
 #include "tests/support/compute.h"
 #include "tests/support/oracle.h"
 
 namespace treefold::test {
 namespace {
 
-TEST(Registry, HasEveryOpAndTypeOfTheOracle) {
-  std::set<std::pair<std::string, std::string_view>> registered;
-  std::set<std::pair<std::string, std::string_view>> defined;
-  for (const Registered& kernel : Registry({})) {
-    registered.emplace(kernel.op, kernel.format.name);
-  }
-  for (const std::string_view op : OracleOps()) {
-    for (const Format& format : kFormats) {
-      if (TakesFormat(op, format)) defined.emplace(op, format.name);
-    }
-  }
-  EXPECT_TRUE(registered == defined);
+TEST(Integers, AccumulateIn64BitsAndWrap) {
+  const auto expect = [](std::string_view op, const Format& format,
+                         const Numbers& row, double expected) {
+    ExpectAnswers({op, Tensor::Of(format, {std::ssize(row)}, row), {0}},
+                  {{expected}});
+  };
+  expect("sum", kInt8, Numbers(1000, -128), -128'000);
+  expect("sum", kUInt32, Numbers(3, 4e9), 12e9);
+  expect("sum", kInt64, {0x1p62, 0x1p62}, -0x1p63);
+  expect("prod", kInt16, {-30'000, 30'000, 30'000}, -27e12);
+  expect("prod", kUInt64, {0x1p63, 3}, 0x1p63);
+  expect("max", kUInt64, {1, 0x1p63}, 0x1p63);
+  expect("argmin", kUInt64, {0x1p63, 1}, 1);
+}
+
+TEST(Integers, HaveAMeanAsFloats) {
+  const Tensor x = Tensor::Of(kInt32, {2}, {2e9, 2e9});
+  ExpectAnswers({.op = "mean", .input = x, .axes = {0}, .dtype = kFloat64},
+                {{2e9}});
+}
+
+TEST(Bools, AreTrueForAnyByteButZero) {
+  Tensor x(kBool, {4});
+  x.Write(std::vector<uint64_t>{0, 2, 255, 128});
+  ExpectAnswers({"sum", x, {0}}, {{3}});
+  ExpectAnswers({"max_with_index", x, {0}}, {{1}, {1}});
+  ExpectAnswers({"vecdot", x, {}, false, {x}}, {{0, 1, 1, 1}});
+}
+
+TEST(ComplexNumbers, AreReducedPartByPart) {
+  // The real parts, then the imaginary ones.
+  const Tensor x = Tensor::Of(kComplex64, {2}, {1, kNaN, 3e38, 3e38});
+  ExpectAnswers({"sum", x, {0}}, {{kNaN, kInf}});
+  ExpectAnswers({"mean", x, {0}}, {{kNaN, 3e38}});
+}
+
+TEST(Floats, BecomeIntegersByWayOfInt64) {
+  const Tensor x =
+      Tensor::Of(kFloat64, {6}, {-1.9, 0.9, 257, kNaN, 1e30, -kInf});
+  ExpectAnswers({.op = "sum", .input = x, .dtype = kUInt8},
+                {{255, 0, 1, 0, 255, 0}});
+  ExpectAnswers({.op = "sum", .input = x, .dtype = kBool}, {Numbers(6, 1)});
 }
 
 // Around every power of two, and every tie between two floats, that bounds a
@@ -50,7 +78,7 @@ Tensor Edges(const Format& format) {
       add_around(part.Encode(std::ldexp(-factor, power)));
     }
   }
-  for (const double x : {0.0, -0.0, HUGE_VAL, -HUGE_VAL}) {
+  for (const double x : {0.0, -0.0, kInf, -kInf}) {
     if (part.is_float()) add_around(part.Encode(x));
   }
   Tensor edges(format, {std::ssize(bits) / 3 / format.num_parts(), 3});

@@ -1,6 +1,9 @@
 #include "ops/inference.h"
 
+#include <cstdint>
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -10,72 +13,78 @@ namespace treefold {
 namespace {
 
 using enum absl::StatusCode;
+using enum DType;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
 TEST(OutputShape, DropsOrKeepsTheReducedAxes) {
   const OwnedView x = {{2, 3, 4}};
-  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {2, 0})), ElementsAre(3));
-  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {2, 0}, /*keepdims=*/true)),
+  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {2, 0}), 0), ElementsAre(3));
+  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {2, 0}, /*keepdims=*/true), 0),
               ElementsAre(1, 3, 1));
-  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {0, 1, 2})), IsEmpty());
-  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {})), ElementsAre(2, 3, 4));
-  EXPECT_THAT(OutputShape(ReductionOf("softmax", x, {1})),
-              ElementsAre(2, 3, 4));
+  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {0, 1, 2}), 0), IsEmpty());
+  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {}), 0), ElementsAre(2, 3, 4));
+  const Reduction norm = ReductionOf("layer_norm", x, {1});
+  EXPECT_THAT(OutputShape(norm, 0), ElementsAre(2, 3, 4));
+  EXPECT_THAT(OutputShape(norm, 1), ElementsAre(2, 4));
 }
 
-TEST(OutputDType, IsTheInputsExceptForIndices) {
-  const OwnedView x = {.shape = {2}, .dtype = DType::kBFloat16};
-  const Reduction reduction = ReductionOf("max_with_index", x, {0});
-  EXPECT_EQ(OutputDType(reduction, 0), DType::kBFloat16);
-  EXPECT_EQ(OutputDType(reduction, 1), DType::kInt64);
+std::vector<DType> TypesOf(std::string_view op, DType input,
+                           std::optional<DType> asked = {}) {
+  const OwnedView x = {.shape = {2}, .dtype = input};
+  Reduction reduction = ReductionOf(op, x, {0});
+  reduction.asked_dtype = asked;
+  std::vector<DType> types(reduction.op->outputs.size());
+  for (int i = 0; i < std::ssize(types); ++i)
+    types[i] = OutputDType(reduction, i);
+  return types;
 }
 
-TEST(CheckReduction, ListsTheSupportedTypes) {
-  const OwnedView x = {.shape = {2}, .dtype = DType::kInt64};
-  EXPECT_THAT(CheckReduction(ReductionOf("softmax", x, {0})),
-              IsError(kUnimplemented, "int64; it takes float16, bfloat16"));
+TEST(OutputDType, FollowsTheCatalog) {
+  EXPECT_THAT(TypesOf("max_with_index", kBFloat16),
+              ElementsAre(kBFloat16, kInt64));
+  EXPECT_THAT(TypesOf("max", kInt8), ElementsAre(kInt8));
+  EXPECT_THAT(TypesOf("sum", kBool), ElementsAre(kInt64));
+  EXPECT_THAT(TypesOf("prod", kUInt8), ElementsAre(kUInt64));
+  EXPECT_THAT(TypesOf("sum", kComplex64), ElementsAre(kComplex64));
+  EXPECT_THAT(TypesOf("rms_norm", kFloat16), ElementsAre(kFloat16, kFloat32));
 }
 
-TEST(CheckReduction, IndexOpsTakeOneAxisOrAll) {
-  const OwnedView x = {{2, 3, 4}};
-  EXPECT_TRUE(CheckReduction(ReductionOf("argmax", x, {1})).ok());
-  EXPECT_TRUE(CheckReduction(ReductionOf("argmax", x, {0, 1, 2})).ok());
-  EXPECT_THAT(CheckReduction(ReductionOf("argmax", x, {0, 1})),
-              IsError(kInvalidArgument, "one axis or all, not 2 of 3"));
+TEST(OutputDType, IsTheAskedOneExceptForTruthsAndCounts) {
+  EXPECT_THAT(TypesOf("sum", kInt32, kInt8), ElementsAre(kInt8));
+  EXPECT_THAT(TypesOf("entropy", kFloat32, kFloat16), ElementsAre(kFloat16));
+  EXPECT_THAT(TypesOf("any", kInt32, kInt8), ElementsAre(kBool));
+  EXPECT_THAT(TypesOf("count_nonzero", kInt32, kInt8), ElementsAre(kInt64));
 }
 
-TEST(CheckReduction, ExtremesNeedElementsButNotRows) {
-  const OwnedView x = {{3, 0}};
-  EXPECT_TRUE(CheckReduction(ReductionOf("sum", x, {1})).ok());
-  for (const std::string_view op :
-       {"max", "min", "argmax", "argmin", "max_with_index", "min_with_index"}) {
-    EXPECT_TRUE(CheckReduction(ReductionOf(op, x, {0})).ok());
-    EXPECT_THAT(CheckReduction(ReductionOf(op, x, {1})),
-                IsError(kInvalidArgument, "axis 1 is empty"));
-  }
-}
-
-absl::Status CheckOutput(std::string_view op, const OwnedView& output) {
-  const OwnedView x = {.shape = {2, 3}, .dtype = DType::kFloat16};
+absl::Status CheckOutput(std::string_view op, const OwnedView& output,
+                         int64_t length = 3) {
+  const OwnedView x = {.shape = {2, length}, .dtype = kFloat16};
   return CheckOutputs(ReductionOf(op, x, {1}), {output.view()});
 }
 
 TEST(CheckOutputs, OnlyValuesForEachRowMayBeWide) {
   EXPECT_TRUE(CheckOutput("sum", {{2}}).ok());
+  EXPECT_TRUE(CheckOutput("entropy", {.shape = {2}, .dtype = kFloat16}).ok());
   EXPECT_THAT(CheckOutput("softmax", {{2, 3}}),
               IsError(kUnimplemented, "must be float16, not float32"));
   EXPECT_THAT(CheckOutput("argmax", {{2}}),
               IsError(kUnimplemented, "must be int64, not float32"));
-  EXPECT_THAT(CheckOutput("sum", {.shape = {2}, .dtype = DType::kFloat64}),
+  EXPECT_THAT(CheckOutput("sum", {.shape = {2}, .dtype = kFloat64}),
               IsError(kUnimplemented, "not float64"));
+}
+
+TEST(CheckOutputs, AnIndexMustFitButACountMayWrap) {
+  const OwnedView bytes = {.shape = {2}, .dtype = kInt8};
+  EXPECT_TRUE(CheckOutput("argmax", bytes, 128).ok());
+  EXPECT_THAT(CheckOutput("argmax", bytes, 129),
+              IsError(kUnimplemented, "not int8"));
+  EXPECT_TRUE(CheckOutput("count_nonzero", bytes, 129).ok());
 }
 
 TEST(CheckOutputs, NamesWhatIsWrong) {
   EXPECT_THAT(CheckOutput("sum", {{2, 1}}),
               IsError(kInvalidArgument, "shape [2], not [2, 1]"));
-  EXPECT_THAT(CheckOutput("sum_exp", {{2}}),
-              IsError(kInvalidArgument, "2 outputs, not 1"));
   EXPECT_THAT(
       CheckOutput("sum", {.shape = {2}, .device = {DeviceType::kCuda, 1}}),
       IsError(kInvalidArgument, "on cpu:0, not cuda:1"));

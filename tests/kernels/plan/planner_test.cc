@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <numeric>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -25,8 +27,9 @@ Plan PlanSum(OwnedView input, const std::vector<int64_t>& axes,
   static std::array<float, 1000> memory;
   input.data = &memory[500];
   const Reduction reduction = ReductionOf("sum", input, axes);
-  const Shape shape = OutputShape(reduction);
-  const OwnedView output = {{shape.begin(), shape.end()}, {}, memory.data()};
+  const Shape shape = OutputShape(reduction, 0);
+  const OwnedView output = {
+      {shape.begin(), shape.end()}, {}, memory.data(), input.dtype};
   return MakePlan(reduction, {output.view()}, order);
 }
 
@@ -77,12 +80,47 @@ TEST(Planner, GivesScalarsAndEmptyRowsAnAxis) {
   EXPECT_EQ(empty.num_rows, 3);
 }
 
+TEST(Planner, MakesRowsOfTheRealAndImaginaryParts) {
+  const Plan plan = PlanSum({.shape = {4, 5}, .dtype = DType::kComplex64}, {0});
+  EXPECT_EQ(plan.dtype, DType::kFloat32);
+  EXPECT_THAT(AxesOf(plan.reduced()), ElementsAre(Pair(4, 10)));
+  EXPECT_THAT(AxesOf(plan.kept()), ElementsAre(Pair(10, 1)));
+}
+
+TEST(Planner, KeepsAxesThatAWeightSeparatesAndFillsAnAbsentBias) {
+  const OwnedView x = {{2, 3, 4}};
+  const OwnedView weight = {{3, 1}};
+  const Plan plan =
+      MakePlan(ReductionOf("group_norm", x, {1, 2}, false, {&weight}),
+               {x.view()}, ElementOrder::kLogical);
+  EXPECT_THAT(AxesOf(plan.reduced()), ElementsAre(Pair(4, 1), Pair(3, 4)));
+  EXPECT_TRUE(plan.inputs[2].is_absent);
+  EXPECT_TRUE(std::signbit(plan.inputs[2].filler));
+}
+
+TEST(DataTypeOf, LeavesOutOnlyConversionsThatChangeNothing) {
+  using enum DType;
+  const auto read_as = [](std::string_view op, DType given, DType asked) {
+    const OwnedView x = {.shape = {2}, .dtype = given};
+    Reduction reduction = ReductionOf(op, x, {0});
+    reduction.asked_dtype = asked;
+    return DataTypeOf(reduction);
+  };
+  EXPECT_EQ(read_as("sum", kBFloat16, kFloat32), kBFloat16);
+  EXPECT_EQ(read_as("sum", kUInt8, kInt64), kUInt8);
+  EXPECT_EQ(read_as("sum", kFloat32, kFloat64), kFloat64);
+  EXPECT_EQ(read_as("sum", kInt32, kInt8), kInt8);
+  EXPECT_EQ(read_as("softmax", kBFloat16, kFloat32), kFloat32);
+  EXPECT_EQ(read_as("vecdot", kBFloat16, kFloat32), kFloat32);
+  EXPECT_EQ(read_as("any", kFloat32, kFloat32), kBool);
+}
+
 TEST(Indexer, CountsPast32Bits) {
   constexpr int64_t kBig = int64_t{1} << 33;
   const std::array<Axis, 2> axes = {{{kBig, {2, 0}}, {5, {-1, 7}}}};
   const Indexer indexer = {axes.data(), 2};
   EXPECT_EQ(indexer.Offset(4 * kBig - 1, kInput), 2 * (kBig - 1) - 3);
-  EXPECT_EQ(indexer.Offset(4 * kBig - 1, kFirstOutput), 21);
+  EXPECT_EQ(indexer.Offset(4 * kBig - 1, 1), 21);
 }
 
 // A tensor in which each address holds a number of its own.
@@ -96,10 +134,10 @@ OwnedView ViewOf(const test::Tensor& tensor) {
   return {tensor.shape(), tensor.strides(), tensor.View().data};
 }
 
-// The input elements that each output element depends on.
+// The elements of one input that each output element depends on.
 using Sources = std::map<double, std::vector<double>>;
 
-Sources SourcesIn(const Plan& plan) {
+Sources SourcesIn(const Plan& plan, int input) {
   Sources sources;
   for (int64_t row = 0; row < plan.num_rows; ++row) {
     for (int64_t i = 0; i < plan.row_length; ++i) {
@@ -109,7 +147,7 @@ Sources SourcesIn(const Plan& plan) {
                   plan.reduced().Offset(i, operand)];
       };
       sources[at(plan.outputs[0].data, kFirstOutput)].push_back(
-          at(plan.input, kInput));
+          at(plan.inputs[input].data, input));
     }
   }
   return sources;
@@ -122,18 +160,27 @@ TEST(Planner, PairsEachOutputWithItsOwnElements) {
     const test::Tensor input = Numbered(c.shape, c.input);
     const OwnedView input_view = ViewOf(input);
     const bool elementwise = random.OneIn(3);
-    const Reduction reduction = ReductionOf(
-        elementwise ? "softmax" : "sum", input_view, c.axes, random.OneIn(2));
-    const Shape shape = OutputShape(reduction);
+    test::Shape part = c.shape;
+    for (int64_t& size : part) size = random.Pick<int64_t>({1, size, size});
+    part.erase(part.begin(), part.begin() + random.Below(2));
+    const test::Tensor other =
+        Numbered(part, test::DrawLayout(part, 0, random));
+    const OwnedView other_view = ViewOf(other);
+    const Reduction reduction =
+        ReductionOf(elementwise ? "softmax_backward" : "vecdot", input_view,
+                    c.axes, random.OneIn(2), {&other_view});
+    const Shape shape = OutputShape(reduction, 0);
     const test::Tensor output =
         Numbered({shape.begin(), shape.end()}, c.output);
     const ElementOrder order =
         random.Pick({ElementOrder::kLogical, ElementOrder::kMemory});
+    const int number = random.Between(0, 1);
     Sources actual =
-        SourcesIn(MakePlan(reduction, {ViewOf(output).view()}, order));
+        SourcesIn(MakePlan(reduction, {ViewOf(output).view()}, order), number);
 
     const test::Axes row_axes = elementwise ? test::Axes{} : c.axes;
-    const std::vector<double> elements = input.Values(row_axes);
+    const std::vector<double> elements =
+        (number == 0 ? input : other).BroadcastTo(c.shape).Values(row_axes);
     const auto length = static_cast<size_t>(test::RowLength(c.shape, row_axes));
     Sources expected;
     for (size_t i = 0; i < elements.size(); ++i) {

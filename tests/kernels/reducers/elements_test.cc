@@ -55,6 +55,21 @@ TYPED_TEST(SixteenBits, EveryNaNNarrowsToTheCanonicalOne) {
   }
 }
 
+TEST(Convert, TruncatesAndSaturatesAFloatThenWrapsIt) {
+  EXPECT_EQ(Convert<int32_t>(-2.9F), -2);
+  EXPECT_EQ(Convert<int64_t>(kInfinity), INT64_MAX);
+  EXPECT_EQ(Convert<int64_t>(-1e300), INT64_MIN);
+  EXPECT_EQ(Convert<int64_t>(kNaN), 0);
+  EXPECT_EQ(Convert<uint8_t>(300.0), 44);
+}
+
+TEST(Convert, MakesOneOfAnythingTrue) {
+  EXPECT_EQ(Convert<Bool>(0x1p-1074).byte, 1);
+  EXPECT_EQ(Convert<Bool>(int64_t{1} << 32).byte, 1);
+  EXPECT_EQ(Convert<Bool>(-0.0F).byte, 0);
+  EXPECT_EQ(Convert<float>(Bool{200}), 1);
+}
+
 TEST(Narrow, DropsTheSignAndPayloadOfANaN) {
   EXPECT_EQ(std::bit_cast<uint32_t>(Narrow<float>(std::bit_cast<float>(~0U))),
             0x7fc00000);

@@ -54,6 +54,23 @@ TYPED_TEST(ExpLog, ExpIsWithinAboutOneUlpAtAnySize) {
   EXPECT_LT(this->worst_, 1.1);
 }
 
+TYPED_TEST(ExpLog, PlainExpCoversTheWholeRange) {
+  using Limits = std::numeric_limits<TypeParam>;
+  const double limit = -std::log(Limits::min());
+  for (int i = 0; i < kSamples; ++i) {
+    const auto x = static_cast<TypeParam>(limit * this->random_.Signed());
+    this->Measure(Exp(x), std::exp(Real{x}));
+  }
+  EXPECT_LT(this->worst_, 1.1);
+  EXPECT_EQ(Exp(std::log(Limits::denorm_min())), Limits::denorm_min());
+  for (const TypeParam far :
+       {std::log(Limits::max()) + 20, Limits::infinity()}) {
+    EXPECT_EQ(Exp(far), Limits::infinity());
+    EXPECT_EQ(Exp(-2 * far), 0);
+  }
+  EXPECT_TRUE(std::isnan(Exp(Limits::quiet_NaN())));
+}
+
 TYPED_TEST(ExpLog, LogIsWithinAboutTwoUlp) {
   for (int i = 0; i < kSamples; ++i) {
     // From just above 1, where the logarithm is tiny, to 2^40.

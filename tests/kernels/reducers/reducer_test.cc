@@ -12,6 +12,8 @@
 #include "kernels/reducers/elements.h"
 #include "kernels/reducers/extreme.h"
 #include "kernels/reducers/lanes.h"
+#include "kernels/reducers/magnitudes.h"
+#include "kernels/reducers/skip_nan.h"
 #include "kernels/reducers/sum.h"
 
 namespace treefold {
@@ -26,16 +28,28 @@ std::pair<uint32_t, int64_t> Bits(Indexed<float> state) {
   return {Bits(state.value), state.index};
 }
 
+std::pair<uint32_t, uint32_t> Bits(MinMax<float>::State state) {
+  return {Bits(state.least), Bits(state.greatest)};
+}
+
+template <class R>
+typename R::State StateOf(float x, int64_t position) {
+  return MapElementIn(R(), [&](int /*input*/) { return x; }, position);
+}
+
 template <class R>
 using EveryReducer = testing::Test;
-using Reducers = testing::Types<Sum<float>, Max<float>, Min<float>,
-                                ArgMax<float>, ArgMin<float>>;
+using Reducers =
+    testing::Types<Sum<float>, Max<float>, Min<float>, ArgMax<float>,
+                   ArgMin<float>, MinMax<float>, NanMax<float>,
+                   NanArgMin<float>, NanSum<float>, AbsSum<float>,
+                   AbsMax<float>, AbsMin<float>, Dot<float>>;
 TYPED_TEST_SUITE(EveryReducer, Reducers);
 
 TYPED_TEST(EveryReducer, TrailingIdentitiesChangeNothing) {
   using R = TypeParam;
   for (const float x : kValues) {
-    const auto state = R().MapIn(x, 7);
+    const auto state = StateOf<R>(x, 7);
     EXPECT_EQ(Bits(R::Reduce(state, R::Identity())), Bits(state)) << x;
   }
 }
@@ -56,7 +70,8 @@ State ReduceInterleaved(State a, State b) {
 template <class R>
 using OrderFreeReducer = testing::Test;
 using OrderFree =
-    testing::Types<Max<float>, Min<float>, ArgMax<float>, ArgMin<float>>;
+    testing::Types<Max<float>, Min<float>, ArgMax<float>, ArgMin<float>,
+                   MinMax<float>, NanMax<float>, NanMin<float>, AbsMax<float>>;
 TYPED_TEST_SUITE(OrderFreeReducer, OrderFree);
 
 TYPED_TEST(OrderFreeReducer, GivesTheSameBitsInAnyGrouping) {
@@ -64,9 +79,9 @@ TYPED_TEST(OrderFreeReducer, GivesTheSameBitsInAnyGrouping) {
   static_assert(!R::kTraits.needs_tree);
   constexpr size_t kCount = kValues.size();
   for (size_t i = 0; i < kCount * kCount * kCount; ++i) {
-    const auto a = R().MapIn(kValues[i % kCount], 0);
-    const auto b = R().MapIn(kValues[i / kCount % kCount], 1);
-    const auto c = R().MapIn(kValues[i / kCount / kCount], 2);
+    const auto a = StateOf<R>(kValues[i % kCount], 0);
+    const auto b = StateOf<R>(kValues[i / kCount % kCount], 1);
+    const auto c = StateOf<R>(kValues[i / kCount / kCount], 2);
     const auto expected = Bits(R::Reduce(R::Reduce(a, b), c));
     ASSERT_EQ(Bits(R::Reduce(a, R::Reduce(b, c))), expected);
     ASSERT_EQ(Bits(ReduceInterleaved<R>(R::Reduce(a, c), b)), expected);
