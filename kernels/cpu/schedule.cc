@@ -11,6 +11,9 @@
 namespace treefold::cpu {
 namespace {
 
+// Of all tiles together. The rest of a workspace then fits in a mebibyte.
+constexpr int64_t kMaxTileBytes = 640 << 10;
+
 // What an operand needs of the workspace.
 enum class Tile : uint8_t {
   kNone,
@@ -254,7 +257,24 @@ class Scheduler {
                               : 2 * kL1Bytes;
     const int64_t position_bytes =
         schedule_.batch_rows * std::max(footprint_.element_bytes, 4);
-    return std::max<int64_t>(BitFloor(bytes / position_bytes), kSweepLines);
+    const int64_t fitting = std::min(bytes / position_bytes,
+                                     kMaxTileBytes / PositionBytesOfAllTiles());
+    return std::max<int64_t>(BitFloor(fitting), kSweepLines);
+  }
+
+  // At least 1. Beside columns, a coefficient takes a whole vector.
+  int64_t PositionBytesOfAllTiles() const {
+    const int64_t width = by_rows() ? schedule_.batch_rows : StrideFor(0);
+    int64_t bytes = 1;
+    for (int operand = 0; operand < kMaxOperands; ++operand) {
+      if (tiles_[operand] == Tile::kNone) continue;
+      const bool is_coefficient =
+          operand >= reads_.data && operand < kFirstOutput;
+      const int64_t least = is_coefficient && !by_rows() ? kMaxLanes : 1;
+      bytes += std::max(width, least) *
+               Info(WantedType(plan_, footprint_, operand)).bytes;
+    }
+    return bytes;
   }
 
   Cuts ChooseFoldCuts() const {
