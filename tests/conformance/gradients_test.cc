@@ -79,9 +79,7 @@ class Gradient : public testing::TestWithParam<Format> {
 };
 
 INSTANTIATE_TEST_SUITE_P(, Gradient, testing::Values(kFloat32, kFloat64),
-                         [](const auto& test) {
-                           return std::string(test.param.name);
-                         });
+                         testing::PrintToStringParamName());
 
 TEST_P(Gradient, OfSoftmaxAndLogSoftmax) {
   const Tensor g = Draw(kShape);

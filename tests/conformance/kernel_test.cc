@@ -35,8 +35,9 @@ int RarityOf(const Registered& kernel) {
   const bool is_common = format == kFloat32 || format == kBFloat16;
   const bool is_converted =
       format == kUInt16 || format == kUInt32 || format == kInt16;
-  return (leads ? 2 : 8) * (repeats_a_reducer ? 4 : 1) * (is_common ? 1 : 2) *
-         (is_converted ? 2 : 1);
+  // The emulator takes longer over a case than all the CPU targets together.
+  return (OnCpu() ? 1 : 2) * (leads ? 1 : 4) * (repeats_a_reducer ? 4 : 1) *
+         (is_common ? 1 : 2) * (is_converted ? 2 : 1);
 }
 
 int RarityOfSize(int64_t elements) {

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdint>
 #include <numeric>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -42,9 +41,7 @@ void KnownAnswers::ExpectOutputs(std::string_view op, const Numbers& row,
 namespace {
 
 INSTANTIATE_TEST_SUITE_P(, KnownAnswers, testing::ValuesIn(kFloatFormats),
-                         [](const auto& test) {
-                           return std::string(test.param.name);
-                         });
+                         testing::PrintToStringParamName());
 
 TEST_P(KnownAnswers, NeighboursAreAddedFirst) {
   // Half a unit in the last place of `big`: one is lost, and two are not.

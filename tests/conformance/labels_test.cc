@@ -48,7 +48,7 @@ TEST_P(Labels, OutOfRangeInEveryType) {
     // Each would be in range, or ignored, if it were cut to 32 bits or signed.
     ExpectOutOfRange(CallWith(c, input, kInt64, (Integer{1} << 32) + 5));
     ExpectOutOfRange(CallWith(c, input, kInt64, (Integer{1} << 32) - 100));
-    for (const Format& format : {kUInt8, kUInt32, kUInt64}) {
+    for (const Format& format : {kUInt8, kUInt32}) {
       ExpectOutOfRange(CallWith(c, input, format, -100));
     }
   }

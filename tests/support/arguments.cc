@@ -46,7 +46,7 @@ std::vector<T> ReadOther(const Call& call, size_t number,
   const Tensor& tensor = *call.others[number];
   const Format& format = wanted.role == Role::kData ? call.format()
                          : wanted.role == Role::kLabels
-                             ? tensor.format()
+                             ? kInt64
                              : call.format().accumulator();
   return Numbers<T>(
       tensor.BroadcastTo(shape).Read(for_each_element ? call.axes : Axes{}),

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <ostream>
 #include <span>
 #include <string_view>
 
@@ -97,6 +98,10 @@ inline constexpr auto kRealFormats = std::span(kFormats).first<13>();
 // Both abort if there is none.
 const Format& FindFormat(std::string_view name);
 const Format& FindFormat(DLDataType type);
+
+inline void PrintTo(const Format& format, std::ostream* stream) {
+  *stream << format.name;
+}
 
 // For exponents of normal doubles. Much quicker than std::ldexp.
 inline double PowerOfTwo(int exponent) {

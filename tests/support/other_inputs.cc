@@ -110,8 +110,9 @@ class Drawer {
     Tensor tensor(format, shape, OwnLayout(format, shape));
     // One unusual number hides a whole row, so there must be others.
     const bool unusual =
+        &pattern_ == &kMixed && tensor.size() > 8 &&
         shape == RowShape(whole_, call_.axes, call_.keepdims) &&
-        tensor.size() > 8 && random_.OneIn(4);
+        random_.OneIn(2);
     Fill(tensor, unusual ? Axes{} : AllAxes(shape),
          unusual ? kMixed : kOrdinary, random_);
     return tensor;
