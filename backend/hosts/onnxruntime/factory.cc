@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "backend/api/treefold.h"
 #include "backend/hosts/onnxruntime/host.h"
@@ -9,6 +10,10 @@
 
 namespace treefold::ort {
 namespace {
+
+struct Factory : OrtEpFactory {
+  bool can_fuse;
+};
 
 void OfferCpu(OrtEpFactory& factory,
               std::span<const OrtHardwareDevice* const> devices,
@@ -30,7 +35,7 @@ OrtStatus* None(T** out) {
   return nullptr;
 }
 
-OrtEpFactory MakeFactory() {
+OrtEpFactory FactoryFunctions() {
   return {
       .ort_version_supported = ORT_API_VERSION,
       .GetName = [](auto*) noexcept { return kProviderName; },
@@ -45,10 +50,12 @@ OrtEpFactory MakeFactory() {
             });
           },
       .CreateEp =
-          [](auto*, auto*, auto*, size_t, const OrtSessionOptions* options,
-             auto*, OrtEp** provider) noexcept {
+          [](OrtEpFactory* self, auto*, auto*, size_t,
+             const OrtSessionOptions* options, auto*,
+             OrtEp** provider) noexcept {
             return Guarded([&] {
-              *provider = new Provider(Ort::ConstSessionOptions(options));
+              *provider = new Provider(Ort::ConstSessionOptions(options),
+                                       static_cast<Factory*>(self)->can_fuse);
             });
           },
       .ReleaseEp =
@@ -93,13 +100,17 @@ TREEFOLD_API OrtStatus* CreateEpFactories(const char* /*registered_name*/,
   Ort::InitApi(api);
   return treefold::ort::Guarded([&] {
     if (max_factories == 0) treefold::ort::Refuse("no room for a factory");
-    factories[0] = new OrtEpFactory(treefold::ort::MakeFactory());
+    // 1.24 gives the fused nodes of different subgraphs the same name.
+    const bool can_fuse =
+        !std::string_view(host->GetVersionString()).starts_with("1.24.");
+    factories[0] =
+        new treefold::ort::Factory{treefold::ort::FactoryFunctions(), can_fuse};
     *num_factories = 1;
   });
 }
 
 TREEFOLD_API OrtStatus* ReleaseEpFactory(OrtEpFactory* factory) {
-  delete factory;
+  delete static_cast<treefold::ort::Factory*>(factory);
   return nullptr;
 }
 

@@ -87,8 +87,10 @@ std::string NameOf(Value value) { return value ? value.GetName() : ""; }
 
 }  // namespace
 
-Provider::Provider(Ort::ConstSessionOptions options)
-    : OrtEp{}, fuse_(ReadFuseOption(options)), registry_(MakeRegistry()) {
+Provider::Provider(Ort::ConstSessionOptions options, bool can_fuse)
+    : OrtEp{},
+      fuse_(ReadFuseOption(options) && can_fuse),
+      registry_(MakeRegistry()) {
   ort_version_supported = ORT_API_VERSION;
   GetName = [](const OrtEp*) noexcept { return kProviderName; };
   GetKernelRegistry = [](OrtEp* self, const OrtKernelRegistry** out) noexcept {

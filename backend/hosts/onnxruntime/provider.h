@@ -15,7 +15,7 @@ namespace treefold::ort {
 // registry. A pattern has to be what the host calls compiled.
 class Provider : public OrtEp {
  public:
-  explicit Provider(Ort::ConstSessionOptions options);
+  Provider(Ort::ConstSessionOptions options, bool can_fuse);
 
  private:
   // A NormPattern, by the names of its values. An absent one's is empty.

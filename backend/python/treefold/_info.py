@@ -7,7 +7,7 @@ from pathlib import Path
 
 import treefold
 
-_HOSTS = ["torch"]
+_HOSTS = ["torch", "onnxruntime", "jax"]
 
 
 def _version(package: str) -> str:

@@ -8,7 +8,7 @@
 import threading
 from pathlib import Path
 
-_NEEDS = "treefold.onnxruntime needs onnxruntime 1.24 or later"
+_NEEDS = "treefold.onnxruntime needs onnxruntime 1.25 or later"
 
 try:
     import onnxruntime
@@ -17,19 +17,20 @@ except ModuleNotFoundError as error:
         f"{_NEEDS}: pip install 'treefold[onnxruntime]'", name=error.name
     ) from error
 
-if tuple(map(int, onnxruntime.__version__.split(".")[:2])) < (1, 24):
+if tuple(map(int, onnxruntime.__version__.split(".")[:2])) < (1, 25):
     raise ImportError(f"{_NEEDS}, and found {onnxruntime.__version__}")
 
 __all__ = ["PROVIDER", "enable", "library_path", "providers"]
 
 PROVIDER = "TreefoldExecutionProvider"
 
+_STOCK = "CPUExecutionProvider"
 _FUSE_ENTRY = f"ep.{PROVIDER.lower()}.fuse"  # Where the host keeps the provider's option.
 _lock = threading.Lock()
 
 
 def enable(options: onnxruntime.SessionOptions, *, fuse: bool = True) -> None:
-    """Adds treefold to `options`. Pass the session no `providers`, which would replace it.
+    """Adds treefold to `options`, after any other provider. Pass the session no `providers`.
 
     With `fuse`, a normalization that is spread over several nodes is served as one. ONNX Runtime
     cannot save a model after that, so `fuse` is off if `options.optimized_model_filepath` is set.
@@ -40,7 +41,10 @@ def enable(options: onnxruntime.SessionOptions, *, fuse: bool = True) -> None:
     try:
         options.get_session_config_entry(_FUSE_ENTRY)
     except RuntimeError:  # Not enabled yet. A session refuses a provider that is listed twice.
-        options.add_provider_for_devices(_devices(), {})
+        _register()
+        # Unless it is listed, the host warns that the stock provider has nodes.
+        for provider in [PROVIDER] if options.has_providers() else [PROVIDER, _STOCK]:
+            options.add_provider_for_devices(_devices(provider)[:1], {})
     options.add_session_config_entry(_FUSE_ENTRY, "1" if fuse else "0")
 
 
@@ -49,8 +53,8 @@ def providers(*, fuse: bool = True) -> list[str | tuple[str, dict[str, str]]]:
 
     Pass `fuse=False` for a session that saves its optimized model; see `enable`.
     """
-    _devices()
-    return [(PROVIDER, {"fuse": "1" if fuse else "0"}), "CPUExecutionProvider"]
+    _register()
+    return [(PROVIDER, {"fuse": "1" if fuse else "0"}), _STOCK]
 
 
 def library_path() -> str:
@@ -58,13 +62,11 @@ def library_path() -> str:
     return str(Path(__file__).with_name("libtreefold_onnxruntime.so"))
 
 
-def _devices() -> list[onnxruntime.OrtEpDevice]:
-    """Registers the library, unless the process has it."""
+def _devices(provider: str) -> list[onnxruntime.OrtEpDevice]:
+    return [device for device in onnxruntime.get_ep_devices() if device.ep_name == provider]
 
-    def ours() -> list[onnxruntime.OrtEpDevice]:
-        return [device for device in onnxruntime.get_ep_devices() if device.ep_name == PROVIDER]
 
+def _register() -> None:
     with _lock:
-        if not ours():
+        if not _devices(PROVIDER):
             onnxruntime.register_execution_provider_library(PROVIDER, library_path())
-        return ours()

@@ -44,6 +44,20 @@ def test_options_may_be_enabled_twice_and_shared(graph, model):
     assert treefold.stats()["served"] == {"sum": 2}
 
 
+def test_a_mixed_graph_loads_without_a_warning(graph, capfd):
+    options = onnxruntime.SessionOptions()
+    treefold.onnxruntime.enable(options)
+    onnxruntime.InferenceSession(graph.model(graph.Softmax(graph.Abs(graph.input(X)))), options)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_bad_option_is_named(model):
+    treefold.onnxruntime.providers()
+    providers = [(treefold.onnxruntime.PROVIDER, {"fuse": "yes"})]
+    with pytest.raises(Exception, match="fuse must be 0 or 1, not yes"):
+        onnxruntime.InferenceSession(model, providers=providers, enable_fallback=False)
+
+
 def test_other_sessions_stay_stock(graph, model):
     session(model)
     treefold.reset_stats()
@@ -136,9 +150,9 @@ def test_options_of_another_type():
     ("host", "ending"),
     [
         ("None", ": pip install 'treefold[onnxruntime]'"),
-        ("types.SimpleNamespace(__version__='1.23.2')", ", and found 1.23.2"),
+        ("types.SimpleNamespace(__version__='1.24.4')", ", and found 1.24.4"),
     ],
 )
 def test_a_host_that_is_missing_or_old(host, ending):
     program = f"import sys, types; sys.modules['onnxruntime'] = {host}; import treefold.onnxruntime"
-    assert run_python(program).stderr.endswith(f"needs onnxruntime 1.24 or later{ending}\n")
+    assert run_python(program).stderr.endswith(f"needs onnxruntime 1.25 or later{ending}\n")
