@@ -58,7 +58,7 @@ absl::StatusOr<Extent> ExtentOf(const TensorView& tensor) {
 }
 
 bool MayOverlapItself(const TensorView& tensor) {
-  if (tensor.empty()) return false;
+  if (tensor.strides == nullptr || tensor.empty()) return false;
   absl::InlinedVector<std::pair<int64_t, int64_t>, 8> strides_and_sizes;
   for (int axis = 0; axis < tensor.rank(); ++axis) {
     if (tensor.shape[axis] == 1) continue;

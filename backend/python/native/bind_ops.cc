@@ -5,14 +5,15 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
 #include "backend/api/treefold.h"
 #include "backend/python/native/bindings.h"
 #include "backend/python/native/call.h"
-#include "backend/python/native/errors.h"
 #include "backend/python/native/numpy_arrays.h"
 #include "backend/python/native/op.h"
 #include "backend/python/native/tensor.h"
@@ -26,15 +27,29 @@ namespace nb = nanobind;
 constexpr size_t kMaxArrays = 3;
 constexpr size_t kMaxResults = 2;
 
-// Null if the library does not take the dtypes as they are.
+// The arguments of an Entry in _types.py, by position.
+enum Argument : uint8_t {
+  kX,
+  kAxis,
+  kDType,
+  kKeepdims,
+  kParameter,
+  kOut,
+  kOthers
+};
+
+struct Entry {
+  Op op;
+  nb::callable general;
+};
+
+// Null if the library refuses the call.
 nb::object NewResults(const Call& call, int32_t count) {
   std::array<treefold_output_spec, kMaxResults> specs;
   std::array<DLTensor, kMaxResults> views;
   std::array<nb::object, kMaxResults> arrays;
   for (int32_t i = 0; i < count; ++i) {
-    const treefold_status status = call.InferOutput(i, specs.at(i));
-    if (status == TREEFOLD_UNSUPPORTED) return {};
-    Check(status);
+    if (call.InferOutput(i, specs.at(i)) != TREEFOLD_OK) return {};
     arrays[i] = NewArray(specs[i], views[i]);
   }
   call.Run({views.data(), static_cast<size_t>(count)}, nullptr);
@@ -44,41 +59,51 @@ nb::object NewResults(const Call& call, int32_t count) {
 }
 
 // Null unless the inputs are plain NumPy arrays that need no conversion.
-nb::object CallOnArrays(const Op& op, const nb::tuple& arrays, nb::handle dtype,
-                        Options options) {
+nb::object CallOnArrays(const Op& op, std::span<PyObject* const> arguments) {
   std::array<Tensor, kMaxArrays> tensors;
   std::array<const Tensor*, kMaxArrays> inputs = {};
-  const size_t count = arrays.size();
+  const size_t count = 1 + arguments.size() - kOthers;
   for (size_t i = 0; i < count; ++i) {
-    const nb::handle array = NB_TUPLE_GET_ITEM(arrays.ptr(), i);
+    const nb::handle array = arguments[i == 0 ? size_t{kX} : kOthers + i - 1];
     if (i > 0 && array.is_none()) continue;
     if (!ViewArray(array, tensors.at(i))) return {};
     inputs[i] = &tensors[i];
   }
-  if (!dtype.is_none()) {
-    const std::optional<DLDataType> asked = ReadDType(dtype);
-    if (!asked.has_value()) return {};
-    options.dtype = *asked;
-  }
-  return NewResults(Call(op, {inputs.data(), count}, options),
-                    op.num_results());
+  const std::optional<DLDataType> dtype = arguments[kDType] == Py_None
+                                              ? DLDataType{}
+                                              : ReadDType(arguments[kDType]);
+  if (!dtype.has_value()) return {};
+  const bool keepdims =
+      static_cast<bool>(nb::bool_(nb::handle(arguments[kKeepdims])));
+  const Call call(op, {inputs.data(), count},
+                  {arguments[kAxis], *dtype, keepdims, arguments[kParameter]});
+  return NewResults(call, op.num_results());
 }
 
-nb::object Entry(const Op& op, nb::callable general) {
-  const auto entry =
-      [op, general = std::move(general), python_op = nb::cast(op)](
-          const nb::tuple& inputs, nb::handle axis, nb::handle dtype,
-          nb::handle keep, nb::handle parameter, nb::handle out) -> nb::object {
-    const bool keepdims = static_cast<bool>(nb::bool_(keep));
-    if (out.is_none()) {
+// Called by Python itself: nanobind's dispatch would be a tenth of a tiny call.
+PyObject* Enter(PyObject* self, PyObject* const* arguments, Py_ssize_t count) {
+  const Entry& entry = *nb::inst_ptr<Entry>(self);
+  if (count >= kOthers && arguments[kOut] == Py_None) {
+    try {
       nb::object results =
-          CallOnArrays(op, inputs, dtype, {axis, {}, keepdims, parameter});
-      if (results.is_valid()) return results;
+          CallOnArrays(entry.op, {arguments, static_cast<size_t>(count)});
+      if (results.is_valid()) return results.release().ptr();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // Nothing was written, and the general way raises the same error.
     }
-    return general(python_op, inputs, axis, dtype, keepdims, parameter, out);
-  };
-  const auto any = nb::arg().none();
-  return nb::cpp_function(entry, any, any, any, any, any, any);
+  }
+  return PyObject_Vectorcall(entry.general.ptr(), arguments, count, nullptr);
+}
+
+nb::object MakeEntry(const Op& op, nb::callable general) {
+  static PyMethodDef method = {
+      "entry",
+      reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Enter)),
+      METH_FASTCALL};
+  const nb::object self = nb::cast(Entry{op, std::move(general)});
+  PyObject* const function = PyCFunction_New(&method, self.ptr());
+  if (function == nullptr) throw nb::python_error();
+  return nb::steal(function);
 }
 
 }  // namespace
@@ -95,7 +120,8 @@ void BindOps(nb::module_& module) {
                    [](const Op& op) { return op.info.num_outputs; })
       .def_prop_ro("num_results", &Op::num_results)
       .def_ro("pairs_vectors", &Op::pairs_vectors);
-  module.def("entry", Entry);
+  const nb::class_<Entry> entry(module, "_Entry");
+  module.def("entry", MakeEntry);
 }
 
 }  // namespace treefold::python

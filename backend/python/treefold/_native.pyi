@@ -33,7 +33,7 @@ class Op:
     def pairs_vectors(self) -> bool: ...
 
 def entry(op: Op, general: Callable[..., Array], /) -> Entry:
-    """It serves plain NumPy calls itself, and passes the rest to general(op, *arguments)."""
+    """It serves plain NumPy calls itself, and passes the rest, and failures, to `general`."""
 
 class Tensor:
     """A view of an array's memory, which keeps it alive."""

@@ -1,5 +1,4 @@
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 # Of the input's own library, which a type checker may not have installed.
 Array: TypeAlias = Any
@@ -9,5 +8,18 @@ Axes: TypeAlias = int | tuple[int, ...] | None
 Pair: TypeAlias = tuple[Array, Array]
 Shape: TypeAlias = tuple[int, ...]
 
-# An op as a function of (inputs, axis, dtype, keepdims, parameter, out).
-Entry: TypeAlias = Callable[[tuple[Array, ...], Axes, DType, bool, float | None, Array], Array]
+
+class Entry(Protocol):
+    """An op as a function."""
+
+    def __call__(
+        self,
+        x: Array,
+        axis: Axes,
+        dtype: DType,
+        keepdims: bool,
+        parameter: float | None,
+        out: Array,
+        /,
+        *other_inputs: Array,
+    ) -> Array: ...

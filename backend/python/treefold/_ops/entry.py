@@ -16,25 +16,25 @@ Adapter = Callable[[Library, Request, Arrays], tuple[Request, Arrays]]
 def _call(
     adapt: Adapter | None,
     op: Op,
-    inputs: Arrays,
+    x: Array,
     axis: Axes,
     dtype: DType,
-    keepdims: bool,
+    keepdims: object,
     parameter: float | None,
     out: Array,
+    *others: Array,
 ) -> Array:
     """Serves every call that the extension does not serve by itself."""
     count = op.num_results
     outs = None if out is None else (out,) if count == 1 else out
     if outs is not None and not (isinstance(outs, tuple) and len(outs) == count):
         raise TypeError(f"out must be a tuple of {count} arrays for {op.name}")
-    x = inputs[0]
     library = library_of(x)
     arrays = [library.as_array(x)]
     with library.scope(x):
-        arrays += [None if other is None else adopt(other, library, x) for other in inputs[1:]]
+        arrays += [None if other is None else adopt(other, library, x) for other in others]
         dtype = None if dtype is None else library.asked_dtype(dtype, x)
-        request = Request(op, axis, dtype, keepdims, parameter)
+        request = Request(op, axis, dtype, bool(keepdims), parameter)
         adapted = (request, arrays) if adapt is None else adapt(library, request, arrays)
         if outs is not None:
             library.call(*adapted, [library.as_out(array) for array in outs])
@@ -46,4 +46,4 @@ def _call(
 
 
 def entry(op: Op, adapt: Adapter | None = None) -> Entry:
-    return _native.entry(op, functools.partial(_call, adapt))
+    return _native.entry(op, functools.partial(_call, adapt, op))

@@ -19,7 +19,7 @@ def max(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = 
     >>> treefold.max([[1.0, 4.0], [3.0, 2.0]], axis=1)
     array([4., 3.])
     """
-    return _max((x,), axis, None, keepdims, None, out)
+    return _max(x, axis, None, keepdims, None, out)
 
 
 def min(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
@@ -28,7 +28,7 @@ def min(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = 
     >>> treefold.min([[1.0, 4.0], [3.0, 2.0]], axis=1)
     array([1., 2.])
     """
-    return _min((x,), axis, None, keepdims, None, out)
+    return _min(x, axis, None, keepdims, None, out)
 
 
 def minmax(
@@ -39,7 +39,7 @@ def minmax(
     >>> treefold.minmax([2.0, 1.0, 3.0])
     (np.float64(1.0), np.float64(3.0))
     """
-    result: Pair = _minmax((x,), axis, None, keepdims, None, out)
+    result: Pair = _minmax(x, axis, None, keepdims, None, out)
     return result
 
 
@@ -53,7 +53,7 @@ def argmax(
     >>> treefold.argmax([1.0, 3.0, 3.0])
     np.int64(1)
     """
-    return _argmax((x,), axis, None, keepdims, None, out)
+    return _argmax(x, axis, None, keepdims, None, out)
 
 
 def argmin(
@@ -66,7 +66,7 @@ def argmin(
     >>> treefold.argmin([3.0, 1.0, 1.0])
     np.int64(1)
     """
-    return _argmin((x,), axis, None, keepdims, None, out)
+    return _argmin(x, axis, None, keepdims, None, out)
 
 
 def max_with_index(
@@ -77,7 +77,7 @@ def max_with_index(
     >>> treefold.max_with_index([1.0, 3.0, 2.0])
     (np.float64(3.0), np.int64(1))
     """
-    result: Pair = _max_with_index((x,), axis, None, keepdims, None, out)
+    result: Pair = _max_with_index(x, axis, None, keepdims, None, out)
     return result
 
 
@@ -89,5 +89,5 @@ def min_with_index(
     >>> treefold.min_with_index([3.0, 1.0, 2.0])
     (np.float64(1.0), np.int64(1))
     """
-    result: Pair = _min_with_index((x,), axis, None, keepdims, None, out)
+    result: Pair = _min_with_index(x, axis, None, keepdims, None, out)
     return result

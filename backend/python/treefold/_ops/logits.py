@@ -33,7 +33,7 @@ def sum_exp(
     >>> treefold.sum_exp([1000.0, 1000.0])
     (np.float64(1000.0), np.float64(2.0))
     """
-    result: Pair = _sum_exp((x,), axis, dtype, keepdims, None, out)
+    result: Pair = _sum_exp(x, axis, dtype, keepdims, None, out)
     return result
 
 
@@ -51,7 +51,7 @@ def logsumexp(
     >>> treefold.logsumexp([1000.0, float("-inf")])
     np.float64(1000.0)
     """
-    return _logsumexp((x,), axis, dtype, keepdims, None, out)
+    return _logsumexp(x, axis, dtype, keepdims, None, out)
 
 
 def softmax(x: Array, /, *, axis: Axes = None, dtype: DType = None, out: Array = None) -> Array:
@@ -60,7 +60,7 @@ def softmax(x: Array, /, *, axis: Axes = None, dtype: DType = None, out: Array =
     >>> treefold.softmax([[0.0, 0.0], [5.0, float("-inf")]], axis=-1).tolist()
     [[0.5, 0.5], [1.0, 0.0]]
     """
-    return _softmax((x,), axis, dtype, False, None, out)
+    return _softmax(x, axis, dtype, False, None, out)
 
 
 def log_softmax(x: Array, /, *, axis: Axes = None, dtype: DType = None, out: Array = None) -> Array:
@@ -69,7 +69,7 @@ def log_softmax(x: Array, /, *, axis: Axes = None, dtype: DType = None, out: Arr
     >>> treefold.log_softmax([5.0, float("-inf")]).tolist()
     [0.0, -inf]
     """
-    return _log_softmax((x,), axis, dtype, False, None, out)
+    return _log_softmax(x, axis, dtype, False, None, out)
 
 
 def entropy(
@@ -88,7 +88,7 @@ def entropy(
     >>> treefold.entropy([7.0, 7.0, float("-inf")])
     np.float64(0.6931471805599453)
     """
-    return _entropy((logits,), axis, dtype, keepdims, None, out)
+    return _entropy(logits, axis, dtype, keepdims, None, out)
 
 
 def cross_entropy(
@@ -111,7 +111,7 @@ def cross_entropy(
     """
     if reduction not in ("none", "sum", "mean"):
         raise ValueError(f'reduction must be "none", "sum" or "mean", not {reduction!r}')
-    losses = _cross_entropy((logits, labels), axis, None, False, index(ignore_index), None)
+    losses = _cross_entropy(logits, axis, None, False, index(ignore_index), None, labels)
     if reduction == "none":
         return losses
     return sum(losses) if reduction == "sum" else _mean_loss(losses, labels, ignore_index)

@@ -26,7 +26,7 @@ def nansum(
     >>> treefold.nansum([1.0, float("nan"), 2.0])
     np.float64(3.0)
     """
-    return _nansum((x,), axis, dtype, keepdims, None, out)
+    return _nansum(x, axis, dtype, keepdims, None, out)
 
 
 def nanmean(
@@ -43,7 +43,7 @@ def nanmean(
     >>> treefold.nanmean([1.0, float("nan"), 2.0])
     np.float64(1.5)
     """
-    return _nanmean((x,), axis, dtype, keepdims, None, out)
+    return _nanmean(x, axis, dtype, keepdims, None, out)
 
 
 def nanmax(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
@@ -52,7 +52,7 @@ def nanmax(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array
     >>> treefold.nanmax([1.0, float("nan"), 2.0])
     np.float64(2.0)
     """
-    return _nanmax((x,), axis, None, keepdims, None, out)
+    return _nanmax(x, axis, None, keepdims, None, out)
 
 
 def nanmin(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
@@ -61,7 +61,7 @@ def nanmin(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array
     >>> treefold.nanmin([1.0, float("nan"), 2.0])
     np.float64(1.0)
     """
-    return _nanmin((x,), axis, None, keepdims, None, out)
+    return _nanmin(x, axis, None, keepdims, None, out)
 
 
 def nanargmax(
@@ -72,7 +72,7 @@ def nanargmax(
     >>> treefold.nanargmax([1.0, float("nan"), 2.0])
     np.int64(2)
     """
-    return _nanargmax((x,), axis, None, keepdims, None, out)
+    return _nanargmax(x, axis, None, keepdims, None, out)
 
 
 def nanargmin(
@@ -83,4 +83,4 @@ def nanargmin(
     >>> treefold.nanargmin([float("nan"), 1.0, 2.0])
     np.int64(1)
     """
-    return _nanargmin((x,), axis, None, keepdims, None, out)
+    return _nanargmin(x, axis, None, keepdims, None, out)

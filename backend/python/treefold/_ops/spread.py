@@ -31,7 +31,7 @@ def var(
     >>> treefold.var([1e9 + 1, 1e9 + 3], correction=1)
     np.float64(2.0)
     """
-    return _var((x,), axis, dtype, keepdims, correction, out)
+    return _var(x, axis, dtype, keepdims, correction, out)
 
 
 def std(
@@ -49,7 +49,7 @@ def std(
     >>> treefold.std([-1e300, 1e300])
     np.float64(1e+300)
     """
-    return _std((x,), axis, dtype, keepdims, correction, out)
+    return _std(x, axis, dtype, keepdims, correction, out)
 
 
 def var_mean(
@@ -67,7 +67,7 @@ def var_mean(
     >>> treefold.var_mean([1.0, 3.0])
     (np.float64(1.0), np.float64(2.0))
     """
-    result: Pair = _var_mean((x,), axis, dtype, keepdims, correction, out)
+    result: Pair = _var_mean(x, axis, dtype, keepdims, correction, out)
     return result
 
 
@@ -91,4 +91,4 @@ def vector_norm(
     """
     if ord not in _ORDERS:
         raise ValueError(f"ord must be one of {_ORDERS}, not {ord!r}")
-    return _vector_norm((x,), axis, dtype, keepdims, ord, out)
+    return _vector_norm(x, axis, dtype, keepdims, ord, out)

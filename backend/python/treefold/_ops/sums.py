@@ -35,7 +35,7 @@ def sum(
     >>> treefold.sum([[1.0, 2.0], [3.0, 4.0]], axis=0)
     array([4., 6.])
     """
-    return _sum((x,), axis, dtype, keepdims, None, out)
+    return _sum(x, axis, dtype, keepdims, None, out)
 
 
 def mean(
@@ -52,7 +52,7 @@ def mean(
     >>> treefold.mean([1e308, 1e308])
     np.float64(1e+308)
     """
-    return _mean((x,), axis, dtype, keepdims, None, out)
+    return _mean(x, axis, dtype, keepdims, None, out)
 
 
 def prod(
@@ -69,7 +69,7 @@ def prod(
     >>> treefold.prod([2.0**1000, 2.0**1000, 2.0**-999, 2.0**-999])
     np.float64(4.0)
     """
-    return _prod((x,), axis, dtype, keepdims, None, out)
+    return _prod(x, axis, dtype, keepdims, None, out)
 
 
 def vecdot(
@@ -92,4 +92,4 @@ def vecdot(
     """
     if x2 is None:
         raise TypeError("x2 of vecdot must be an array, not None")
-    return _vecdot((x1, x2), axis, dtype, keepdims, None, out)
+    return _vecdot(x1, axis, dtype, keepdims, None, out, x2)

@@ -15,7 +15,7 @@ def any(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = 
     >>> treefold.any([[0, 0], [0, 7]], axis=1)
     array([False,  True])
     """
-    return _any((x,), axis, None, keepdims, None, out)
+    return _any(x, axis, None, keepdims, None, out)
 
 
 def all(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
@@ -24,7 +24,7 @@ def all(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = 
     >>> treefold.all([[1, 0], [1, 7]], axis=1)
     array([False,  True])
     """
-    return _all((x,), axis, None, keepdims, None, out)
+    return _all(x, axis, None, keepdims, None, out)
 
 
 def count_nonzero(
@@ -35,4 +35,4 @@ def count_nonzero(
     >>> treefold.count_nonzero([0.0, -0.0, 2.5, float("nan")])
     np.int64(2)
     """
-    return _count_nonzero((x,), axis, None, keepdims, None, out)
+    return _count_nonzero(x, axis, None, keepdims, None, out)

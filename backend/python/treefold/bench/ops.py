@@ -9,6 +9,8 @@ FLOATS = ("float32", "bfloat16", "float16", "float64")
 NUMBERS = (*FLOATS, "int32")
 DTYPES = (*NUMBERS, "bool")
 
+_ACCUMULATOR = "torch.promote_types(x.dtype, torch.float)"
+
 
 @dataclasses.dataclass(frozen=True)
 class Op:
@@ -189,7 +191,7 @@ REDUCTIONS = {
         takes_logits=True,
     ),
     "entropy": Op(
-        torch="-((logs := x.log_softmax({axis})).exp() * logs).nansum({axis})",
+        torch=f"-((logs := x.log_softmax({{axis}}, {_ACCUMULATOR})).exp() * logs).nansum({{axis}})",
         numpy="recipes.entropy(x, {axis})",
         jax="-jnp.nansum((logs := jax.nn.log_softmax(x, {axis})) * jnp.exp(logs), {axis})",
         one_axis=True,

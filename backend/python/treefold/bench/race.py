@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from treefold.bench import spot_check
 from treefold.bench.cases import Case
 from treefold.bench.devices import DEVICES
+from treefold.bench.measures import PEERS
 from treefold.bench.record import Record, Result
 from treefold.bench.remote import ContenderError, Remote
 
@@ -68,6 +69,9 @@ class Race:
                 samples[name] = remote.call("prepare", result.case)
                 if self._limit not in samples:
                     raise ContenderError("no reference to check it against")
+                # Some peers keep a 16-bit total, which can be off by any amount.
+                if name in PEERS and result.case.input.dtype.endswith("float16"):
+                    continue
                 for sample in samples[name]:
                     if problem := spot_check.disagreement(
                         result.case, sample, *samples[self._limit]

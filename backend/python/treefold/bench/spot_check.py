@@ -1,7 +1,6 @@
 """Shows that contenders compute the same thing, from a sample of each result.
 
-It catches a wrong op, axis or input. It is no test of accuracy: a peer that
-rounds carelessly still races.
+It catches a wrong op, axis or input. It is no test of accuracy.
 """
 
 import itertools
