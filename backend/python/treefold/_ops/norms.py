@@ -31,7 +31,7 @@ def layer_norm(
     >>> treefold.layer_norm([1e200, -1e200], bias=10).round(6)
     array([11.,  9.])
     """
-    return _layer_norm(x, axis, None, True, eps, None, weight, bias)
+    return _layer_norm(x, axis, None, True, float(eps), None, weight, bias)
 
 
 def rms_norm(x: Array, /, weight: Array = None, *, axis: Axes = -1, eps: float = 1e-5) -> Array:
@@ -42,4 +42,4 @@ def rms_norm(x: Array, /, weight: Array = None, *, axis: Axes = -1, eps: float =
     >>> treefold.rms_norm([2.0, -2.0], [1, 3], eps=0)
     array([ 1., -3.])
     """
-    return _rms_norm(x, axis, None, True, eps, None, weight)
+    return _rms_norm(x, axis, None, True, float(eps), None, weight)
