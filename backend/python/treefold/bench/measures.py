@@ -97,14 +97,14 @@ def _inside(host: str) -> Measure:
 DIRECT = Measure("direct vs fastest peer", functools.partial(speedup, "treefold", PEERS))
 IN_TORCH, IN_ONNXRUNTIME, IN_JAX = map(_inside, ("torch", "onnxruntime", "jax"))
 _COMPILED = Measure("in torch vs torch.compile", _in_torch("torch-compile"))
-RATIOS = (DIRECT, IN_TORCH, IN_ONNXRUNTIME, IN_JAX)
+_RATIOS = (DIRECT, IN_TORCH, IN_ONNXRUNTIME, IN_JAX)
 
 _WIDE = [
     measure.on(
         grid, *((2, 0.8) if measure is IN_TORCH and grid in ("reductions", "layers") else ())
     )
     for grid in (*WIDE, "other")
-    for measure in RATIOS
+    for measure in _RATIOS
 ]
 
 SUMMARIES = {
@@ -128,3 +128,8 @@ SUMMARIES = {
         DIRECT,
     ],
 }
+
+
+def measured(results: Sequence[Result]) -> list[Measure]:
+    """The ratios that these results have the contenders for."""
+    return [measure for measure in _RATIOS if any(map(measure.of, results))]

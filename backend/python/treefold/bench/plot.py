@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from treefold.bench.measures import DIRECT, IN_TORCH, Measure
+from treefold.bench.measures import DIRECT, Measure, measured
 from treefold.bench.record import Record, Result
 from treefold.bench.report import heading
 
@@ -21,7 +21,8 @@ _MARKERS = {
     "int32": "^",
     "bool": "v",
 }
-_LEGEND_ROWS = 18
+_NUM_COLORS = 10  # That Matplotlib cycles through.
+_MAX_PANELS = 2
 
 
 def save_plot(record: Record, path: Path) -> None:
@@ -30,32 +31,29 @@ def save_plot(record: Record, path: Path) -> None:
     rows = figure.subfigures(len(groups), squeeze=False)[:, 0]
     for row, (threads, results) in zip(rows, groups.items(), strict=True):
         row.suptitle(heading(record, threads))
-        panels = row.subplots(1, 2, sharey=True)
-        for axes, measure in zip(panels, (DIRECT, IN_TORCH), strict=True):
+        ratios = measured(results)[:_MAX_PANELS] or [DIRECT]
+        panels = row.subplots(1, len(ratios), sharey=True, squeeze=False)[0]
+        for axes, measure in zip(panels, ratios, strict=True):
             _draw(axes, measure, results)
         dtypes = dict.fromkeys(result.case.input.dtype for result in results)
         legend = [Patch(color=color, label=op) for op, color in _colors(results).items()]
         markers = [
             Line2D([], [], color="black", marker=_MARKERS[d], ls="", label=d) for d in dtypes
         ]
-        panels[1].legend(
-            handles=[*legend, *markers],
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            ncols=1 + len(legend) // _LEGEND_ROWS,
-        )
+        panels[-1].legend(handles=[*legend, *markers], loc="upper left", bbox_to_anchor=(1, 1))
     figure.savefig(path, dpi=110)
 
 
 def _colors(results: Sequence[Result]) -> dict[str, str]:
+    """For each op, if there are enough to tell them apart."""
     ops = dict.fromkeys(result.case.op for result in results)
-    return {op: f"C{number}" for number, op in enumerate(ops)}
+    return {op: f"C{number}" for number, op in enumerate(ops)} if len(ops) <= _NUM_COLORS else {}
 
 
 def _draw(axes: Axes, measure: Measure, results: Sequence[Result]) -> None:
     families = list(dict.fromkeys(result.case.family for result in results))
     colors = _colors(results)
-    ops = list(colors)
+    ops = list(dict.fromkeys(result.case.op for result in results))
     for result in results:
         if ratio := measure.of(result):
             case, op = result.case, ops.index(result.case.op)
@@ -63,7 +61,7 @@ def _draw(axes: Axes, measure: Measure, results: Sequence[Result]) -> None:
                 ratio,
                 families.index(case.family) + 0.7 * ((op + 0.5) / len(ops) - 0.5),
                 _MARKERS[case.input.dtype],
-                color=colors[case.op],
+                color=colors.get(case.op, "C0"),
                 markersize=5,
             )
     for band in range(0, len(families), 2):
@@ -72,7 +70,7 @@ def _draw(axes: Axes, measure: Measure, results: Sequence[Result]) -> None:
     mean = measure.mean(results)
     axes.set_title(measure.label + (f": geometric mean {measure.format(mean)}" if mean else ""))
     axes.set_xscale("log")
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=20))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}x"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xlabel("speed-up")

@@ -9,7 +9,7 @@ from rich.table import Table
 from treefold.bench import measures
 from treefold.bench.contenders import CONTENDERS
 from treefold.bench.devices import DEVICES
-from treefold.bench.measures import RATIOS, Measure
+from treefold.bench.measures import Measure
 from treefold.bench.ops import OPS
 from treefold.bench.record import Record, Result
 
@@ -19,7 +19,7 @@ def print_report(record: Record, console: Console) -> None:
     for threads, results in groups.items():
         console.print(_case_table(record, results, heading(record, threads)))
     for threads, results in groups.items():
-        for measure in _measured(results):
+        for measure in measures.measured(results):
             console.print(_op_table(measure, results, heading(record, threads)))
     for note in _notes(record):
         console.print(note, markup=False, soft_wrap=True)
@@ -31,10 +31,6 @@ def heading(record: Record, threads: int) -> str:
     if record.device != "cpu":
         return record.hardware
     return f"{record.hardware}, {record.cpu_target}, {threads} core{'s' * (threads > 1)}"
-
-
-def _measured(results: Sequence[Result]) -> list[Measure]:
-    return [measure for measure in RATIOS if any(map(measure.of, results))]
 
 
 def _table(title: str, text_columns: Iterable[str], number_columns: Iterable[str]) -> Table:
@@ -54,7 +50,7 @@ def _case_table(record: Record, results: Sequence[Result], title: str) -> Table:
     ]
     limit = DEVICES[record.device].limit
     ours = next((name for name in names if not CONTENDERS[name].is_peer), "treefold")
-    ratios = _measured(results)
+    ratios = measures.measured(results)
     columns = [name.replace("-", "\n").replace("onnx", "onnx\n") for name in names]
     columns += [measure.label.replace(" vs", "\nvs").replace("fastest ", "") for measure in ratios]
     columns += ["GB/s", f"{limit}\nGB/s", f"of\n{limit}"]
