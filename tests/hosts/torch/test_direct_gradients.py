@@ -179,6 +179,23 @@ def test_known_direct_gradient(op, x, expected, device):
     assert x.grad.tolist() == pytest.approx(expected, rel=2**-22, abs=0)
 
 
+@pytest.mark.parametrize("create_graph", [False, True])
+def test_a_batch_that_is_all_ignored_has_a_gradient_of_zero(create_graph, device):
+    x, labels = leaf(device, (2, 3)), torch.full((2,), -100, device=device)
+    with served("cross_entropy"):
+        (gradient,) = gradients(lambda x: treefold.cross_entropy(x, labels), [x], create_graph)
+    assert torch.equal(gradient, torch.zeros_like(x))
+
+
+@pytest.mark.parametrize("create_graph", [False, True])
+@pytest.mark.parametrize("op", ["layer_norm", "rms_norm"])
+def test_a_norm_layer_s_gradient_does_not_overflow(op, create_graph, device):
+    x = leaf(device, (2, 5), "float32")
+    with served(op):
+        actual = gradients(lambda x: direct(op, x * 2.0**80), [x], create_graph)
+    torch.testing.assert_close(actual, gradients(values(op, eps=0), [x]))
+
+
 @pytest.mark.parametrize("op", sorted(NO_GRADIENT))
 def test_indices_and_counts_have_no_gradient(op, device):
     with served(op):

@@ -53,4 +53,5 @@ def cross_entropy(rows: Rows, x: Tensor, labels: Tensor, grad: Tensor) -> tuple[
     is_kept = labels != int(rows.parameter)
     # An ignored row may be all -inf or NaN.
     weights = treefold.softmax(torch.where(is_kept, rows.read(x), 0), axis=rows.axes)
-    return torch.where(rows.is_at(labels), weights - 1, weights) * (grad * is_kept), None
+    errors = torch.where(rows.is_at(labels), weights - 1, weights)
+    return errors * torch.where(is_kept, grad, 0), None

@@ -28,22 +28,25 @@ def _weight_sums(rows: Rows, shape: Shape, *inputs: Tensor | None) -> list[Tenso
 
 
 def _composed(
-    rows: Rows, x: Tensor, weight: Tensor | None, grad: Tensor, centered: bool
+    rows: Rows, x: Tensor, weight: Tensor | None, inverse: Tensor, grad: Tensor, centered: bool
 ) -> Gradients:
     """The gradients of the input and the weight, from differentiable ops."""
     x, grad, axes, eps = rows.read(x), rows.read(grad), rows.axes, rows.parameter
+    # A power of two that keeps the squares from overflowing.
+    scale = torch.ldexp(torch.ones_like(inverse), inverse.frexp().exponent).clamp(max=1)
+    scaled = x * scale
     if centered:
         normalized = treefold.layer_norm(x, axis=axes, eps=eps)
-        mean_square = treefold.var(x, axis=axes, keepdims=True)
+        mean_square = treefold.var(scaled, axis=axes, keepdims=True)
     else:
         normalized = treefold.rms_norm(x, axis=axes, eps=eps)
-        mean_square = rows.mean(x * x)
+        mean_square = rows.mean(scaled * scaled)
     weighted = grad if weight is None else grad * weight
     slope = weighted - normalized * rows.mean(weighted * normalized)
     if centered:
         slope = slope - rows.mean(weighted)
     of_weight = None if weight is None else sum_to(grad * normalized, weight.shape)
-    return slope / (mean_square + eps).sqrt(), of_weight
+    return slope * scale / (mean_square + eps * scale * scale).sqrt(), of_weight
 
 
 def layer_norm(
@@ -58,7 +61,7 @@ def layer_norm(
     centered = mean is not None
     of_x = of_weight = of_bias = None
     if torch.is_grad_enabled():
-        of_x, of_weight = _composed(rows, x, weight, grad, centered)
+        of_x, of_weight = _composed(rows, x, weight, inverse, grad, centered)
     else:
         if rows.wanted[0]:
             of_x = rows.fused(_INPUT, grad, x, weight, inverse, mean, parameter=centered)
