@@ -16,7 +16,7 @@ from jax.interpreters import ad
 
 from treefold._types import Shape
 from treefold.jax._call import Call
-from treefold.jax._primitives import call_p, run, spread, spread_p, total
+from treefold.jax._primitives import call_p, expand, run, spread, spread_p, total
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,18 +42,19 @@ class _Rows:
         return total(x, self.call.axes)
 
     def mean(self, x: Array) -> Array:
-        return self.sum(x) / self.length(x)
+        return self.run("mean", x)
 
     def fill(self, x: Array) -> Array:
         """Broadcasts a number for each row, or any operand, to one for each element."""
-        x = x if x.ndim == len(self.shape) else lax.expand_dims(x, self.call.axes)
+        x = x if x.ndim == len(self.shape) else expand(x, self.call.axes)
         axes = tuple(axis for axis, size in enumerate(self.shape) if x.shape[axis] != size)
-        return spread(lax.squeeze(x, axes), axes, self.shape)
+        sizes = [size for axis, size in enumerate(x.shape) if axis not in axes]
+        return spread(x.reshape(sizes), axes, self.shape)
 
     def deviations(self, x: Array) -> Array:
         """The second step takes out the rounding error of a large mean."""
-        rough = x - self.fill(self.run("mean", x))
-        return rough - self.fill(self.run("mean", rough))
+        rough = x - self.fill(self.mean(x))
+        return rough - self.fill(self.mean(rough))
 
     def over(self, x: Array, size: Array) -> Array:
         """x over its row's size. A row of size 0 has only zeros, and keeps them."""
@@ -189,20 +190,25 @@ def _jvp(
 
 def _sharded_as(cotangent: Array, x: ad.UndefinedPrimal) -> Array:
     """With explicit sharding, that is part of an array's type."""
-    sharding = x.aval.sharding  # type: ignore[attr-defined]
+    sharding = x.aval.sharding
     return jax.sharding.reshard(cotangent, sharding) if sharding.mesh.explicit_axes else cotangent
 
 
 def _transpose(
     cotangents: Sequence[_Tangent], x: Any, *others: Array, call: Call
 ) -> list[Array | None]:
-    """Tangents pass through only the sum and the backward ops, which are their own transposes."""
+    """Tangents pass through only sums, means and the backward ops, which are symmetric."""
     (cotangent,) = cotangents
     if isinstance(cotangent, ad.Zero):
         return [None] * len(call.inputs)
-    if call.op == "sum":
-        return [_sharded_as(spread(cotangent, call.axes, x.aval.shape), x)]
-    return [*call_p.bind(cotangent, *others, call=call), *[None] * len(others)]
+    if call.op.endswith("_backward"):
+        return [*call_p.bind(cotangent, *others, call=call), *[None] * len(others)]
+    if call.op == "mean":
+        cotangent = cotangent.astype(jnp.promote_types(cotangent.dtype, "float32"))
+        cotangent /= _Rows(call, x.aval.shape).length(cotangent)
+    elif call.op != "sum":
+        raise NotImplementedError(f"{call.op} is not linear, so it has no transpose")
+    return [_sharded_as(spread(cotangent.astype(x.aval.dtype), call.axes, x.aval.shape), x)]
 
 
 ad.primitive_jvps[call_p] = _jvp

@@ -1,22 +1,18 @@
 """Lowers a call to the custom call that backend/hosts/jax serves."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import sdy, stablehlo
 from jax.interpreters import mlir
 
-import treefold
 from treefold import _jax_plugin
 from treefold.jax._call import Call
-
-Context: TypeAlias = mlir.LoweringRuleContext
-Value: TypeAlias = Any  # Of MLIR.
+from treefold.jax._rules import PLATFORMS, Context, Value, enclosing_loop
 
 TARGET = "treefold"
-PLATFORMS = sorted({device for _, _, device in treefold.kernels()})
 
 jax.ffi.register_ffi_target(TARGET, _jax_plugin.cpu_handler, platform="cpu")
 if "cuda" in PLATFORMS:
@@ -25,6 +21,8 @@ jax.ffi.register_ffi_target_as_batch_partitionable(TARGET)
 
 
 def lower(ctx: Context, *operands: Value, call: Call) -> Sequence[Value]:
+    if loop := enclosing_loop.get():
+        raise NotImplementedError(f"treefold's {call.op} cannot run in the function of a {loop}")
     x: Any = ctx.avals_in[0]
     can_be_sharded = call.kept(x.shape) and all(isinstance(n, int) and n > 0 for n in x.shape)
     if can_be_sharded and _will_be_partitioned(ctx):

@@ -6,14 +6,16 @@ from typing import Literal
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 from jax.typing import ArrayLike
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from treefold._types import Axes, DType, Shape
-from treefold.jax._primitives import run, total
+from treefold.jax._primitives import expand, run, total
 
 _IGNORED = -1
+# How many outputs it takes to reach the inverse deviation, which the derivatives need.
+_WITH_STATISTICS = {"layer_norm": 3, "rms_norm": 2}
 _ORDERS = (2, 1, 0, jnp.inf, -jnp.inf)
 
 
@@ -92,18 +94,14 @@ def layer_norm(
     eps: float = 1e-5,
 ) -> Array:
     """(x - mean) / sqrt(var + eps) * weight + bias. `weight` and `bias` broadcast to `x`."""
-    x, weight, bias = (None if a is None else _as_array(a) for a in (x, weight, bias))
-    result: Array = _normalize(x, (weight, bias), "layer_norm", _axes(axis, x), float(eps), 3)
-    return result
+    return _apply_norm("layer_norm", x, [weight, bias], axis, eps)
 
 
 def rms_norm(
     x: ArrayLike, /, weight: ArrayLike | None = None, *, axis: Axes = -1, eps: float = 1e-5
 ) -> Array:
     """x / sqrt(mean(x * x) + eps) * weight. `weight` broadcasts to `x`."""
-    x, weight = (None if a is None else _as_array(a) for a in (x, weight))
-    result: Array = _normalize(x, (weight,), "rms_norm", _axes(axis, x), float(eps), 2)
-    return result
+    return _apply_norm("rms_norm", x, [weight], axis, eps)
 
 
 def cross_entropy(
@@ -141,7 +139,7 @@ def _axes(axis: Axes, x: Array) -> tuple[int, ...]:
 def _with_rank_of(x: Array, shape: Shape) -> Array:
     if x.ndim > len(shape):
         raise ValueError(f"shape {x.shape} does not broadcast to {shape}")
-    return lax.broadcast_to_rank(x, len(shape))
+    return expand(x, range(len(shape) - x.ndim))
 
 
 def _apply(
@@ -168,26 +166,28 @@ def _reduce(
     parameter: float | None,
 ) -> Array:
     (result,) = run(op, x, axes=axes, parameter=parameter, dtype=dtype)
-    return lax.expand_dims(result, axes) if keepdims else result
+    return expand(result, axes) if keepdims else result
 
 
-@functools.partial(jax.jit, static_argnums=range(2, 6))
-def _normalize(
-    x: Array,
-    coefficients: tuple[Array | None, ...],
-    op: str,
-    axes: tuple[int, ...],
-    eps: float,
-    num_outputs: int,
+def _apply_norm(
+    op: str, x: ArrayLike, coefficients: list[ArrayLike | None], axis: Axes, eps: float
 ) -> Array:
-    """The outputs after the first are the statistics that the derivatives need."""
+    x = _as_array(x)
+    arrays = [None if a is None else _as_array(a) for a in coefficients]
+    result: Array = _normalize(x, arrays, op, _axes(axis, x), float(eps))
+    return result
 
+
+@functools.partial(jax.jit, static_argnums=range(2, 5))
+def _normalize(
+    x: Array, coefficients: list[Array | None], op: str, axes: tuple[int, ...], eps: float
+) -> Array:
     def as_operand(a: Array) -> Array:
         is_inexact = jnp.issubdtype(a.dtype, jnp.inexact)
         return _with_rank_of(a if is_inexact else a.astype(float), x.shape)
 
     operands = [None if a is None else as_operand(a) for a in coefficients]
-    return run(op, x, *operands, axes=axes, parameter=eps, num_outputs=num_outputs)[0]
+    return run(op, x, *operands, axes=axes, parameter=eps, num_outputs=_WITH_STATISTICS[op])[0]
 
 
 @functools.partial(jax.jit, static_argnums=range(2, 5))
@@ -195,10 +195,10 @@ def _cross_entropy(x: Array, labels: Array, axis: int, ignore_index: int, reduct
     labels = _with_rank_of(labels.astype(int), x.shape[:axis] + x.shape[axis + 1 :])
     is_ignored = labels == ignore_index
     # The kernel is given no bad label: if it failed on one device, the others would wait for ever.
-    is_class = (labels >= 0) & (labels < x.shape[axis]) & ~is_ignored
-    labels = jnp.where(is_class, labels, _IGNORED)
-    (losses,) = run("cross_entropy", x, labels, axes=(axis,), parameter=_IGNORED)
-    losses *= jnp.where(is_class | is_ignored, 1, jnp.nan)
+    nearest = jnp.clip(labels, 0, x.shape[axis] - 1)
+    safe = jnp.where(is_ignored, _IGNORED, nearest)
+    (losses,) = run("cross_entropy", x, safe, axes=(axis,), parameter=_IGNORED)
+    losses *= jnp.where(is_ignored | (labels == nearest), 1, jnp.nan)
     axes = tuple(range(losses.ndim))
     if reduction != "mean":
         return total(losses, axes) if reduction == "sum" else losses

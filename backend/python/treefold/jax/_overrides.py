@@ -9,14 +9,16 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.extend.mlir import ir
-from jax.extend.mlir.dialects import stablehlo
+from jax.extend.mlir.dialects import sdy, stablehlo
 from jax.interpreters import mlir
 
 from treefold import _jax_plugin
 from treefold._types import DType
 from treefold.jax._call import Call
-from treefold.jax._lowering import PLATFORMS, Context, Value, lower
+from treefold.jax._lowering import lower
+from treefold.jax._rules import Context, Value, enclosing_loop, wrap_rule
 
 _OPS = {
     jax.lax.reduce_sum_p: "sum",
@@ -76,12 +78,9 @@ def _switch(strict: bool | None) -> None:
 @functools.cache
 def _register_rules() -> None:
     """JAX cannot take a rule back, so each of these calls the stock one while disabled."""
-    for platform in PLATFORMS:
-        earlier = mlir._lowerings | mlir._platform_specific_lowerings[platform]
-        for primitive, op in _OPS.items():
-            rule = functools.partial(_lower_reduction, op, earlier[primitive].rule)
-            # Only a rule that is not cached sees what made its operand.
-            mlir.register_lowering(primitive, rule, platform, cacheable=False)
+    for primitive, op in _OPS.items():
+        # Only a rule that is not cached sees what made its operand.
+        wrap_rule(primitive, functools.partial(_lower_reduction, op), cacheable=False)
 
 
 def _lower_reduction(
@@ -106,11 +105,13 @@ def _reason_to_decline(ctx: Context, call: Call) -> str | None:
     (result,) = ctx.avals_out
     if ctx.module_context.lowering_parameters.for_export:
         return "an exported program must run without treefold"
+    if loop := enclosing_loop.get():
+        return f"it is in the function of a {loop}"
     if x.sharding.spec.unreduced or result.sharding.spec.unreduced:
         return "unreduced shardings are not supported"
     try:
         call.infer([x])
-        if call.op.startswith("arg") and call.row_length(x.shape) > jnp.iinfo(result.dtype).max + 1:
+        if call.op.startswith("arg") and call.row_length(x.shape) > np.iinfo(result.dtype).max + 1:
             return f"{result.dtype} cannot hold every index"
     except (TypeError, ValueError) as error:
         return str(error)
@@ -119,10 +120,13 @@ def _reason_to_decline(ctx: Context, call: Call) -> str | None:
 
 def _before_widening(x: Value, dtype: DType) -> Value:
     """jnp.sum first widens 16-bit floats and small integers. The kernels do so with no copy."""
-    if isinstance(x, ir.OpResult) and isinstance(x.owner.opview, stablehlo.ConvertOp):
-        (source,) = x.owner.operands
+    maker = None if isinstance(x.owner, ir.Block) else x.owner.opview
+    if isinstance(maker, sdy.ShardingConstraintOp):  # One follows each op under explicit sharding.
+        source = _before_widening(maker.input, dtype)
+        return x if source == maker.input else sdy.sharding_constraint(source, maker.sharding)
+    if isinstance(maker, stablehlo.ConvertOp):
         for narrow in _FLOATS if dtype in _FLOATS else _INTEGERS if dtype in _INTEGERS else ():
-            is_source = source.type.element_type == mlir.dtype_to_ir_type(narrow)
+            is_source = maker.operand.type.element_type == mlir.dtype_to_ir_type(narrow)
             if is_source and narrow.itemsize < dtype.itemsize and jnp.can_cast(narrow, dtype):
-                return _before_widening(source, narrow)
+                return _before_widening(maker.operand, narrow)
     return x

@@ -15,7 +15,8 @@ from jax.interpreters import batching, mlir, xla
 
 from treefold._types import Shape
 from treefold.jax._call import Call
-from treefold.jax._lowering import PLATFORMS, Context, lower
+from treefold.jax._lowering import lower
+from treefold.jax._rules import PLATFORMS, Context
 
 call_p = Primitive("treefold")
 call_p.multiple_results = True
@@ -46,6 +47,12 @@ def spread(x: Array, axes: tuple[int, ...], shape: Shape) -> Array:
     return result
 
 
+def expand(x: Array, axes: Sequence[int]) -> Array:
+    """`expand_dims` as a reshape, whose transpose is not a sum."""
+    sizes = iter(x.shape)
+    return x.reshape([1 if axis in axes else next(sizes) for axis in range(x.ndim + len(axes))])
+
+
 def _varying_alike(operands: list[Array]) -> list[Array]:
     """Under shard_map, a primitive's operands must vary over the same axes. `select` sees to it."""
     if len(operands) == 1 or not jax.sharding.get_abstract_mesh().manual_axes:
@@ -54,7 +61,6 @@ def _varying_alike(operands: list[Array]) -> list[Array]:
     return [lax.select(true, x, lax.full_like(x, 0)) for x in operands]
 
 
-@call_p.def_abstract_eval
 def _results(x: ShapedArray, *others: ShapedArray, call: Call) -> list[ShapedArray]:
     for_each_row, _ = lax.reduce_max_p.abstract_eval(x, axes=call.axes)
     return [
@@ -69,7 +75,7 @@ def _batch_call(
     """The batch is one more kept axis."""
     (size,) = {x.shape[dim] for x, dim in zip(operands, dims, strict=True) if dim is not None}
     batched = [
-        x[None] if dim is None else jnp.moveaxis(x, dim, 0)
+        expand(x, [0]) if dim is None else jnp.moveaxis(x, dim, 0)
         for x, dim in zip(operands, dims, strict=True)
     ]
     if dims[0] is None:  # It gives the call its shape.
@@ -89,7 +95,6 @@ def _broadcast(x: Array, *, axes: tuple[int, ...], shape: Shape) -> Array:
     return lax.broadcast_in_dim(x, shape, [axis for axis in range(len(shape)) if axis not in axes])
 
 
-@spread_p.def_abstract_eval
 def _spread_result(x: ShapedArray, *, axes: tuple[int, ...], shape: Shape) -> ShapedArray:
     partitions = list(x.sharding.spec)
     for axis in axes:
@@ -106,12 +111,14 @@ def _batch_spread(
     return spread(x, tuple(axis + 1 for axis in axes), (x.shape[0], *shape)), 0
 
 
+call_p.def_abstract_eval(_results)
 call_p.def_impl(functools.partial(xla.apply_primitive, call_p))
 batching.primitive_batchers[call_p] = _batch_call
 mlir.register_lowering(call_p, _refuse_platform)
 for platform in PLATFORMS:
     mlir.register_lowering(call_p, lower, platform)
 
+spread_p.def_abstract_eval(_spread_result)
 spread_p.def_impl(_broadcast)
 batching.primitive_batchers[spread_p] = _batch_spread
 mlir.register_lowering(spread_p, mlir.lower_fun(_broadcast, multiple_results=False))

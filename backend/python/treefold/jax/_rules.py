@@ -1,0 +1,50 @@
+"""Wraps JAX's lowering rules, and knows where they may not make a custom call.
+
+XLA compiles the function of a `lax.reduce`, `reduce_window` or scatter into one of its own loops,
+and aborts the process if it finds a custom call there.
+"""
+
+import contextvars
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import jax
+from jax.extend.core import Primitive
+from jax.interpreters import mlir
+
+import treefold
+
+Context: TypeAlias = mlir.LoweringRuleContext
+Value: TypeAlias = Any  # Of MLIR.
+
+PLATFORMS = sorted({device for _, _, device in treefold.kernels()})
+
+# The primitive whose function of scalars is being lowered.
+enclosing_loop: contextvars.ContextVar[str | None] = contextvars.ContextVar("loop", default=None)
+
+
+def wrap_rule(
+    primitive: Primitive, wrapper: Callable[..., Sequence[Value]], *, cacheable: bool = True
+) -> None:
+    """Makes wrapper(the stock rule, ctx, ...) the rule, on the platforms that have kernels."""
+    for platform in PLATFORMS:
+        stock = (mlir._lowerings | mlir._platform_specific_lowerings[platform])[primitive]
+        rule = functools.partial(wrapper, stock.rule)
+        mlir.register_lowering(primitive, rule, platform, cacheable=cacheable)
+
+
+def _lower_loop(
+    name: str, stock: mlir.LoweringRule, ctx: Context, *operands: Value, **params: Any
+) -> Sequence[Value]:
+    # It must not share a lowered function with the code around it.
+    module = ctx.module_context.replace(cached_primitive_lowerings={}, lowering_cache={})
+    token = enclosing_loop.set(name)
+    try:
+        return stock(ctx.replace(module_context=module), *operands, **params)
+    finally:
+        enclosing_loop.reset(token)
+
+
+for loop in (jax.lax.reduce_p, jax.lax.reduce_window_p, jax.lax.scatter_p):
+    wrap_rule(loop, functools.partial(_lower_loop, loop.name))
