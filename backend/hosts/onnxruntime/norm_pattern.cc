@@ -215,7 +215,8 @@ std::vector<NormPattern> FindNorms(std::span<const Node> nodes) {
   for (const Node& node : nodes) {
     std::optional<NormPattern> pattern =
         Is(node, "ReduceMean") ? MatchDecomposed(node) : MatchOneNode(node);
-    if (!pattern) continue;
+    // A fused node would have no output for a result that nothing reads.
+    if (!pattern || IsInternal(*pattern, pattern->result)) continue;
     if (pattern->terms.size() == 1) TakeSkipConnection(*pattern, taken);
     if (pattern->terms.size() == 2) TakeBiasOfTerm(*pattern, taken);
     taken.insert(pattern->nodes.begin(), pattern->nodes.end());

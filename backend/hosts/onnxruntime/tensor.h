@@ -45,6 +45,8 @@ auto VisitNumber(Type type, auto action) {
   if (type == kTypeOf<int64_t>) return action(int64_t{});
   if (type == kTypeOf<uint32_t>) return action(uint32_t{});
   if (type == kTypeOf<uint64_t>) return action(uint64_t{});
+  if (type == kTypeOf<int16_t>) return action(int16_t{});
+  if (type == kTypeOf<uint16_t>) return action(uint16_t{});
   if (type == kTypeOf<int8_t>) return action(int8_t{});
   if (type == kTypeOf<uint8_t>) return action(uint8_t{});
   if (type == kTypeOf<bool>) return action(bool{});

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from host_checks import assert_same_bits, sample, served
 from ort_checks import OPS, Graph, apply
 

@@ -6,12 +6,12 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from host_checks import DTYPES, assert_same_bits, sample, served
 from onnx import TensorProto
+from ort_checks import Graph, onnx_type, run, session, session_options, traced
 
 import treefold
 import treefold.onnxruntime
-from host_checks import DTYPES, assert_same_bits, sample, served
-from ort_checks import Graph, onnx_type, run, session, session_options, traced
 
 WIDTH = 32
 SHAPE = (2, 5, WIDTH)
@@ -153,6 +153,15 @@ def test_any_step_of_a_pattern_may_be_an_output_too(index):
     result = layer_norm(graph, graph.Add(*(graph.input(sample(SHAPE, seed=i)) for i in (0, 3))))
     compare(graph, result, graph.nodes[index].output[0])
     assert treefold.stats()["served"]
+
+
+def test_a_pattern_that_nothing_reads():
+    graph = Graph(opset=13)
+    array = sample(SHAPE)
+    x = graph.input(array)
+    layer_norm(graph, x)
+    with served("softmax"):
+        assert_same_bits(graph.run(graph.Softmax(x)), treefold.softmax(array, axis=-1))
 
 
 def rms_over(graph, x, *, power=2, epsilon=EPSILON, keepdims=1):

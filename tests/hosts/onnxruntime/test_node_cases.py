@@ -4,11 +4,11 @@ import importlib
 
 import numpy as np
 import pytest
+from host_checks import assert_same_bits, served
 from onnx.backend.test.case import node as node_cases
+from ort_checks import OPS, run, session
 
 import treefold
-from host_checks import assert_same_bits, served
-from ort_checks import OPS, run, session
 
 # Importing a module makes its cases, and those of all operators take far longer.
 for op in OPS:

@@ -3,13 +3,13 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from host_checks import DTYPES, assert_same_bits, sample, served
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from ort_checks import OPS, REDUCE_OPS, Graph, apply, run, session
 
 import treefold
-from host_checks import DTYPES, assert_same_bits, sample, served
-from ort_checks import OPS, REDUCE_OPS, Graph, apply, run, session
 
 DIRECT = {
     "ReduceSum": treefold.sum,

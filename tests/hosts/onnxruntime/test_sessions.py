@@ -5,12 +5,12 @@ import concurrent.futures
 import numpy as np
 import onnxruntime
 import pytest
+from host_checks import assert_same_bits, run_python, sample, served
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument
+from ort_checks import Graph, apply, run, session, session_options
 
 import treefold
 import treefold.onnxruntime
-from host_checks import assert_same_bits, run_python, sample, served
-from ort_checks import Graph, apply, run, session, session_options
 
 X = sample((300, 700))
 
@@ -119,7 +119,7 @@ def test_a_bad_axis_found_in_a_run(op, graph):
 
 @pytest.mark.parametrize("op", ["ReduceSum", "ArgMax", "Softmax"])
 def test_a_bad_axis_found_on_loading(op, graph):
-    with pytest.raises(Fail, match="ShapeInferenceError.*axis"):
+    with pytest.raises(Fail, match=r"ShapeInferenceError.*axis"):
         session(graph.model(BAD_NODES[op](graph, graph.input(X))))
 
 
@@ -142,7 +142,7 @@ def test_a_bad_input_is_named(build, cause, graph):
 
 
 def test_options_of_another_type():
-    with pytest.raises(TypeError, match="must be onnxruntime.SessionOptions, not NoneType"):
+    with pytest.raises(TypeError, match=r"must be onnxruntime\.SessionOptions, not NoneType"):
         treefold.onnxruntime.enable(None)
 
 

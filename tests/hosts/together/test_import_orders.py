@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-
 from host_checks import run_python
 from ort_checks import Graph
 

@@ -1,17 +1,17 @@
 """The same inputs through C, NumPy, PyTorch, ONNX Runtime and JAX."""
 
+import c_calls
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 import torch
+from host_checks import DTYPES, assert_same_bits, sample, served
+from ort_checks import OPS, REDUCE_OPS, apply
 
-import c_calls
 import treefold
 import treefold.jax
 import treefold.torch
-from host_checks import DTYPES, assert_same_bits, sample, served
-from ort_checks import OPS, REDUCE_OPS, apply
 
 functional = torch.nn.functional
 
