@@ -5,7 +5,6 @@ of decompositions that swaps each for an opaque operator. Its settings, custom p
 would not do: they are per thread, and the user's own would replace ours.
 """
 
-import contextlib
 import functools
 import inspect
 from collections.abc import Callable
@@ -17,6 +16,7 @@ import torch
 import treefold
 from treefold._torch_compile import operators
 from treefold._torch_compile.imports import when_imported
+from treefold._torch_eager import composites
 
 _is_on = False  # Compiled functions check this before each call,
 _has_unguarded_code = False  # unless they were compiled without that guard.
@@ -96,5 +96,14 @@ def _with_opaque_operators(
     # The key of AOTAutograd's cache does not cover the decompositions.
     ours = f"treefold-{treefold.__version__}-{operators.fingerprint()}"
     tag = torch.compiler.config.cache_key_tag + ours
-    tagged: contextlib.ContextDecorator = torch.compiler.config.patch(cache_key_tag=tag)
-    return functools.partial(tagged(compile_fx), *call.args, **call.kwargs)
+    tagged = torch.compiler.config.patch(cache_key_tag=tag)  # type: ignore[attr-defined]
+
+    def run() -> Any:
+        token = composites.is_compiling.set(True)
+        try:
+            with tagged:
+                return compile_fx(*call.args, **call.kwargs)
+        finally:
+            composites.is_compiling.reset(token)
+
+    return run

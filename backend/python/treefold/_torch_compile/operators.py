@@ -17,11 +17,10 @@ import torch
 from torch._ops import OpOverload
 
 from treefold import _torch_plugin
+from treefold._torch_eager import composites
 
 Decomposition = Callable[..., Any]
 
-# Tracing leaves these forms of batch norm, whose kernels call the plain one.
-_TRACED_FORMS = ("", "_functional", "_no_training")
 # Inductor turns some of these into a sum that it fuses with the multiplication.
 _MATRIX_PRODUCTS = {"aten::addmm", "aten::addmv", "aten::bmm", "aten::mm", "aten::mv"}
 _NORM_PARAMETERS = {"weight", "bias", "running_mean"}
@@ -85,7 +84,10 @@ class _Table(dict[OpOverload, Decomposition]):
 def _overridden() -> Iterator[OpOverload]:
     """All that a traced graph can hold of the plugin's operators: `sum` reaches `sum.dim`, too."""
     names = {overload.partition(".")[0] for overload in _torch_plugin.stock_operators()}
-    for name in sorted({name + form for name in names for form in _TRACED_FORMS}):
+    names.update(composites.NAMES)
+    # Batch norm is traced in this form, which updates copies of the running statistics.
+    names.update([f"{name}_functional" for name in names])
+    for name in sorted(names):
         packet = getattr(torch.ops.aten, name, None)
         for variant in packet.overloads() if packet else ():
             operator = getattr(packet, variant)
@@ -135,4 +137,4 @@ def _empty(like: torch.Tensor, dim_order: list[int], dtype: torch.dtype) -> torc
 
 
 def _as_sequence(results: Any) -> Sequence[Any]:
-    return (results,) if isinstance(results, torch.Tensor) else results  # type: ignore[no-any-return]
+    return (results,) if isinstance(results, torch.Tensor) else results

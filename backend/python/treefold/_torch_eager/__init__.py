@@ -97,7 +97,7 @@ def _add(overrides: _Overrides, overload: str, stock_name: str) -> None:
             _torch_plugin.Library("treefold", key).implement(twin, overload)
             ours = current_kernel(f"treefold::{twin}", key)
         if is_composite:
-            kernel = composites.fused_unless_differentiated(ours, stock)
+            kernel = composites.fused_unless_differentiated(find_operator(name), ours, stock)
             overrides.python.append((overload, f"Autograd{key}", kernel))
         if num_scalars:
             overrides.python.append((overload, key, ours))
