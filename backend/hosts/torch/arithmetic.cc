@@ -49,8 +49,8 @@ Tensor Widened(Call& call, const Tensor& x) {
 void FillWhere(Call& call, const Tensor& out, const Tensor& x,
                const Tensor& mask, double fill) {
   if (!UsesLoops(x)) {
-    Aten("aten::where", "self_out", mask, Constant(call, x, x.dtype, fill), x,
-         out);
+    Aten("aten::where", "self_out", mask,
+         Constant(call, x.dtype, fill, x.device), x, out);
     return;
   }
   VisitFloat(x.dtype, [&]<class T>(T) {
@@ -91,9 +91,15 @@ void MoveTowards(Call& call, const Tensor& running, const Tensor& x,
     });
     return;
   }
-  const Tensor old = Widened(call, running);
-  const Tensor kept = AddScaled(call, old, old, -momentum);
-  Copy(running, AddScaled(call, kept, x, momentum * factor));
+  const Tensor wide = Widened(call, running);
+  Tensor goal = Widened(call, x);
+  if (factor != 1) {
+    goal = call.Keep(
+        Aten("aten::mul", "Tensor", goal, Constant(call, goal.dtype, factor)));
+  }
+  Aten("aten::lerp_", "Tensor", wide, goal,
+       Constant(call, wide.dtype, momentum));
+  if (wide.dtype != running.dtype) Copy(running, wide);
 }
 
 Tensor OverDeviation(Call& call, const Tensor& weight, const Tensor& variance,
@@ -105,7 +111,7 @@ Tensor OverDeviation(Call& call, const Tensor& weight, const Tensor& variance,
     return out;
   }
   const Tensor wide = Widened(call, variance);
-  Tensor out = AddScaled(call, wide, Constant(call, wide, wide.dtype, eps), 1);
+  Tensor out = Subtract(call, wide, Constant(call, wide.dtype, -eps));
   Aten("aten::rsqrt_", "", out);
   if (weight) Aten("aten::mul_", "Tensor", out, weight);
   return out;

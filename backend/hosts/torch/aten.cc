@@ -26,18 +26,19 @@ OwnedHandle Alias(const Tensor& view) {
               view.shape.begin(), view.strides.begin(), /*offset=*/0);
 }
 
-Tensor Constant(Call& call, const Tensor& x, DType dtype, double value) {
+Tensor Constant(Call& call, DType dtype, double value, DLDevice device) {
+  const int64_t no_shape = 0;
   int32_t torch_dtype = dtype.ToTorch();
-  int32_t device_type = TorchDeviceType(x.device);
-  return call.Keep(Make(aoti_torch_aten_full, x.shape.begin(), /*rank=*/0,
-                        value, &torch_dtype, /*layout=*/nullptr, &device_type,
-                        x.device.device_id, /*pin_memory=*/nullptr));
+  int32_t device_type = TorchDeviceType(device);
+  return call.Keep(Make(aoti_torch_aten_full, &no_shape, /*rank=*/0, value,
+                        &torch_dtype, /*layout=*/nullptr, &device_type,
+                        device.device_id, /*pin_memory=*/nullptr));
 }
 
-// `add` takes a Scalar, and only `subtract` has a shim that gets round that.
-Tensor AddScaled(Call& call, const Tensor& a, const Tensor& b, double factor) {
+// `add` and `sub` take a Scalar, and only this shim gets round that.
+Tensor Subtract(Call& call, const Tensor& a, const Tensor& b) {
   return call.Keep(Make(aoti_torch_aten_subtract_Tensor, Alias(a).get(),
-                        Alias(b).get(), -factor));
+                        Alias(b).get(), /*alpha=*/1.0));
 }
 
 void Copy(const Tensor& to, const Tensor& from) {

@@ -45,11 +45,11 @@ OwnedHandle Aten(const char* name, const char* overload,
   return OwnedHandle(stable::to<AtenTensorHandle>(stack[0]));
 }
 
-// A 0-d tensor on the device of `x`.
-Tensor Constant(Call& call, const Tensor& x, DType dtype, double value);
+// A 0-d tensor. Most operators take one on the CPU beside any other tensors.
+Tensor Constant(Call& call, DType dtype, double value,
+                DLDevice device = {kDLCPU, 0});
 
-// a + factor * b.
-Tensor AddScaled(Call& call, const Tensor& a, const Tensor& b, double factor);
+Tensor Subtract(Call& call, const Tensor& a, const Tensor& b);
 
 void Copy(const Tensor& to, const Tensor& from);
 

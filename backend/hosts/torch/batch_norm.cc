@@ -22,10 +22,8 @@ struct Parameters {
 };
 
 Format FormatOf(const Tensor& x) {
-  bool is_contiguous = false;
-  aoti_torch_is_contiguous(x.handle, &is_contiguous);
-  return x.on_cpu() && is_contiguous ? Format::kContiguous
-                                     : x.suggested_format();
+  return x.on_cpu() && x.is_contiguous() ? Format::kContiguous
+                                         : x.suggested_format();
 }
 
 Normalization OverChannels(const Tensor& x, const Parameters& given) {
@@ -72,6 +70,8 @@ Results MakeResults(Call& call, const Tensor& x, const Normalization& norm,
 
 void Train(Call& call, const Tensor& x, const Parameters& given,
            double momentum, double eps) {
+  // Then stock takes 1 / 0 for 0 in a constant channel.
+  Require(eps != 0, "eps is 0");
   const Normalization norm = OverChannels(x, given);
   const auto [y, mean, inverse_deviation] =
       MakeResults(call, x, norm, norm.parameter_shape);
@@ -91,8 +91,9 @@ void Train(Call& call, const Tensor& x, const Parameters& given,
 void Evaluate(Call& call, const Tensor& x, const Parameters& given,
               double momentum, double eps) {
   if (x.empty() || !given.running_mean) return call.PassToStock();
+  const Normalization norm = OverChannels(x, given);
   const auto [y, mean, inverse_deviation] =
-      MakeResults(call, x, OverChannels(x, given), {0});
+      MakeResults(call, x, norm, x.on_cpu() ? Ints{0} : norm.parameter_shape);
   Aten<3>("aten::native_batch_norm", "out", x.handle,
           OptionalTensor{given.weight}, OptionalTensor{given.bias},
           OptionalTensor{given.running_mean}, OptionalTensor{given.running_var},

@@ -43,7 +43,9 @@ class Call {
   Tensor Temporary(const Tensor& x, const Ints& shape, DType dtype);
   Tensor Keep(OwnedHandle handle);
 
-  // For a call with no reduction of its own. That is not a refusal.
+  // For a call with no reduction of its own, or one that is known to be
+  // invalid. Unlike a Refusal, this is neither counted nor an error in strict
+  // mode.
   void PassToStock() { is_passed_ = true; }
   bool is_passed() const { return is_passed_; }
 

@@ -4,18 +4,24 @@
 
 #include "backend/hosts/torch/aten.h"
 #include "backend/hosts/torch/loops.h"
+#include "backend/hosts/torch/run.h"
 
 namespace treefold::torch_plugin {
 namespace {
 
+const int32_t kCountNonzero = treefold_find_op("count_nonzero");
+
+// Calls `visit` with a cursor of the labels' type.
+void VisitLabels(const Labels& labels, const auto& visit) {
+  if (labels.classes.dtype == kByte) return visit(As<uint8_t>(labels.classes));
+  visit(As<int64_t>(labels.classes));
+}
+
 // ForEach, with the label before the other elements.
 void ForEachLabel(const Labels& labels, const auto& visit, auto... cursors) {
-  const Tensor& classes = labels.classes;
-  if (classes.dtype == kByte) {
-    ForEach(classes.shape, visit, As<uint8_t>(classes), cursors...);
-  } else {
-    ForEach(classes.shape, visit, As<int64_t>(classes), cursors...);
-  }
+  VisitLabels(labels, [&](auto classes) {
+    ForEach(labels.classes.shape, visit, classes, cursors...);
+  });
 }
 
 template <class T>
@@ -42,27 +48,44 @@ void PickLossesInLoop(const Tensor& out, const Tensor& x, const Labels& labels,
   Require(in_range, "a label is out of range");
 }
 
-Tensor PickWeightsInLoop(Call& call, const Labels& labels,
-                         const Tensor& weight) {
-  const int64_t ignored = labels.ignore_index;
-  Tensor out = call.Temporary(labels.classes, labels.classes.shape,
-                              weight ? weight.dtype : kBool);
-  if (!weight) {
-    ForEachLabel(
-        labels, [=](int64_t label, bool& counts) { counts = label != ignored; },
-        As<bool>(out));
-    return out;
-  }
-  VisitFloat(weight.dtype, [&]<class T>(T zero) {
-    const Cursor<T> weights = As<T>(weight);
-    ForEachLabel(
-        labels,
-        [=](int64_t label, T& picked) {
-          picked = label == ignored ? zero : *weights.At(0, label).data;
-        },
-        As<T>(out));
+template <class T>
+void PickWeightsInLoop(const Tensor& out, const Labels& labels,
+                       const Tensor& weight) {
+  ForEachLabel(
+      labels,
+      [weights = As<T>(weight), ignored = labels.ignore_index](int64_t label,
+                                                               T& picked) {
+        picked = label == ignored ? T(0) : *weights.At(0, label).data;
+      },
+      As<T>(out));
+}
+
+int64_t CountInLoop(const Labels& labels) {
+  const Ints& shape = labels.classes.shape;
+  int64_t count = 0;
+  const auto add = [&count, ignored = labels.ignore_index](int64_t label) {
+    count += label != ignored ? 1 : 0;
+  };
+  VisitLabels(labels, [&](auto classes) {
+    ForEachIn(shape, 0, 0, shape[0], add, classes);
   });
-  return out;
+  return count;
+}
+
+// Bytes would be compared with an ignore_index that had wrapped.
+Tensor AsInt64(Call& call, const Tensor& classes) {
+  if (classes.dtype == kInt64) return classes;
+  Tensor wide = call.Temporary(classes, classes.shape, kInt64);
+  Copy(wide, classes);
+  return wide;
+}
+
+Tensor IsCounted(Call& call, const Labels& labels) {
+  AtenTensorHandle ignored = nullptr;
+  RequireSuccess(
+      aoti_torch_scalar_to_tensor_int64(labels.ignore_index, &ignored));
+  return call.Keep(Aten("aten::ne", "Tensor", AsInt64(call, labels.classes),
+                        call.Keep(OwnedHandle(ignored))));
 }
 
 }  // namespace
@@ -81,22 +104,33 @@ void PickLosses(Call& call, const Tensor& out, const Tensor& x,
 }
 
 Tensor PickWeights(Call& call, const Labels& labels, const Tensor& weight) {
-  if (UsesLoops(labels.classes)) return PickWeightsInLoop(call, labels, weight);
-  Tensor classes = labels.classes;
-  if (classes.dtype != kInt64) {
-    classes = call.Temporary(classes, classes.shape, kInt64);
-    Copy(classes, labels.classes);
+  if (UsesLoops(weight)) {
+    Tensor out = call.Temporary(weight, labels.classes.shape, weight.dtype);
+    VisitFloat(weight.dtype,
+               [&]<class T>(T) { PickWeightsInLoop<T>(out, labels, weight); });
+    return out;
   }
-  AtenTensorHandle ignored = nullptr;
-  RequireSuccess(
-      aoti_torch_scalar_to_tensor_int64(labels.ignore_index, &ignored));
-  Tensor counts = call.Keep(
-      Aten("aten::ne", "Tensor", classes, call.Keep(OwnedHandle(ignored))));
-  if (!weight) return counts;
-  const Tensor safe = call.Keep(Aten("aten::mul", "Tensor", classes, counts));
+  const Tensor is_counted = IsCounted(call, labels);
+  const Tensor safe = call.Keep(
+      Aten("aten::mul", "Tensor", AsInt64(call, labels.classes), is_counted));
   const Tensor picked = call.Keep(Aten("aten::take", "", weight, safe));
-  return call.Keep(Aten("aten::where", "self", counts, picked,
-                        Constant(call, picked, picked.dtype, 0)));
+  return call.Keep(Aten("aten::where", "self", is_counted, picked,
+                        Constant(call, picked.dtype, 0, picked.device)));
+}
+
+Tensor CountLabels(Call& call, const Labels& labels, DType dtype) {
+  Tensor out = call.Temporary(labels.classes, {}, dtype);
+  if (UsesLoops(out)) {
+    VisitFloat(dtype, [&]<class T>(T) {
+      *As<T>(out).data = static_cast<T>(CountInLoop(labels));
+    });
+    return out;
+  }
+  const Tensor is_counted = IsCounted(call, labels);
+  const Tensor count = call.Temporary(out, {}, kInt64);
+  Run({kCountNonzero, {&is_counted}, is_counted.all_axes()}, {&count});
+  Copy(out, count);
+  return out;
 }
 
 }  // namespace treefold::torch_plugin

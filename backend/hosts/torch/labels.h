@@ -23,8 +23,10 @@ void PickLosses(Call& call, const Tensor& out, const Tensor& x,
                 const Labels& labels, const Tensor& weight);
 
 // For labels that were checked: weight[label], or 0 if the label is ignored.
-// Without `weight`, bools.
 Tensor PickWeights(Call& call, const Labels& labels, const Tensor& weight);
+
+// How many are not ignored, as a 0-d tensor of floats.
+Tensor CountLabels(Call& call, const Labels& labels, DType dtype);
 
 }  // namespace treefold::torch_plugin
 

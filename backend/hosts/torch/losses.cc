@@ -38,8 +38,7 @@ void SquaredErrors(Call& call, const Tensor& x, const Tensor& target) {
     return call.PassToStock();
   }
   // Unless both are contiguous, torch chooses the layout as it resizes this.
-  const Ints dense = DenseStrides(x.shape, Format::kContiguous);
-  const bool is_plain = x.strides == dense && target.strides == dense;
+  const bool is_plain = x.is_contiguous() && target.is_contiguous();
   const Tensor out = call.Result(0, x, is_plain ? x.shape : Ints{0}, x.dtype);
   Aten("aten::mse_loss", "out", x.handle, target.handle, int64_t{kNone},
        out.handle);
@@ -92,9 +91,10 @@ void Nll(Call& call, const Tensor& x, const Labels& labels,
   }
   const Tensor losses = call.Temporary(x, classes.shape, x.dtype);
   PickLosses(call, losses, x, labels, {});
-  const Tensor weights = PickWeights(call, labels, weight);
-  const Tensor loss = Total(call, x.dtype, losses, weight ? weights : Tensor{});
-  const Tensor total_weight = Total(call, x.dtype, weights, {});
+  const Tensor weights = weight ? PickWeights(call, labels, weight) : Tensor{};
+  const Tensor loss = Total(call, x.dtype, losses, weights);
+  const Tensor total_weight = weight ? Total(call, x.dtype, weights, {})
+                                     : CountLabels(call, labels, loss.dtype);
   Divide(call.Result(0, x, {}, x.dtype), loss,
          reduction == kMean ? total_weight : Tensor{});
   Divide(call.Result(1, x, {}, x.dtype), total_weight, {});

@@ -8,6 +8,7 @@
 
 #include "backend/hosts/torch/call.h"
 #include "backend/hosts/torch/plugin.h"
+#include "backend/hosts/torch/python_kernel.h"
 #include "backend/hosts/torch/stock.h"
 
 NB_MODULE(_torch_plugin, module) {
@@ -20,6 +21,7 @@ NB_MODULE(_torch_plugin, module) {
     return names;
   });
   module.def("stock_kernel", plugin::StockKernel);
+  module.def("python_kernel", plugin::PythonKernel);
   module.def("dispatch_keys", plugin::DispatchKeys);
   module.def("set_strict", plugin::SetStrict);
   module.def("set_uses_loops", plugin::SetUsesLoops);

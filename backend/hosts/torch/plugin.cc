@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <new>
 #include <span>
 #include <stdexcept>
 #include <utility>
@@ -75,6 +76,8 @@ void RunKernel(const Override& row, int32_t op, StableIValue* stack,
     row.server.serve(call, stack);
   } catch (const Refusal& error) {
     refusal = error.what();
+  } catch (const std::bad_alloc&) {
+    refusal = "there is no memory for a temporary";
   }
   if (!refusal.empty()) {
     Decline(row.op, overload, refusal, outs, call_stock);
@@ -100,6 +103,10 @@ std::vector<std::string> Overloads() {
   return overloads;
 }
 
+Kernel FindKernel(const std::string& overload) {
+  return KernelsByOverload().at(overload);
+}
+
 std::vector<std::string> DispatchKeys() {
   if (HasCudaStreams()) return {"CPU", "CUDA"};
   return {"CPU"};
@@ -114,8 +121,7 @@ Library::Library(const std::string& space, const std::string& key) {
 
 void Library::Implement(const std::string& name, const std::string& overload) {
   TORCH_ERROR_CODE_CHECK(torch_library_impl(
-      handle_, name.c_str(), KernelsByOverload().at(overload).function,
-      TORCH_ABI_VERSION));
+      handle_, name.c_str(), FindKernel(overload).function, TORCH_ABI_VERSION));
 }
 
 void Library::Close() {

@@ -5,6 +5,8 @@
 #include <torch/headeronly/util/shim_utils.h>
 
 #include <cstddef>
+#include <cstdint>
+#include <utility>
 
 #include "backend/api/treefold.h"
 #include "backend/hosts/torch/aten.h"
@@ -135,6 +137,17 @@ Tensor CheckedOut(const Call& call, int number, const Tensor& x, DType dtype) {
   return out;
 }
 
+// As far as torch tells: only of contiguous tensors.
+bool Overlap(const Tensor& a, const Tensor& b) {
+  const auto starts_in = [](const Tensor& inner, const Tensor& outer) {
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(inner.data) -
+                             reinterpret_cast<uintptr_t>(outer.data);
+    return std::cmp_less(offset, outer.shape.Product() * outer.dtype.bits / 8);
+  };
+  return a.is_contiguous() && b.is_contiguous() &&
+         (starts_in(a, b) || starts_in(b, a));
+}
+
 std::array<Tensor, 2> RunIntoNew(Call& call, const Reduction& reduction,
                                  const Ints& shape,
                                  std::array<DType, 2> dtypes) {
@@ -162,6 +175,7 @@ void RunIntoResults(Call& call, const Reduction& reduction, const Ints& shape,
   const Tensor& x = *reduction.inputs[0];
   const Tensor first = CheckedOut(call, 0, x, dtypes[0]);
   const Tensor second = CheckedOut(call, 1, x, dtypes[1]);
+  if (second && Overlap(first, second)) return call.PassToStock();
   if (first.shape == shape && (!second || second.shape == shape)) {
     const treefold_status status = TryToRun(reduction, {&first, &second});
     if (status != TREEFOLD_OVERLAP) return RequireOk(status);

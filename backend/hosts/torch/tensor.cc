@@ -51,6 +51,14 @@ Tensor Tensor::ToWrite(AtenTensorHandle handle) {
   return tensor;
 }
 
+bool Tensor::is_contiguous() const {
+  const Ints dense = DenseStrides(shape, Format::kContiguous);
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (shape[axis] > 1 && strides[axis] != dense[axis]) return false;
+  }
+  return true;
+}
+
 int32_t TorchDeviceType(DLDevice device) {
   return device.device_type == kDLCPU ? kTorchCpu : kTorchCuda;
 }

@@ -77,6 +77,26 @@ def test_a_call_does_not_wait_for_the_gpu(call):
     torch.cuda.synchronize()
 
 
+def test_a_training_step_can_be_captured():
+    layers = [torch.nn.BatchNorm1d(8), torch.nn.GroupNorm(2, 8), torch.nn.LayerNorm(5)]
+    model = torch.nn.Sequential(*layers, torch.nn.RMSNorm(5)).cuda()
+    x, weight = to_torch(sample((6, 8, 5)), "cuda"), torch.ones(8, device="cuda")
+    labels = torch.arange(30, device="cuda").reshape(6, 5) % 8
+
+    def step():
+        loss = torch.nn.functional.cross_entropy(model(x), labels, weight)
+        return torch.autograd.grad(loss, list(model.parameters()))
+
+    graph = torch.cuda.CUDAGraph()
+    with plugin_serves("batch_norm", "rms_norm", "norm_backward", "vecdot"):
+        step()
+        with torch.cuda.graph(graph):
+            results = step()
+        x.copy_(torch.from_numpy(sample(x.shape, seed=1)))
+        graph.replay()
+        assert_same_bits(to_numpy(results), to_numpy(step()))
+
+
 def test_out_on_another_device_is_refused():
     x, out = torch.ones(2, 3, device="cuda"), torch.zeros(2)
     with served(), pytest.raises(ValueError, match="must be on cuda"):

@@ -6,15 +6,11 @@ import pytest
 import torch
 from host_checks import ONE_AXIS_OPS, OPS, as_tuple, direct, sample, served
 from torch.autograd import forward_ad, gradcheck, gradgradcheck
-from torch_checks import to_torch
+from torch_checks import leaf, to_torch
 
 import treefold
 
 NO_GRADIENT = {"argmax", "argmin", "nanargmax", "nanargmin", "any", "all", "count_nonzero"}
-
-
-def leaf(device, shape=(2, 3, 2), dtype="float64", seed=0):
-    return to_torch(sample(shape, dtype, seed), device).requires_grad_()
 
 
 def gradients(function, inputs, create_graph=False):

@@ -70,12 +70,15 @@ def test_a_step_agrees_with_stock(name, affine, needs_input_gradient, device):
 
 
 @every_layer
-def test_any_layout_gives_the_same_bits(name, device):
-    layer = make_layer(name, device, torch.float32)
+def test_any_layout_and_device_gives_the_same_bits(name, device):
+    def bits(x):
+        layer = make_layer(name, x.device, x.dtype)
+        return to_numpy(with_gradients(lambda x, *_: layer(x), x, *layer.parameters()))
+
     with plugin_serves(LAYERS[name][0]):
-        first, *others = (step(layer, x) for x in layouts(leaf(device, SHAPE, "float32")))
-    for other in others:
-        assert_same_bits(to_numpy(other), to_numpy(first))
+        expected = bits(leaf("cpu", SHAPE, "float32"))
+        for x in layouts(leaf(device, SHAPE, "float32")):
+            assert_same_bits(bits(x), expected)
 
 
 @every_layer
@@ -130,6 +133,16 @@ def test_batch_norm_in_evaluation_has_stock_s_bits(device):
     with plugin_serves():
         assert torch.equal(layer(x), expected)
     assert treefold.stats()["served"] == {}
+
+
+def test_batch_norm_without_eps_is_left_to_stock(device):
+    x, bias = torch.ones(4, 2, device=device), torch.ones(2, device=device)
+    call = functools.partial(torch.native_batch_norm, x, None, bias, None, None, True, 0.1, 0)
+    expected = call()
+    with treefold.torch.enabled():
+        treefold.reset_stats()
+        torch.testing.assert_close(call(), expected, equal_nan=True)
+    assert treefold.stats()["declined"] == {"batch_norm": {"eps is 0": 1}}
 
 
 def test_the_kernels_for_cudnn_are_those_of_batch_norm(device):

@@ -63,6 +63,8 @@ def expected_ops(name, sample):
     if op == "vector_norm":
         order = options.get("ord", options.get("p", args[0] if args else 2))
         return (op,) if order in (None, "fro", 0, 1, 2, math.inf, -math.inf) else None
+    if op == "prod" and options.get("dtype") == torch.bool:
+        return ("all",)
     if op.endswith("_norm") and sample.input.numel() == 0:
         return ()
     if op == "batch_norm":

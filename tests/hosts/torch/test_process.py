@@ -56,3 +56,18 @@ def test_compiled_code_can_reach_the_stock_kernels():
     """
     result = run_python(program)
     assert result.stdout == "(tensor(3.), tensor(1.)) {'sum': 1} ['vector_norm']\n", result.stderr
+
+
+def test_scalar_arguments_on_a_torch_whose_abi_cannot_read_python_s_objects():
+    program = """
+        import torch, treefold.torch
+        treefold._torch_plugin.python_kernel = lambda *_: None
+        treefold.torch.enable(strict=True, compile=False)
+        x = torch.tensor([3.0, 4.0], requires_grad=True)
+        x.norm().backward()
+        print(x.grad, x.var(0).item(), x.detach().nanmean(), *treefold.stats()["served"])
+        x.norm(dim=1)
+    """
+    result = run_python(program)
+    assert result.stdout == "tensor([0.6000, 0.8000]) 0.5 tensor(3.5000) nanmean var vector_norm\n"
+    assert "IndexError: Dimension out of range" in result.stderr

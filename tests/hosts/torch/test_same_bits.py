@@ -64,7 +64,7 @@ def test_any_layout(device, data, op, dtype):
     order = data.draw(st.permutations(range(len(shape))))
     steps = [data.draw(st.integers(1, 3)) for _ in shape]
     axes = st.integers(0, len(shape) - 1)
-    if op not in ONE_AXIS_OPS + ELEMENT_OPS:
+    if op not in [*ONE_AXIS_OPS, *ELEMENT_OPS, "prod", "minmax"]:
         axes = st.lists(axes, min_size=1, unique=True).map(tuple)
     whole = sample([size * step + 1 for size, step in zip(shape, steps, strict=True)], dtype)
     part = tuple(slice(1, None, step) for step in steps)

@@ -83,19 +83,14 @@ def _add(overrides: _Overrides, overload: str, stock_name: str) -> None:
     is_composite = overload.partition(".")[0] in composites.NAMES
     library = _private_library()
     library.define(f"{stock_name}{signature.partition(' -> ')[0]} -> Tensor?[]")
-    # Python calls a kernel as this operator's, which takes a float for each Scalar.
-    twin = overload.replace(".", "_")
     if num_scalars or is_composite:
-        library.define(twin + signature)
+        ours = _python_kernel(overload, signature)
 
     for key in KEYS:
         if not torch._C._dispatch_has_computed_kernel_for_dispatch_key(name, key):
             continue
         stock = current_kernel(name, key)
         library.impl(stock_name, _torch_plugin.stock_kernel(stock), key)
-        if num_scalars or is_composite:
-            _torch_plugin.Library("treefold", key).implement(twin, overload)
-            ours = current_kernel(f"treefold::{twin}", key)
         if is_composite:
             kernel = composites.fused_unless_differentiated(find_operator(name), ours, stock)
             overrides.python.append((overload, f"Autograd{key}", kernel))
@@ -103,6 +98,19 @@ def _add(overrides: _Overrides, overload: str, stock_name: str) -> None:
             overrides.python.append((overload, key, ours))
         else:
             overrides.native.append((overload, key))
+
+
+def _python_kernel(overload: str, signature: str) -> Kernel:
+    """The plugin's kernel as a Python function, which takes a float for each Scalar."""
+    name = overload.replace(".", "_")
+    kernel = _torch_plugin.python_kernel(overload, torch._C.parse_schema(name + signature))
+    if kernel is not None:
+        return kernel
+    # On an older torch, through an operator of our own: a microsecond more.
+    _private_library().define(name + signature)
+    _torch_plugin.Library("treefold", "CompositeExplicitAutograd").implement(name, overload)
+    operator: Kernel = find_operator(f"treefold::{name}").op
+    return operator
 
 
 @functools.cache
