@@ -32,14 +32,9 @@ void Map(const Tensor& out, const Tensor& a, const Tensor& b,
   });
 }
 
-// In a tensor of torch's, of the type that `x` accumulates in.
-Tensor WideLike(Call& call, const Tensor& x) {
-  return call.Keep(Allocate(x.device, x.shape, {1}, x.dtype.accumulator()));
-}
-
 Tensor Widened(Call& call, const Tensor& x) {
   if (x.dtype == x.dtype.accumulator()) return x;
-  Tensor wide = WideLike(call, x);
+  Tensor wide = call.Temporary(x, x.shape, x.dtype.accumulator());
   Copy(wide, x);
   return wide;
 }
@@ -102,18 +97,17 @@ void MoveTowards(Call& call, const Tensor& running, const Tensor& x,
   if (wide.dtype != running.dtype) Copy(running, wide);
 }
 
-Tensor OverDeviation(Call& call, const Tensor& weight, const Tensor& variance,
-                     double eps) {
+Tensor InverseDeviation(Call& call, const Tensor& variance, double eps) {
   if (UsesLoops(variance)) {
-    Tensor out = WideLike(call, variance);
-    Map(out, weight, variance,
-        [&](double w, double v) { return w / std::sqrt(v + eps); });
+    Tensor out =
+        call.Temporary(variance, variance.shape, variance.dtype.accumulator());
+    Map(out, variance, {},
+        [&](double v, double) { return 1 / std::sqrt(v + eps); });
     return out;
   }
   const Tensor wide = Widened(call, variance);
   Tensor out = Subtract(call, wide, Constant(call, wide.dtype, -eps));
   Aten("aten::rsqrt_", "", out);
-  if (weight) Aten("aten::mul_", "Tensor", out, weight);
   return out;
 }
 

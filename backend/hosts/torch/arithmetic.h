@@ -25,10 +25,8 @@ void Divide(const Tensor& out, const Tensor& a, const Tensor& b);
 void MoveTowards(Call& call, const Tensor& running, const Tensor& x,
                  double momentum, double factor);
 
-// weight / sqrt(variance + eps), in a tensor of torch's. `weight` may be
-// absent.
-Tensor OverDeviation(Call& call, const Tensor& weight, const Tensor& variance,
-                     double eps);
+// 1 / sqrt(variance + eps).
+Tensor InverseDeviation(Call& call, const Tensor& variance, double eps);
 
 }  // namespace treefold::torch_plugin
 

@@ -21,9 +21,13 @@ struct Parameters {
   const Tensor& running_var;
 };
 
+// Strides of axes of size 1 can hide from `suggested_format` that a tensor is
+// channels-last, but not from stock's CPU kernel.
 Format FormatOf(const Tensor& x) {
-  return x.on_cpu() && x.is_contiguous() ? Format::kContiguous
-                                         : x.suggested_format();
+  using enum Format;
+  if (!x.on_cpu()) return x.suggested_format();
+  if (x.is_contiguous() || (x.rank() != 4 && x.rank() != 5)) return kContiguous;
+  return x.is_contiguous(kChannelsLast) ? kChannelsLast : x.suggested_format();
 }
 
 Normalization OverChannels(const Tensor& x, const Parameters& given) {
@@ -54,10 +58,14 @@ struct Results {
   Tensor inverse_deviation;
 };
 
+DType StatisticsDType(const Tensor& x, const Normalization& norm) {
+  return x.on_cpu() ? norm.parameter_dtype : x.dtype.accumulator();
+}
+
 // The fourth result, where there is one, is cuDNN's memory for its backward.
 Results MakeResults(Call& call, const Tensor& x, const Normalization& norm,
                     const Ints& statistics_shape) {
-  const DType dtype = x.on_cpu() ? norm.parameter_dtype : x.dtype.accumulator();
+  const DType dtype = StatisticsDType(x, norm);
   if (call.num_results() == 4) call.Result(3, x, {0}, kByte);
   constexpr std::nullopt_t kSame = std::nullopt;
   return {UsesLoops(x)
@@ -88,17 +96,23 @@ void Train(Call& call, const Tensor& x, const Parameters& given,
               momentum, count / (count - 1));
 }
 
-void Evaluate(Call& call, const Tensor& x, const Parameters& given,
-              double momentum, double eps) {
-  if (x.empty() || !given.running_mean) return call.PassToStock();
-  const Normalization norm = OverChannels(x, given);
-  const auto [y, mean, inverse_deviation] =
-      MakeResults(call, x, norm, x.on_cpu() ? Ints{0} : norm.parameter_shape);
+// By stock's kernel, which takes for granted that `x` and `y`, if both are
+// dense, have one layout.
+void Transform(const Tensor& x, const Parameters& given, double eps,
+               const Results& results) {
   Aten<3>("aten::native_batch_norm", "out", x.handle,
           OptionalTensor{given.weight}, OptionalTensor{given.bias},
           OptionalTensor{given.running_mean}, OptionalTensor{given.running_var},
-          /*training=*/false, momentum, eps, y.handle, mean.handle,
-          inverse_deviation.handle);
+          /*training=*/false, /*momentum=*/0.0, eps, results.y.handle,
+          results.mean.handle, results.inverse_deviation.handle);
+}
+
+void Evaluate(Call& call, const Tensor& x, const Parameters& given,
+              double /*momentum*/, double eps) {
+  if (x.empty() || !given.running_mean) return call.PassToStock();
+  const Normalization norm = OverChannels(x, given);
+  const Ints statistics_shape = x.on_cpu() ? Ints{0} : norm.parameter_shape;
+  Transform(x, given, eps, MakeResults(call, x, norm, statistics_shape));
 }
 
 // ---- The signatures, which differ in what may be None.
@@ -137,16 +151,29 @@ void Cudnn(Call& call, const Tensor& x, const Tensor& weight,
 void EvaluateBackward(Call& call, const Normalization& norm,
                       const Tensor& gradient, const Tensor& x,
                       const Parameters& given, double eps, OutputMask wanted) {
+  RequireSameDevice(x, gradient);
   Require(given.running_var && gradient.dtype == x.dtype,
           "a running statistic is missing, or the dtypes differ");
-  norm.Backward(
-      call, gradient, x, given.weight,
-      {given.running_mean, OverDeviation(call, {}, given.running_var, eps)},
-      {.weight = wanted.weight, .bias = wanted.bias});
+  const Tensor inverse_deviation =
+      InverseDeviation(call, given.running_var, eps);
+  norm.Backward(call, gradient, x, given.weight,
+                {given.running_mean, inverse_deviation},
+                {.weight = wanted.weight, .bias = wanted.bias});
   if (!wanted.input) return;
-  const Tensor gain = OverDeviation(call, given.weight, given.running_var, eps);
-  Aten("aten::mul", "out", gradient, norm.ForRows(gain),
-       call.Result(0, x, x.shape, x.dtype, norm.format));
+
+  // The input's gradient is the layer itself, without its two shifts.
+  const Tensor result = call.Result(0, x, x.shape, x.dtype, norm.format);
+  const bool is_alike = gradient.is_contiguous(norm.format);
+  if (!is_alike) Copy(result, gradient);
+  const auto vector = [&](DType dtype) {
+    return call.Keep(Allocate(x.device, norm.parameter_shape, {1}, dtype));
+  };
+  const Tensor zeros = vector(given.running_mean.dtype);
+  SetToZero(zeros);
+  const DType saved_dtype = StatisticsDType(x, norm);
+  Transform(is_alike ? gradient : result,
+            {given.weight, {}, zeros, given.running_var}, eps,
+            {result, vector(saved_dtype), vector(saved_dtype)});
 }
 
 void Backward(Call& call, const Tensor& gradient, const Tensor& x,

@@ -51,8 +51,8 @@ Tensor Tensor::ToWrite(AtenTensorHandle handle) {
   return tensor;
 }
 
-bool Tensor::is_contiguous() const {
-  const Ints dense = DenseStrides(shape, Format::kContiguous);
+bool Tensor::is_contiguous(Format format) const {
+  const Ints dense = DenseStrides(shape, format);
   for (int axis = 0; axis < rank(); ++axis) {
     if (shape[axis] > 1 && strides[axis] != dense[axis]) return false;
   }

@@ -33,7 +33,7 @@ struct Tensor {
   int rank() const { return shape.size(); }
   bool empty() const { return shape.Product() == 0; }
   bool on_cpu() const { return device.device_type == kDLCPU; }
-  bool is_contiguous() const;
+  bool is_contiguous(Format format = Format::kContiguous) const;
   Axes all_axes() const { return Axes::First(rank()); }
   Format suggested_format() const { return SuggestedFormat(shape, strides); }
 

@@ -127,6 +127,35 @@ def test_batch_norm_in_evaluation_is_not_declined(way, affine, device):
         assert_agrees_with_stock(("norm_weight_backward",) if affine else (), *calls)
 
 
+@pytest.mark.parametrize("name", ["batch", "group"])
+@pytest.mark.parametrize("training", [True, False])
+def test_an_image_whose_strides_hide_that_it_is_channels_last(name, training, device):
+    layer = make_layer(name, device).train(training)
+    image = leaf(device, (4, 5, 6)).permute(2, 0, 1)[None]
+    assert_agrees_with_stock(
+        (), lambda: step(layer, image)[0], lambda: tuple(r.contiguous() for r in step(layer, image))
+    )
+
+
+@either_way
+@pytest.mark.parametrize(
+    "dtypes",
+    [("float32", torch.float32), ("bfloat16", torch.float32), ("bfloat16", torch.bfloat16)],
+    ids=str,
+)
+def test_evaluation_takes_a_gradient_in_any_layout(way, dtypes, device):
+    dtype, parameter_dtype = dtypes
+    layer, x = make_layer("batch", device, parameter_dtype).eval(), leaf(device, SHAPE, dtype)
+
+    def backward(x, upstream):
+        return torch.autograd.grad(layer(x), x, upstream)[0].contiguous()
+
+    upstreams = [*layouts(x.detach().sin()), x.new_ones(()).expand(SHAPE)]
+    pairs = itertools.product(layouts(x), upstreams)
+    with way_of(way):
+        assert_agrees_with_stock((), *(functools.partial(backward, *pair) for pair in pairs))
+
+
 def test_batch_norm_in_evaluation_has_stock_s_bits(device):
     layer, x = make_layer("batch", device, torch.float32).eval(), leaf(device, SHAPE, "float32")
     expected = layer(x)
