@@ -4,12 +4,14 @@
 #ifndef TREEFOLD_KERNELS_CUDA_BLOCK_H_
 #define TREEFOLD_KERNELS_CUDA_BLOCK_H_
 
+#include <cstddef>
 #include <cstdint>
 
 #include "kernels/cuda/hopper.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/thread.h"
 #include "kernels/cuda/warp.h"
+#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
 #include "kernels/reducers/reducer.h"
 
@@ -20,15 +22,16 @@ extern __shared__ uint4 shared_memory[];
 // Each pass has `count` slots of its own, so one barrier for each is enough.
 template <class R>
 TREEFOLD_INLINE StateOf<R>* SharedSlots(int count) {
-  static_assert(sizeof(StateOf<R>) <= kMaxStateBytes &&
-                sizeof(shared_memory[0]) == kMaxStateBytes);
-  return reinterpret_cast<StateOf<R>*>(shared_memory +
-                                       (kNumPasses<R> - 1) * count);
+  constexpr int kEarlier = PassesOf<R>().all_states_bytes - sizeof(StateOf<R>);
+  return reinterpret_cast<StateOf<R>*>(
+      reinterpret_cast<std::byte*>(shared_memory) + kInboxesBytes +
+      kEarlier * count);
 }
 
-// The last of a pass's slots in the row kernel.
+inline constexpr int kMaxPasses = kInboxesBytes / sizeof(Inbox);
+
 TREEFOLD_INLINE Inbox& InboxOf(int pass) {
-  return *reinterpret_cast<Inbox*>(shared_memory + (pass + 1) * kRowSlots - 1);
+  return reinterpret_cast<Inbox*>(shared_memory)[pass];
 }
 
 // Numbers the block's warps, in an order that differs from block to block. A
@@ -78,6 +81,7 @@ template <class R>
 TREEFOLD_INLINE StateOf<R> ClusterReduce(StateOf<R> state, int rank,
                                          int blocks) {
   StateOf<R>* const slots = SharedSlots<R>(kRowSlots) + kMaxBlockWarps;
+  static_assert(kNumPasses<R> <= kMaxPasses);
   Inbox& inbox = InboxOf(kNumPasses<R> - 1);
   // Writing to the others, and not reading from them, lets a block leave early.
   if (static_cast<int>(threadIdx.x) < blocks) {

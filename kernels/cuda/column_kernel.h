@@ -6,25 +6,29 @@
 #define TREEFOLD_KERNELS_CUDA_COLUMN_KERNEL_H_
 
 #include <cstdint>
+#include <type_traits>
 
+#include "kernels/cuda/general_runs.h"
 #include "kernels/cuda/grid.h"
 #include "kernels/cuda/hopper.h"
 #include "kernels/cuda/launch.h"
-#include "kernels/cuda/pack.h"
 #include "kernels/cuda/pack_screen.h"
+#include "kernels/cuda/packed_tile.h"
 #include "kernels/cuda/passes.h"
-#include "kernels/cuda/strided.h"
 #include "kernels/cuda/strip.h"
 #include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
 
 namespace treefold::cuda {
 
-template <class T, int kPacks>
-using ColumnStrip = Strip<kPacks * kPackLength<T>, kMaxColumnTilesLog2>;
+template <class Last, class T>
+using ColumnStrip = Strip<kWorkloadOf<Last, T>.column_packs() *
+                              kWorkloadOf<Last, T>.pack_length(),
+                          kWorkloadOf<Last, T>.column_tiles_log2()>;
 
-template <class T, int kPacks>
-class ColumnPart : public ColumnStrip<T, kPacks> {
+// T is the element type, or General.
+template <class Last, class T>
+class ColumnPart : public ColumnStrip<Last, T> {
  public:
   static constexpr bool kKeepsMapped = false;
 
@@ -36,6 +40,7 @@ class ColumnPart : public ColumnStrip<T, kPacks> {
             blockIdx.x / static_cast<unsigned>(arguments.launch.row_blocks)) {}
 
   TREEFOLD_INLINE int stage() const { return arguments_.stage; }
+  TREEFOLD_INLINE unsigned chunk() const { return chunk_; }
 
   template <class R>
   TREEFOLD_INLINE StateOf<R> Fold(const R& reducer) {
@@ -44,11 +49,9 @@ class ColumnPart : public ColumnStrip<T, kPacks> {
       const StateOf<R> tile = Tree<R, kPacks>([&](int pack) {
         const int start = pack * kLength;
         if (start >= count) return R::Identity();
-        StateOf<R> mapped[kLength];
-        return Shifted(
-            FoldPack<T>(reducer, tile_[pack], count >= start + kLength,
-                        count - start, mapped),
-            start);
+        return Shifted(tile_.Fold(reducer, pack, first + start,
+                                  count >= start + kLength, count - start),
+                       start);
       });
       return Shifted(tile, first);
     });
@@ -76,87 +79,51 @@ class ColumnPart : public ColumnStrip<T, kPacks> {
     RowScratch(arguments_, this->row()).template partial<R>(chunk_) = state;
   }
 
-  TREEFOLD_INLINE void Write(const auto& reducer, const auto& map) {
-    const Plan& plan = arguments_.plan;
-    Raw* const row = static_cast<Raw*>(plan.outputs[0].data) +
-                     RowOffset(arguments_, this->row(), kFirstOutput);
+  TREEFOLD_INLINE void Write(const Last& reducer, const auto& map) {
+    const int64_t offset = RowOffset(arguments_, this->row(), kFirstOutput);
     this->ForEachTile([&](int64_t first, int count) {
       Load(first, count, /*may_be_held=*/true);
-      Pack packs[kPacks] = {};
-      TREEFOLD_UNROLLED
-      for (int pack = 0; pack < kPacks; ++pack) {
-        if (pack * kLength >= count) break;
-        packs[pack] = NarrowToPack<T>([&](int i) {
-          const V x = WidenAt<T>(tile_[pack], i);
-          return map(x, reducer.MapIn(x, 0));
-        });
-      }
-      ForEachElement<kTile>(
-          row, plan.reduced(), kFirstOutput, first, count,
-          [&](int i, Raw* element) {
-            __stwb(element, RawAt<Raw>(packs[i / kLength], i % kLength));
-          });
+      tile_.Write(offset, reducer, map, first, count);
     });
   }
 
  private:
-  using Raw = RawOf<T>;
-  using V = AccumulatorOf<T>;
-  static constexpr int kLength = kPackLength<T>;
-  static constexpr int kTile = kPacks * kLength;
+  static constexpr int kLength = kWorkloadOf<Last, T>.pack_length();
+  static constexpr int kPacks = kWorkloadOf<Last, T>.column_packs();
+  using Tile =
+      std::conditional_t<kIsGeneral<T>, GeneralRuns<Last, kPacks, SpacedRun>,
+                         PackedTile<Last, T>>;
 
   TREEFOLD_INLINE ColumnPart(const Arguments& arguments, unsigned strip,
                              unsigned chunk)
-      : ColumnStrip<T, kPacks>(arguments.plan, arguments.launch.strips, strip,
-                               chunk, arguments.plan.row_length),
+      : ColumnStrip<Last, T>(arguments.plan, arguments.launch.strips, strip,
+                             chunk, arguments.plan.row_length),
         arguments_(arguments),
         chunk_(chunk),
-        input_(static_cast<const Raw*>(arguments.plan.input) +
-               RowOffset(arguments, this->row(), kInput)) {}
+        tile_(arguments) {
+    tile_.Seek(this->row());
+  }
 
   TREEFOLD_INLINE void Load(int64_t first, int count, bool may_be_held) {
     if (may_be_held && arguments_.stage == kAllStages &&
         this->num_tiles() == 1) {
       return;
     }
-    const Indexer reduced = arguments_.plan.reduced();
-    Raw elements[kPacks][kLength] = {};
-    if (reduced.rank == 1) {
-      const int64_t stride = reduced.inner().strides[kInput];
-      WalkSome<kTile>(input_ + first * stride, stride, count,
-                      [&](int i, const Raw* element) {
-                        elements[i / kLength][i % kLength] = __ldg(element);
-                      });
-      TREEFOLD_UNROLLED
-      for (int pack = 0; pack < kPacks; ++pack)
-        tile_[pack] = PackOf(elements[pack]);
-      return;
-    }
-    // A pack at a time, because the indexer needs the other registers.
-    TREEFOLD_UNROLLED
-    for (int pack = 0; pack < kPacks; ++pack) {
-      ForEachElement<kLength>(input_, reduced, kInput, first + pack * kLength,
-                              count - pack * kLength,
-                              [&](int i, const Raw* element) {
-                                elements[pack][i] = __ldg(element);
-                              });
-      tile_[pack] = PackOf(elements[pack]);
-    }
+    tile_.Load(first, count);
   }
 
   const Arguments& arguments_;
   unsigned chunk_;
-  const Raw* input_;
-  Pack tile_[kPacks] = {};
+  Tile tile_;
 };
 
 template <class R, class T>
 __global__ void __launch_bounds__(kStripThreads,
                                   (kWorkloadOf<R, T>.column_blocks()))
     ColumnKernel(const Arguments __grid_constant__ arguments) {
-  ColumnPart<T, kWorkloadOf<R, T>.column_packs()> part(arguments);
+  ColumnPart<R, T> part(arguments);
   if (arguments.stage != kAllStages) AwaitPreviousLaunch();
-  RunStage<R, T>(arguments, part);
+  RunStage<R>(arguments, part);
 }
 
 }  // namespace treefold::cuda

@@ -12,7 +12,6 @@
 namespace treefold::cuda {
 namespace {
 
-constexpr int kMaxDevices = 128;
 constexpr int kPortableClusterBlocks = 8;
 
 absl::Status Check(cudaError_t error, std::string_view what) {
@@ -54,7 +53,8 @@ absl::Status AllowLargeClusters(const void* kernel) {
                "a CUDA kernel cannot have large clusters");
 }
 
-absl::Status QueryLimits(int device, const void* kernel, DeviceLimits& limits) {
+absl::Status QueryLimits(int device, const void* kernel, int threads,
+                         DeviceLimits& limits) {
   constexpr std::string_view kWhat = "treefold cannot use this CUDA device";
   TREEFOLD_RETURN_IF_ERROR(
       Check(cudaDeviceGetAttribute(&limits.multiprocessors,
@@ -69,7 +69,7 @@ absl::Status QueryLimits(int device, const void* kernel, DeviceLimits& limits) {
   // A partition of a GPU may hold less than the portable size.
   Attributes attributes;
   const cudaLaunchConfig_t config =
-      ConfigOf({kMaxClusterBlocks, kMaxBlockWarps * kWarpLanes, 1}, attributes);
+      ConfigOf({kMaxClusterBlocks, threads, 1}, attributes);
   TREEFOLD_RETURN_IF_ERROR(Check(cudaOccupancyMaxPotentialClusterSize(
                                      &limits.cluster_blocks, kernel, &config),
                                  kWhat));
@@ -91,18 +91,17 @@ absl::Status OnDevice(int device, absl::FunctionRef<absl::Status()> action) {
   return status;
 }
 
-absl::StatusOr<DeviceLimits> LimitsOf(int device, const void* kernel) {
-  struct alignas(8) Known : DeviceLimits {};
-  static std::array<std::atomic<Known>, kMaxDevices> cache;
+absl::StatusOr<DeviceLimits> KernelLimits::On(int device) const {
   if (device < 0 || device >= kMaxDevices) {
     return absl::UnavailableError(absl::StrFormat(
         "CUDA device %d is outside [0, %d)", device, kMaxDevices));
   }
-  Known limits = cache[device].load(std::memory_order_relaxed);
+  Known limits = known_[device].load(std::memory_order_relaxed);
   if (limits.multiprocessors == 0) {
-    TREEFOLD_RETURN_IF_ERROR(
-        OnDevice(device, [&] { return QueryLimits(device, kernel, limits); }));
-    cache[device].store(limits, std::memory_order_relaxed);
+    TREEFOLD_RETURN_IF_ERROR(OnDevice(device, [&] {
+      return QueryLimits(device, kernel_, threads_, limits);
+    }));
+    known_[device].store(limits, std::memory_order_relaxed);
   }
   return limits;
 }

@@ -3,6 +3,8 @@
 #ifndef TREEFOLD_KERNELS_CUDA_DEVICE_H_
 #define TREEFOLD_KERNELS_CUDA_DEVICE_H_
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
@@ -17,9 +19,23 @@ namespace treefold::cuda {
 // that was. Without a driver or such a device, this is an Unavailable error.
 absl::Status OnDevice(int device, absl::FunctionRef<absl::Status()> action);
 
-// Asks the driver once for each device. `kernel` is any of the library's, to
-// learn whether they were built for the device, and with clusters.
-absl::StatusOr<DeviceLimits> LimitsOf(int device, const void* kernel);
+// What the devices allow one row kernel, whose blocks have up to `threads`.
+// Asks the driver once for each device.
+class KernelLimits {
+ public:
+  KernelLimits(const void* kernel, int threads)
+      : kernel_(kernel), threads_(threads) {}
+
+  absl::StatusOr<DeviceLimits> On(int device) const;
+
+ private:
+  static constexpr int kMaxDevices = 128;
+  struct alignas(8) Known : DeviceLimits {};
+
+  const void* kernel_;
+  int threads_;
+  mutable std::array<std::atomic<Known>, kMaxDevices> known_;
+};
 
 struct Grid {
   int64_t blocks;

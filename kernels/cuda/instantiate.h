@@ -1,35 +1,56 @@
+// What the generated source of each reducer includes.
+
 #ifndef TREEFOLD_KERNELS_CUDA_INSTANTIATE_H_
 #define TREEFOLD_KERNELS_CUDA_INSTANTIATE_H_
 
+#include <span>
+
 #include "kernels/cuda/column_kernel.h"
-#include "kernels/cuda/entry_points.h"
 #include "kernels/cuda/merge_kernel.h"
 #include "kernels/cuda/row_kernel.h"
+#include "kernels/cuda/variant.h"
 #include "kernels/reducers/elements.h"
 
 namespace treefold::cuda {
 
+const void* Erased(auto* kernel) {
+  return reinterpret_cast<const void*>(kernel);
+}
+
+template <class R, class T, Access kAccess>
+const void* RowKernelIfAny() {
+  if constexpr (kIsGeneral<T> && kAccess != Access::kStridedRows) {
+    return nullptr;
+  } else {
+    return Erased(&RowKernel<R, T, kAccess>);
+  }
+}
+
+template <class R, class T>
+Variant VariantOf(DType dtype) {
+  return {.dtype = dtype,
+          .ignores_order = kIgnoresOrder<R>,
+          .workload = kWorkloadOf<R, T>,
+          .by_access = {RowKernelIfAny<R, T, Access::kLongRows>(),
+                        RowKernelIfAny<R, T, Access::kShortRows>(),
+                        RowKernelIfAny<R, T, Access::kStridedRows>(),
+                        Erased(&ColumnKernel<R, T>)},
+          .merge = Erased(&MergeKernel<R>)};
+}
+
+template <template <class> class Reducer, class V>
+Variant GeneralVariant() {
+  return VariantOf<Reducer<V>, General>(kDTypeOf<V>);
+}
+
 template <template <class> class Reducer, class T>
-EntryPoints EntryPointsOf() {
+Variant PackedVariant() {
   using R = Reducer<AccumulatorOf<T>>;
-  const auto erase = [](auto* kernel) {
-    return reinterpret_cast<const void*>(kernel);
-  };
-  return {.by_access = {erase(&RowKernel<R, T, Access::kLongRows>),
-                        erase(&RowKernel<R, T, Access::kShortRows>),
-                        erase(&RowKernel<R, T, Access::kStridedRows>),
-                        erase(&ColumnKernel<R, T>)},
-          .merge = erase(&MergeKernel<R, T>)};
+  static_assert(kAllReads<R>.size() == 1 && !kIsInteger<T>,
+                "The packed kernels read one input, of floats.");
+  return VariantOf<R, T>(kDTypeOf<T>);
 }
 
 }  // namespace treefold::cuda
-
-#define TREEFOLD_INSTANTIATE_FOR_CUDA(Reducer)             \
-  namespace treefold::cuda {                               \
-  template EntryPoints EntryPointsOf<Reducer, Float16>();  \
-  template EntryPoints EntryPointsOf<Reducer, BFloat16>(); \
-  template EntryPoints EntryPointsOf<Reducer, float>();    \
-  template EntryPoints EntryPointsOf<Reducer, double>();   \
-  }
 
 #endif  // TREEFOLD_KERNELS_CUDA_INSTANTIATE_H_

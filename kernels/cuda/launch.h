@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/inline.h"
 #include "kernels/plan/plan.h"
 
 namespace treefold::cuda {
@@ -16,6 +17,9 @@ inline constexpr int kWarpLanes = 1 << kWarpLanesLog2;
 inline constexpr int kMaxBlockWarps = 32;
 inline constexpr int kMaxClusterBlocks = 16;
 inline constexpr int kPackBytes = 16;  // The widest load.
+
+// The general kernels take elements this many at a time, whatever their type.
+inline constexpr int kRunLength = 8;
 
 enum class Access : uint8_t {
   kLongRows,     // Contiguous, with whole warps on each.
@@ -34,13 +38,11 @@ inline constexpr int kMergeTile = 16;
 // Threads in a block of the column and merge kernels.
 inline constexpr int kStripThreads = 256;
 
-// Shared memory has, for each pass, this many slots in the row kernel, and one
-// for each thread in the others.
-inline constexpr int kRowSlots = kMaxBlockWarps + kMaxClusterBlocks + 1;
-inline constexpr int kMaxStateBytes = 16;
+// Shared memory begins with a cluster's inbox for each pass. Then each pass has
+// this many states in the row kernel, and one for each thread in the others.
+inline constexpr int kInboxesBytes = 64;
+inline constexpr int kRowSlots = kMaxBlockWarps + kMaxClusterBlocks;
 
-// Tiles in a slice. Each doubling costs a thread one more state.
-inline constexpr int kMaxColumnTilesLog2 = 5;
 // Enough for a chunk from each of 2^31 blocks.
 inline constexpr int kMaxMergeTilesLog2 = 19;
 
@@ -88,6 +90,35 @@ struct Launch {
 // the last, writes the elements.
 inline constexpr int kAllStages = -1;
 
+// A kernel's parameters must fit in 4 KB. It takes 2^32 elements, and strides
+// that let no two axes merge, to need more.
+inline constexpr int kMaxAxes = 32;
+
+// What the kernels read of a Plan.
+struct DevicePlan {
+  TREEFOLD_INLINE Indexer reduced() const { return {axes, reduced_rank}; }
+  TREEFOLD_INLINE Indexer kept() const {
+    return {axes + reduced_rank, kept_rank};
+  }
+
+  Input inputs[kMaxInputs];
+  Output outputs[kMaxOutputs];
+  DType dtype;
+  double parameter;
+  int64_t num_rows;
+  int64_t row_length;
+  int reduced_rank;
+  int kept_rank;
+  Axis axes[kMaxAxes];
+};
+
+// How the general kernels get at an operand's elements along a row.
+enum class Route : uint8_t {
+  kIndexed,   // Through the indexer, with any conversion.
+  kDirect,    // They lie one stride apart, and at most need widening.
+  kConstant,  // A coefficient that is absent, or the same all along.
+};
+
 // The one parameter of every kernel.
 struct Arguments {
   Launch launch;
@@ -98,8 +129,13 @@ struct Arguments {
   uintptr_t input_end;
   // The inner kept axis, where the kernels find it at a constant address.
   Axis rows;
-  Plan plan;
+  Route routes[kMaxOperands];
+  int output_of[kNumRowResults];  // Or -1, if the call does not ask for it.
+  int first_row_input;  // The number of the first of role ROW, after any
+                        // labels.
+  DevicePlan plan;
 };
+static_assert(sizeof(Arguments) <= 4096);
 
 }  // namespace treefold::cuda
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/resources.h"
+
 namespace treefold::cuda {
 namespace {
 
@@ -36,8 +38,9 @@ constexpr int kWantedTilesLog2 = 2;
 constexpr int kUnsplitTilesLog2 = 3;
 // Enough that the last wave of blocks is a small part of the time.
 constexpr int kWantedBlocksPerMultiprocessor = 32;
-// Bytes of input for each byte of scratch.
+// Bytes of input for each byte of scratch, and what any call may have besides.
 constexpr int kInputToScratchRatio = 100;
+constexpr size_t kSpareScratch = (1 << 20) - kScratchAlignment;
 
 constexpr int kStripLog2 = std::countr_zero(unsigned{kStripThreads});
 
@@ -48,6 +51,16 @@ int CeilLog2(int64_t n) {
   return n <= 1
              ? 0
              : static_cast<int>(std::bit_width(static_cast<uint64_t>(n - 1)));
+}
+
+size_t ShareOfScratch(const Plan& plan) {
+  const int bytes =
+      std::min(Info(plan.inputs[kInput].dtype).bytes, Info(plan.dtype).bytes);
+  return plan.num_rows * plan.row_length / kInputToScratchRatio * bytes;
+}
+
+bool HasTooMuchScratch(const Launch& launch, const Plan& plan) {
+  return launch.scratch_bytes > ShareOfScratch(plan) + kSpareScratch;
 }
 
 // Completes a launch whose chunks meet in scratch.
@@ -74,7 +87,7 @@ int64_t LanesFor(const Plan& plan, const Workload& workload, Access access) {
 Access RowAccess(const Plan& plan, const Workload& workload) {
   const Indexer reduced = plan.reduced();
   const int64_t* const strides = reduced.inner().strides;
-  if (reduced.rank > 1 || strides[kInput] != 1 ||
+  if (workload.is_general || reduced.rank > 1 || strides[kInput] != 1 ||
       (workload.writes_elements && strides[kFirstOutput] != 1)) {
     return Access::kStridedRows;
   }
@@ -142,7 +155,15 @@ Launch Rows(const Plan& plan, const Workload& workload,
       return with(warps, Meeting::kCluster);
     }
   }
-  return WithMerge(with(sharing, Meeting::kScratch), plan, workload);
+  Launch launch = WithMerge(with(sharing, Meeting::kScratch), plan, workload);
+  for (int64_t warps = 2 * sharing;
+       warps <= workload.max_warps(access) && HasTooMuchScratch(launch, plan);
+       warps *= 2) {
+    launch = spans <= warps
+                 ? with(spans, Meeting::kNone)
+                 : WithMerge(with(warps, Meeting::kScratch), plan, workload);
+  }
+  return launch;
 }
 
 Launch Strips(const Plan& plan, const Workload& workload, StripShape shape) {
@@ -181,7 +202,7 @@ Launch Columns(const Plan& plan, const Workload& workload,
                const DeviceLimits& limits) {
   const int tile_log2 =
       CeilLog2(int64_t{workload.column_packs()} * workload.pack_length());
-  const int longest_log2 = tile_log2 + kMaxColumnTilesLog2;
+  const int longest_log2 = tile_log2 + workload.column_tiles_log2();
   const auto fills_the_device = [&](const Launch& launch) {
     return launch.row_blocks * launch.chunks >=
            int64_t{limits.multiprocessors} * kWantedBlocksPerMultiprocessor;
@@ -197,15 +218,16 @@ Launch Columns(const Plan& plan, const Workload& workload,
   }
 
   // The longest slices that fill the device, if there is scratch for them.
-  const int width_log2 = std::min(CeilLog2(plan.num_rows), kSplitStripLog2);
-  const size_t most_scratch = plan.num_rows * plan.row_length /
-                              kInputToScratchRatio * workload.element_bytes;
+  int width_log2 = std::min(CeilLog2(plan.num_rows), kSplitStripLog2);
   Launch launch = Strips(plan, workload, {width_log2, longest_log2});
+  while (width_log2 > 0 && HasTooMuchScratch(launch, plan)) {
+    launch = Strips(plan, workload, {--width_log2, longest_log2});
+  }
   for (int slice_log2 = longest_log2 - 1;
        slice_log2 >= tile_log2 + kWantedTilesLog2 && !fills_the_device(launch);
        --slice_log2) {
     const Launch finer = Strips(plan, workload, {width_log2, slice_log2});
-    if (finer.scratch_bytes > most_scratch) break;
+    if (finer.scratch_bytes > ShareOfScratch(plan)) break;
     launch = finer;
   }
   return launch;

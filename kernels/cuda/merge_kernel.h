@@ -16,8 +16,6 @@ namespace treefold::cuda {
 
 class MergePart : public Strip<kMergeTile, kMaxMergeTilesLog2> {
  public:
-  static constexpr bool kKeepsMapped = false;
-
   TREEFOLD_INLINE explicit MergePart(const Arguments& arguments)
       : Strip(arguments.plan, arguments.launch.merge, blockIdx.x, 0,
               arguments.launch.chunks),
@@ -50,16 +48,15 @@ class MergePart : public Strip<kMergeTile, kMaxMergeTilesLog2> {
   RowScratch scratch_;
 };
 
-template <class R, class T>
+template <class R>
 __global__ void __launch_bounds__(kStripThreads)
     MergeKernel(const Arguments __grid_constant__ arguments) {
   MergePart part(arguments);
   AwaitPreviousLaunch();
-  [[maybe_unused]] const Outcome<R> outcome =
-      RunPass<R, AccumulatorOf<T>>(arguments, part);
+  [[maybe_unused]] const Outcome<R> outcome = RunPass<R>(arguments, part);
   if constexpr (!WritesElements<R>) {
-    if (arguments.stage == kNumPasses<R> - 1) {
-      WriteRowResults<T>(arguments, part, outcome);
+    if (arguments.stage == kNumPasses<R> - 1 && part.leads()) {
+      Finish(arguments, part.row(), /*writes=*/true, outcome);
     }
   }
 }

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
 
 #include "kernels/cuda/launch.h"
@@ -26,8 +27,20 @@ struct Pack {
 // An unsigned integer as wide as T, for code that only moves elements.
 template <class T>
 using RawOf =
-    std::conditional_t<sizeof(T) == 2, uint16_t,
-                       std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>;
+    std::tuple_element_t<std::countr_zero(sizeof(T)),
+                         std::tuple<uint8_t, uint16_t, uint32_t, uint64_t>>;
+
+// One element, whose address is a multiple of its size.
+template <class T>
+TREEFOLD_INLINE T LoadElement(const T* address) {
+  return std::bit_cast<T>(__ldg(reinterpret_cast<const RawOf<T>*>(address)));
+}
+
+template <class T>
+TREEFOLD_INLINE void StoreElement(T* address, T element) {
+  __stwb(reinterpret_cast<RawOf<T>*>(address),
+         std::bit_cast<RawOf<T>>(element));
+}
 
 // `address` is a multiple of kPackBytes.
 TREEFOLD_INLINE Pack LoadPack(uintptr_t address) {
@@ -37,8 +50,10 @@ TREEFOLD_INLINE Pack LoadPack(uintptr_t address) {
 
 template <class Raw>
 TREEFOLD_INLINE Raw RawAt(const Pack& pack, int i) {
-  if constexpr (sizeof(Raw) == 2) {
-    return static_cast<Raw>(pack.words[i / 2] >> (i % 2 * 16));
+  if constexpr (sizeof(Raw) < 4) {
+    constexpr int kInWord = 4 / sizeof(Raw);
+    return static_cast<Raw>(pack.words[i / kInWord] >>
+                            (i % kInWord * (32 / kInWord)));
   } else if constexpr (sizeof(Raw) == 4) {
     return pack.words[i];
   } else {

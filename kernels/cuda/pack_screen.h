@@ -10,7 +10,7 @@ namespace treefold::cuda {
 
 // Whether a thread does better to screen packs than to fold their elements.
 template <class R, class T>
-concept Screens = kIsIndexed<StateOf<R>> && sizeof(T) == 2;
+concept Screens = kIsIndexed<StateOf<R>> && kIsHalf<T>;
 
 // Finds a thread's best pack without widening any, and searches only that one.
 template <class R, class T>

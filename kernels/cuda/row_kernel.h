@@ -9,29 +9,32 @@
 #include <type_traits>
 
 #include "kernels/cuda/block.h"
+#include "kernels/cuda/general_span.h"
 #include "kernels/cuda/grid.h"
 #include "kernels/cuda/launch.h"
+#include "kernels/cuda/packed_span.h"
 #include "kernels/cuda/passes.h"
-#include "kernels/cuda/span.h"
-#include "kernels/cuda/span_fold.h"
 #include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
 
 namespace treefold::cuda {
 
+// T is the element type, or General.
 template <class Last, class T, Access kAccess>
 class RowPart {
+  using Holder = std::conditional_t<kIsGeneral<T>, GeneralSpan<Last>,
+                                    PackedSpan<Last, T, kAccess>>;
+
  public:
-  static constexpr bool kKeepsMapped = true;
+  static constexpr bool kKeepsMapped = Holder::kKeepsMapped;
 
   TREEFOLD_INLINE explicit RowPart(const Arguments& arguments)
       : arguments_(arguments),
         block_(BlockOf(arguments.launch)),
         warp_(kIsShort ? 0 : ShuffledWarpIndex(launch().rows.warps)),
         place_(plan(), WantedRow()),
-        span_(1 << lanes_log2(),
-              has_block() ? block_.chunk * launch().rows.warps + warp_ : 0,
-              plan().row_length) {}
+        span_(arguments, 1 << lanes_log2(),
+              has_block() ? block_.chunk * launch().rows.warps + warp_ : 0) {}
 
   TREEFOLD_INLINE int stage() const {
     return kIsShort ? kAllStages : arguments_.stage;
@@ -44,11 +47,13 @@ class RowPart {
     return kIsLong ? WantedRow() : place_.row;
   }
 
+  TREEFOLD_INLINE unsigned chunk() const { return block_.chunk; }
+
   TREEFOLD_INLINE bool leads() const {
     if (has_block()) {
       return threadIdx.x == 0 && (block_.chunk == 0 || !has_cluster());
     }
-    return place_.exists && (threadIdx.x & (span_.lanes() - 1)) == 0;
+    return place_.exists && (threadIdx.x & (span_.shape().lanes() - 1)) == 0;
   }
 
   // A row that has several warps has them to itself, so they all agree.
@@ -58,14 +63,7 @@ class RowPart {
 
   template <class R>
   TREEFOLD_INLINE StateOf<R> Fold(const R& reducer) {
-    StateOf<R> state;
-    if constexpr (std::is_same_v<R, Last>) {
-      state = FoldSpan(reducer, span_, mapped_);
-    } else {
-      StateOf<R> unused[kPacks][kPackLength<T>];
-      state = FoldSpan(reducer, span_, unused);
-    }
-    state = Shifted(state, span_.first());
+    StateOf<R> state = Shifted(span_.Fold(reducer), span_.shape().first());
     if (has_block()) state = BlockReduce<R>(state, warp_, launch().rows.warps);
     if (has_cluster()) {
       state = ClusterReduce<R>(state, static_cast<int>(block_.chunk),
@@ -81,37 +79,15 @@ class RowPart {
 
   TREEFOLD_INLINE void Load() {
     if (has_cluster()) JoinCluster(kNumPasses<Last>);
-    const Raw* const input = static_cast<const Raw*>(plan().input) +
-                             RowOffset(arguments_, row(), kInput);
-    if constexpr (kAccess == Access::kStridedRows) {
-      span_.Gather(input, plan().reduced());
-    } else {
-      if (kIsLong && WritesElements<Last> && launch().prefetch_bytes > 0) {
-        span_.PrefetchAhead(input, launch().prefetch_bytes,
-                            arguments_.input_end);
-      }
-      span_.Load(input, arguments_.input_begin, arguments_.input_end);
-    }
+    span_.Load(row());
     if (has_cluster()) AwaitCluster();
   }
 
-  TREEFOLD_INLINE void Write(const Last& /*reducer*/, const auto& map) {
-    const auto pack_at = [&](int i) {
-      return NarrowToPack<T>(
-          [&](int k) { return map(WidenAt<T>(span_[i], k), mapped_[i][k]); });
-    };
-    Raw* const output = static_cast<Raw*>(plan().outputs[0].data) +
-                        RowOffset(arguments_, row(), kFirstOutput);
-    if constexpr (kAccess != Access::kStridedRows) {
-      span_.Store(output, kIsLong || place_.exists, pack_at);
-    } else if (place_.exists) {
-      span_.Scatter(output, plan().reduced(), pack_at);
-    }
+  TREEFOLD_INLINE void Write(const Last& reducer, const auto& map) {
+    span_.Write(row(), kIsLong || place_.exists, reducer, map);
   }
 
  private:
-  using Raw = RawOf<T>;
-  static constexpr int kPacks = kWorkloadOf<Last, T>.row_packs(kAccess);
   static constexpr bool kIsLong = kAccess == Access::kLongRows;
   static constexpr bool kIsShort = kAccess == Access::kShortRows;
 
@@ -128,7 +104,7 @@ class RowPart {
   }
 
   TREEFOLD_INLINE const Launch& launch() const { return arguments_.launch; }
-  TREEFOLD_INLINE const Plan& plan() const { return arguments_.plan; }
+  TREEFOLD_INLINE const DevicePlan& plan() const { return arguments_.plan; }
 
   // A constant where it can be: then packs lie at constant offsets.
   TREEFOLD_INLINE int lanes_log2() const {
@@ -152,27 +128,28 @@ class RowPart {
   Block block_;
   int warp_;
   Place place_;
-  Span<T, kPacks, kIsLong> span_;
-  StateOf<Last> mapped_[kPacks][kPackLength<T>];
+  Holder span_;
 };
 
 template <class R, class T, Access kAccess>
 inline constexpr int kMaxRowThreads =
     kWorkloadOf<R, T>.max_warps(kAccess) * kWarpLanes;
 
-// Left to aim at more than one block, the compiler spills when it gathers.
-template <Access kAccess>
-inline constexpr int kMinRowBlocks = kAccess == Access::kStridedRows ? 1 : 0;
+// Left to aim at more than one block, the compiler spills when it gathers, or
+// has positions to keep.
+template <class R, Access kAccess>
+inline constexpr int kMinRowBlocks =
+    kAccess == Access::kStridedRows || kMapTraitsOf<R>.uses_position ? 1 : 0;
 
 template <class R, class T, Access kAccess>
 __global__ void __launch_bounds__((kMaxRowThreads<R, T, kAccess>),
-                                  kMinRowBlocks<kAccess>)
+                                  (kMinRowBlocks<R, kAccess>))
     RowKernel(const Arguments __grid_constant__ arguments) {
   RowPart<R, T, kAccess> part(arguments);
   if (part.stage() != kAllStages) AwaitPreviousLaunch();
-  if (part.is_spare() || StageIsIdle<R, T>(arguments, part)) return;
+  if (part.is_spare() || StageIsIdle<R>(arguments, part)) return;
   part.Load();
-  RunStage<R, T>(arguments, part);
+  RunStage<R>(arguments, part);
 }
 
 }  // namespace treefold::cuda

@@ -7,16 +7,15 @@
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/pack.h"
 #include "kernels/cuda/realign.h"
+#include "kernels/cuda/span_shape.h"
 #include "kernels/cuda/strided.h"
-#include "kernels/cuda/thread.h"
 #include "kernels/cuda/warp.h"
 #include "kernels/inline.h"
 #include "kernels/plan/indexer.h"
 
 namespace treefold::cuda {
 
-// An aligned run of a row, in the registers of a group of lanes. Pack i of lane
-// l is the run's pack number i * lanes + l, so each load is coalesced.
+// Moves a span of elements of type T between memory and registers.
 //
 // Packs are cut from the row's start, as the tree needs, wherever that is in
 // memory. A misaligned row is still moved in aligned packs, and each lane makes
@@ -25,35 +24,19 @@ namespace treefold::cuda {
 // A warp's lanes call each function together, on spans of one length; with
 // kWholeWarp, on one span.
 template <class T, int kPacks, bool kWholeWarp>
-class Span {
+class Span : public SpanShape<kPackLength<T>, kPacks> {
+  using Shape = SpanShape<kPackLength<T>, kPacks>;
+
  public:
   using Raw = RawOf<T>;
   static constexpr int kLength = kPackLength<T>;
 
-  // The span at `position` among those of a row.
-  TREEFOLD_INLINE Span(int lanes, unsigned position, int64_t row_length)
-      : lanes_(lanes),
-        first_(int64_t{position} * kPacks * step()),
-        length_(CountBefore(row_length, first_, kPacks * step())) {}
-
-  TREEFOLD_INLINE int lanes() const { return lanes_; }
-  TREEFOLD_INLINE int step() const { return lanes_ * kLength; }
-  TREEFOLD_INLINE int64_t first() const { return first_; }
-
-  // Whether every lane's pack `i` is whole, and whether any has elements.
-  TREEFOLD_INLINE bool fills(int i) const {
-    return (i + 1) * step() <= length_;
-  }
-  TREEFOLD_INLINE bool reaches(int i) const { return i * step() < length_; }
-
-  // Where this lane's pack `i` begins in the span, and how far the span goes on
-  // from there, which may be more than a pack or less than nothing.
-  TREEFOLD_INLINE int start(int i) const {
-    return lane() * kLength + i * step();
-  }
-  TREEFOLD_INLINE int left(int i) const {
-    return length_ - start(0) - i * step();
-  }
+  using Shape::lane;
+  using Shape::left;
+  using Shape::reaches;
+  using Shape::Shape;
+  using Shape::start;
+  using Shape::step;
 
   TREEFOLD_INLINE const Pack& operator[](int i) const { return packs_[i]; }
 
@@ -171,7 +154,9 @@ class Span {
  private:
   static constexpr int kBytes = sizeof(T);
 
-  TREEFOLD_INLINE int lane() const { return LaneIndex() & (lanes_ - 1); }
+  using Shape::first_;
+  using Shape::lanes_;
+  using Shape::length_;
 
   TREEFOLD_INLINE static bool Any(bool condition) {
     return kWholeWarp ? condition : AnyInWarp(condition);
@@ -186,9 +171,6 @@ class Span {
     for (int i = 0; i < kPacks; ++i) packs_[i] = PackOf(elements[i]);
   }
 
-  int lanes_;
-  int64_t first_;
-  int length_;
   Pack packs_[kPacks];
 };
 

@@ -18,7 +18,7 @@ class Strip {
  public:
   // The block has strip number `strip` of the rows, and stretch number
   // `stretch` of their `length` items.
-  TREEFOLD_INLINE Strip(const Plan& plan, StripShape shape, int64_t strip,
+  TREEFOLD_INLINE Strip(const DevicePlan& plan, StripShape shape, int64_t strip,
                         int64_t stretch, int64_t length)
       : width_(1 << shape.width_log2),
         place_(plan, strip * width_ + (threadIdx.x & (width_ - 1))),

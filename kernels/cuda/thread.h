@@ -53,17 +53,25 @@ TREEFOLD_INLINE StateOf<R> FoldPack(const R& reducer, const Pack& pack,
   if constexpr (sizeof(T) == 2 && R::kTraits.stays_packed) {
     if (whole) {
       using Packed = Rebind<R, PackedPair<T>>;
-      const PackedPair<T> pair = Tree<Packed, kPackWords>([&](int i) {
-        return Packed().MapIn(PackedPair<T>(pack.words[i]), 0);
-      });
+      const PackedPair<T> pair = Tree<Packed, kPackWords>(
+          [&](int i) { return Packed().MapIn(PackedPair<T>(pack.words[i])); });
       return R::Reduce(pair.low(), pair.high());
     }
   }
   TREEFOLD_UNROLLED
   for (int i = 0; i < kPackLength<T>; ++i) {
-    mapped[i] = reducer.MapIn(WidenAt<T>(pack, i), i);
+    mapped[i] =
+        MapElementIn(reducer, [&](int) { return WidenAt<T>(pack, i); }, i);
   }
   return FoldStates<R>(mapped, whole, count);
+}
+
+// An element's output, from its inputs alone.
+TREEFOLD_INLINE auto MapElement(const auto& reducer, const auto& map,
+                                const auto& input, int64_t position) {
+  return MapElementOut(
+      map, input, [&] { return MapElementIn(reducer, input, position); },
+      position);
 }
 
 // The tree over fold_tile(0), ..., fold_tile(num_tiles - 1), for at most

@@ -4,26 +4,48 @@
 #define TREEFOLD_KERNELS_CUDA_WORKLOAD_H_
 
 #include <algorithm>
+#include <type_traits>
 
 #include "kernels/cuda/launch.h"
 #include "kernels/reducers/reducer.h"
 
 namespace treefold::cuda {
 
-// A reducer and its input type, as plain data.
+// In place of an element type: the general kernels, which learn the types at
+// run time, and hold the elements in the reducer's lanes.
+struct General {};
+
+template <class T>
+inline constexpr bool kIsGeneral = std::is_same_v<T, General>;
+
+// A reducer and its input type, as plain data. For the general kernels, a pack
+// here is a run.
 struct Workload {
-  int element_bytes;
-  int state_bytes;  // The largest of any pass.
+  bool is_general;
+  int element_bytes;  // In registers.
+  Reads reads;
+  int state_bytes;       // The largest of any pass.
+  int all_states_bytes;  // One of each pass.
   int num_passes;
+  bool needs_tree;  // In any pass.
   bool writes_elements;
+  bool maps_positions;
   bool rereads;  // Whether it is sure to need the elements more than once.
 
-  constexpr int pack_length() const { return kPackBytes / element_bytes; }
+  constexpr int pack_length() const {
+    return is_general ? kRunLength : kPackBytes / element_bytes;
+  }
+
+  // Whether a thread of the general kernels needs over 128 registers.
+  constexpr bool is_crowded() const {
+    return element_bytes == 8 && reads.coefficients > 0;
+  }
 
   // The packs that a thread holds of a row. More spread the cost of shuffles
   // and barriers thinner, but 64 accumulators fit neither its registers nor, as
   // unrolled code, the instruction cache.
   constexpr int row_packs(Access access) const {
+    if (is_general) return 16 / (element_bytes * reads.data);  // 32 registers.
     const bool roomy =
         element_bytes == 4 || (element_bytes == 2 && !writes_elements);
     return access == Access::kLongRows && roomy ? 8 : 4;
@@ -33,36 +55,85 @@ struct Workload {
   // registers than the 64 that a full block leaves it.
   constexpr int max_warps(Access access) const {
     if (access == Access::kShortRows) return kRowBlockWarps;
-    if (access == Access::kStridedRows) return 16;
-    return element_bytes == 2 && !writes_elements ? 24 : kMaxBlockWarps;
+    if (access == Access::kStridedRows) return is_crowded() ? 12 : 16;
+    return (element_bytes == 2 && !writes_elements) || maps_positions
+               ? 24
+               : kMaxBlockWarps;
+  }
+
+  // The kind of row kernel that has the largest blocks.
+  constexpr Access widest_access() const {
+    return is_general ? Access::kStridedRows : Access::kLongRows;
   }
 
   // The packs' worth of a column that a thread has in flight, and the blocks
   // that a multiprocessor can hold without spilling them.
   constexpr int column_packs() const {
+    if (is_general)
+      return element_bytes == 4 && (reads.data == 1 || reads.coefficients == 0)
+                 ? 2
+                 : 1;
     return element_bytes == 2 && rereads ? 2 : 4;
   }
   constexpr int column_blocks() const {
+    if (is_general) return is_crowded() ? 1 : 2;
     if (element_bytes == 4) return num_passes == 1 ? 4 : 3;
     return element_bytes == 8 && rereads ? 2 : 3;
   }
+
+  // The most tiles in a slice. On the tree, each doubling costs a thread one
+  // more state. Bytes need long slices, to leave few partial states.
+  constexpr int column_tiles_log2() const {
+    return is_general && !needs_tree ? 8 : 5;
+  }
+};
+
+// What the passes of a reducer come to, its own included.
+struct Passes {
+  int largest_state_bytes = 0;
+  int all_states_bytes = 0;
+  int certain = 0;  // Those that no row skips.
+  bool needs_tree = false;
 };
 
 template <class R>
-constexpr int LargestStateBytes() {
-  int bytes = sizeof(typename R::State);
-  if constexpr (HasPrior<R>)
-    bytes = std::max(bytes, LargestStateBytes<typename R::Prior>());
-  return bytes;
+constexpr Passes PassesOf() {
+  Passes prior;
+  if constexpr (HasPrior<R>) prior = PassesOf<typename R::Prior>();
+  constexpr int kBytes = sizeof(typename R::State);
+  return {std::max(prior.largest_state_bytes, kBytes),
+          prior.all_states_bytes + kBytes,
+          prior.certain + (IsConditional<R> ? 0 : 1),
+          prior.needs_tree || R::kTraits.needs_tree};
 }
+
+template <class R>
+inline constexpr MapTraits kMapTraitsOf = {};
+template <WritesElements R>
+inline constexpr MapTraits kMapTraitsOf<R> = R::ElementMap::kTraits;
+
+// The lanes of a reducer.
+template <class R>
+struct LanesOfReducer;
+template <template <class> class R, class V>
+struct LanesOfReducer<R<V>> {
+  using Type = V;
+};
+template <class R>
+using LanesOf = typename LanesOfReducer<R>::Type;
 
 template <class R, class T>
 inline constexpr Workload kWorkloadOf = {
-    .element_bytes = sizeof(T),
-    .state_bytes = LargestStateBytes<R>(),
+    .is_general = kIsGeneral<T>,
+    .element_bytes = sizeof(std::conditional_t<kIsGeneral<T>, LanesOf<R>, T>),
+    .reads = kAllReads<R>,
+    .state_bytes = PassesOf<R>().largest_state_bytes,
+    .all_states_bytes = PassesOf<R>().all_states_bytes,
     .num_passes = kNumPasses<R>,
+    .needs_tree = PassesOf<R>().needs_tree,
     .writes_elements = WritesElements<R>,
-    .rereads = WritesElements<R> || (HasPrior<R> && !IsConditional<R>)};
+    .maps_positions = kMapTraitsOf<R>.uses_position,
+    .rereads = WritesElements<R> || PassesOf<R>().certain > 1};
 
 }  // namespace treefold::cuda
 

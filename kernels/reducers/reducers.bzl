@@ -47,7 +47,7 @@ FAMILIES = {
     },
     "logits": {
         "cross_entropy": _builtin("CrossEntropy", "cross_entropy.h", cpu = FLOATS, packed = ["BFloat16", "float"]),
-        "cross_entropy_backward": _builtin("CrossEntropyBackward", "cross_entropy.h", cpu = COMMON),
+        "cross_entropy_backward": _builtin("CrossEntropyBackward", "cross_entropy.h", cpu = COMMON, packed = ["BFloat16", "float"]),
         "entropy": _builtin("Entropy", "entropy.h", cpu = COMMON),
         "entropy_backward": _builtin("EntropyBackward", "entropy.h"),
         "exp_sum": _builtin("ExpSum", "exp_sum.h", cpu = FLOATS, packed = FLOATS),

@@ -1,13 +1,20 @@
 #include "kernels/cuda/launch_choice.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "gtest/gtest.h"
-#include "kernels/reducers/all_reducers.h"
+#include "kernels/reducers/arg_extreme.h"
+#include "kernels/reducers/cross_entropy.h"
 #include "kernels/reducers/elements.h"
+#include "kernels/reducers/normalize.h"
+#include "kernels/reducers/normalize_backward.h"
+#include "kernels/reducers/product.h"
+#include "kernels/reducers/softmax.h"
+#include "kernels/reducers/softmax_backward.h"
 #include "tests/support/random.h"
 
 namespace treefold::cuda {
@@ -21,12 +28,16 @@ constexpr Workload kSoftmax = kWorkloadOf<Softmax<float>, float>;
 
 Plan Matrix(int64_t rows, int64_t length, int64_t row_stride,
             int64_t element_stride) {
-  return {.num_rows = rows,
-          .row_length = length,
-          .reduced_rank = 1,
-          .kept_rank = 1,
-          .axes = {{length, {element_stride, element_stride}},
-                   {rows, {row_stride, row_stride}}}};
+  Plan plan = {.inputs = {{.dtype = DType::kFloat32}},
+               .dtype = DType::kFloat32,
+               .num_rows = rows,
+               .row_length = length,
+               .reduced_rank = 1,
+               .kept_rank = 1,
+               .axes = {{length}, {rows}}};
+  std::ranges::fill(plan.axes[0].strides, element_stride);
+  std::ranges::fill(plan.axes[1].strides, row_stride);
+  return plan;
 }
 
 Plan Rows(int64_t rows, int64_t length) {
@@ -39,14 +50,13 @@ Plan Sliced(int64_t rows, int64_t length) {
   return Matrix(rows, length, 2 * length, 2);
 }
 
-std::vector<Workload> EveryWorkload() {
-  return {
-#define TREEFOLD_REDUCER(name, Reducer)                                      \
-  kWorkloadOf<Reducer<float>, BFloat16>, kWorkloadOf<Reducer<float>, float>, \
-      kWorkloadOf<Reducer<double>, double>,
-#include "kernels/reducers/list.inc"
-#undef TREEFOLD_REDUCER
-  };
+template <template <class> class... Reducers>
+std::vector<Workload> WorkloadsOf() {
+  return {kWorkloadOf<Reducers<float>, BFloat16>...,
+          kWorkloadOf<Reducers<float>, float>...,
+          kWorkloadOf<Reducers<double>, double>...,
+          kWorkloadOf<Reducers<float>, General>...,
+          kWorkloadOf<Reducers<double>, General>...};
 }
 
 struct Reach {
@@ -66,8 +76,16 @@ Reach ReachOfABlock(const Launch& launch, const Workload& workload) {
               workload.pack_length()};
 }
 
-void ExpectSound(const Plan& plan, const Workload& workload,
+// The type that leaves a workload the least scratch.
+DType NarrowestFor(const Workload& workload) {
+  if (workload.is_general)
+    return workload.needs_tree ? DType::kFloat16 : DType::kInt8;
+  return workload.element_bytes == 2 ? DType::kFloat16 : DType::kFloat32;
+}
+
+void ExpectSound(Plan plan, const Workload& workload,
                  const DeviceLimits& limits) {
+  plan.dtype = plan.inputs[kInput].dtype = NarrowestFor(workload);
   const Launch launch = ChooseLaunch(plan, workload, limits);
   const Reach reach = ReachOfABlock(launch, workload);
   EXPECT_EQ(launch.row_blocks, (plan.num_rows + reach.rows - 1) / reach.rows);
@@ -83,7 +101,7 @@ void ExpectSound(const Plan& plan, const Workload& workload,
   if (launch.access == Access::kColumns) {
     EXPECT_LE(int64_t{1} << launch.strips.slice_log2,
               (workload.column_packs() * workload.pack_length())
-                  << kMaxColumnTilesLog2);
+                  << workload.column_tiles_log2());
   } else {
     EXPECT_LE(launch.block_threads,
               workload.max_warps(launch.access) * kWarpLanes);
@@ -91,14 +109,19 @@ void ExpectSound(const Plan& plan, const Workload& workload,
     EXPECT_TRUE(launch.access != Access::kLongRows ||
                 launch.rows.lanes_log2 == kWarpLanesLog2);
   }
+  EXPECT_TRUE(!workload.is_general || launch.access == Access::kColumns ||
+              launch.access == Access::kStridedRows);
   const int64_t input_bytes =
-      plan.num_rows * plan.row_length * workload.element_bytes;
+      plan.num_rows * plan.row_length * Info(plan.inputs[kInput].dtype).bytes;
   EXPECT_LE(launch.scratch_bytes, input_bytes / 100 + (1 << 20));
 }
 
 TEST(LaunchChoice, CoversAnySizeWithinTheLimits) {
   test::Random random(1);
-  const std::vector<Workload> workloads = EveryWorkload();
+  const std::vector<Workload> workloads =
+      WorkloadsOf<Sum, ArgMax, Mean, ExpSum, Softmax, Product, Variance,
+                  Standardize, CrossEntropyBackward, SoftmaxBackward,
+                  NormWeightBackward>();
   for (int i = 0; i < 20'000 && !HasFailure(); ++i) {
     const int length_log2 = random.Between(0, 36);
     const int64_t length = 1 + random.Below(int64_t{1} << length_log2);
@@ -132,6 +155,20 @@ TEST(LaunchChoice, KeepsSoftmaxRowsOnChipWhileTheyFit) {
   EXPECT_EQ(meeting(32'769, kA100), Meeting::kScratch);
   EXPECT_EQ(meeting(524'288, kH100), Meeting::kCluster);
   EXPECT_EQ(meeting(524'289, kH100), Meeting::kScratch);
+}
+
+TEST(LaunchChoice, KeepsGeneralRowsOnChipWhileTheyFit) {
+  const auto expect_longest = [](int64_t length, const Workload& workload,
+                                 DeviceLimits limits) {
+    EXPECT_NE(ChooseLaunch(Rows(1000, length), workload, limits).meeting,
+              Meeting::kScratch);
+    EXPECT_EQ(ChooseLaunch(Rows(1000, length + 1), workload, limits).meeting,
+              Meeting::kScratch);
+  };
+  expect_longest(262'144, kWorkloadOf<Standardize<float>, General>, kH100);
+  expect_longest(16'384, kWorkloadOf<Standardize<float>, General>, kA100);
+  expect_longest(131'072, kWorkloadOf<NormBackward<float>, General>, kH100);
+  expect_longest(8'192, kWorkloadOf<NormBackward<float>, General>, kA100);
 }
 
 TEST(LaunchChoice, SpreadsFewLongRowsOverTheDevice) {

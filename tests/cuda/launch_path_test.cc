@@ -8,6 +8,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/cuda/sum_call.h"
+#include "tests/support/compute.h"
 
 namespace treefold::test {
 namespace {
@@ -56,6 +57,31 @@ TEST_F(LaunchPath, RefusesElementsThatAreNotAligned) {
       SumOnCuda(0, reinterpret_cast<std::byte*>(input()) + 2, 9, output()),
       TREEFOLD_INVALID_ARGUMENT);
   EXPECT_THAT(treefold_last_error(), HasSubstr("not aligned"));
+  EXPECT_EQ(*output(), kUntouched);
+}
+
+TEST_F(LaunchPath, RefusesAnyOperandThatIsNotAligned) {
+  const Tensor x = Tensor::Of(kFloat32, {2}, {1, 2});
+  const Tensor shifted = x.With({.offset = 2});
+  const Call call = {.op = "layer_norm",
+                     .input = x,
+                     .axes = {0},
+                     .others = {x, shifted},
+                     .guard = Guard::kBefore};
+  EXPECT_TRUE(FailsWith(call, "not aligned"));
+  EXPECT_EQ(
+      SumOnCuda(0, input(), 9, reinterpret_cast<std::byte*>(output()) + 1),
+      TREEFOLD_INVALID_ARGUMENT);
+  EXPECT_THAT(treefold_last_error(), HasSubstr("not aligned"));
+}
+
+TEST_F(LaunchPath, RefusesMoreAxesThanItsParametersHold) {
+  // This one gets as far as asking for scratch.
+  EXPECT_EQ(SumOnCuda(0, input(), 2, output(), /*rank=*/31),
+            TREEFOLD_OUT_OF_MEMORY);
+  EXPECT_EQ(SumOnCuda(0, input(), 2, output(), /*rank=*/32),
+            TREEFOLD_UNSUPPORTED);
+  EXPECT_THAT(treefold_last_error(), HasSubstr("at most 32 axes"));
   EXPECT_EQ(*output(), kUntouched);
 }
 

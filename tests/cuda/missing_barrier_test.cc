@@ -17,14 +17,17 @@ void ExpectCaught(Barrier barrier, const Shape& shape, const Axes& axes) {
   Random random(1);
   Tensor input(kFloat32, shape);
   Fill(input, axes, kOrdinary, random);
-  const Call call = {.op = "softmax", .input = input, .axes = axes};
-  const Outputs expected = Oracle(call);
-  // The schedule differs each time.
-  for (int run = 0; run < 10; ++run) {
-    EXPECT_TRUE(Gives(call, expected));
-    emulator::missing_barrier = barrier;
-    EXPECT_FALSE(Gives(call, expected));
-    emulator::missing_barrier = std::nullopt;
+  // One runs on the packed kernels, and one on the general ones.
+  for (const char* op : {"softmax", "layer_norm"}) {
+    const Call call = {.op = op, .input = input, .axes = axes};
+    const Outputs expected = Oracle(call);
+    // The schedule differs each time.
+    for (int run = 0; run < 10; ++run) {
+      EXPECT_TRUE(Gives(call, expected));
+      emulator::missing_barrier = barrier;
+      EXPECT_FALSE(Gives(call, expected));
+      emulator::missing_barrier = std::nullopt;
+    }
   }
 }
 

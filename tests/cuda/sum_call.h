@@ -3,15 +3,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "backend/api/treefold.h"
 
 namespace treefold::test {
 
-// Sums `length` floats on a CUDA device, with no scratch to be had.
+// Sums floats on a CUDA device, with no scratch to be had. Every stride is 1.
 inline treefold_status SumOnCuda(int device, void* input, int64_t length,
-                                 void* output) {
-  const DLTensor in = {input, {kDLCUDA, device}, 1, {kDLFloat, 32, 1}, &length};
+                                 void* output, int rank = 1) {
+  std::vector<int64_t> shape(rank, length);
+  std::vector<int64_t> strides(rank, 1);
+  const DLTensor in = {input,        {kDLCUDA, device}, rank, {kDLFloat, 32, 1},
+                       shape.data(), strides.data()};
   const DLTensor out = {output, in.device, 0, in.dtype};
   const treefold_call call = {.abi_version = TREEFOLD_ABI_VERSION,
                               .op = treefold_find_op("sum"),

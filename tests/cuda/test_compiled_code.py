@@ -10,11 +10,13 @@ import pytest
 
 ARCHITECTURES = os.environ["CUDA_ARCHS"].split(",")
 REDUCERS = int(os.environ["NUM_REDUCERS"])
-KERNELS = REDUCERS * 4 * 5  # For each dtype: three for rows, one for columns and one to merge.
+# A general variant has kernels for rows, columns and merging; a packed one three for rows and one
+# for columns.
+KERNELS = 3 * int(os.environ["NUM_GENERAL"]) + 4 * int(os.environ["NUM_PACKED"])
 
-# Mangled names: the first two values of Access, and the reducers that write elements.
-CONTIGUOUS_ROWS = re.compile(r"RowKernel.*AccessE[01]E")
-WRITES_ELEMENTS = re.compile(r"Softmax")
+# Mangled names: the first two values of Access, or the general kernel, which takes any rows.
+CONTIGUOUS_ROWS = re.compile(r"RowKernel.*(AccessE[01]E|7General)")
+WRITES_ELEMENTS = re.compile(r"Softmax|Standardize|RmsNorm|(Entropy|Norm)Backward")
 SIXTEEN_BIT_EXTREME = re.compile(r"RowKernel.*M(ax|in)I.*Float16")
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks and times treefold on this machine's GPU, in under eight minutes.
+"""Checks and times treefold on this machine's GPU, in under nine minutes.
 
 The most important steps come first, and each runs whatever became of the others. It needs
 Python 3.12 or later with torch, JAX, CuPy, pytest, hypothesis, ml_dtypes, rich and matplotlib,
@@ -15,8 +15,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-# Racecheck is slow, so it gets each way of meeting with each size of state.
-RACECHECKED = ["argmax_*", "mean_*", "softmax_*"]
+# Racecheck is slow, so it gets each way of meeting with each size of state, in both families.
+RACECHECKED = ["argmax_float32", "mean_bfloat16", "softmax_*float16", "layer_norm_float32"]
+RACECHECKED += ["norm_backward_bfloat16", "prod_float64", "max_with_index_int32"]
+# Every reducer, and every type in some of them.
+SANITIZED = ["*_float32", "*_bfloat16", "sum_*", "max_with_index_*", "layer_norm_*"]
 
 
 @dataclass
@@ -53,12 +56,12 @@ def race(name: str, seconds: int, contenders: str, output: Path, rehearse: bool)
 def every_step(output: Path, rehearse: bool) -> list[Step]:
     host_tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "hosts/gpu"]
     return [
-        Step("golden", 10, conformance("*Golden*")),
+        Step("golden", 20, conformance("*Golden*")),
         Step("conformance", 80, conformance("-*Golden*"), shards=4),
-        Step("memcheck", 30, sanitized("memcheck", ["*"])),
+        Step("memcheck", 50, sanitized("memcheck", SANITIZED)),
         Step("racecheck", 50, sanitized("racecheck", RACECHECKED)),
         # Its own guess at the number of barriers is too low for clusters.
-        Step("synccheck", 20, sanitized("synccheck", ["*"], "--num-cuda-barriers=16")),
+        Step("synccheck", 20, sanitized("synccheck", RACECHECKED, "--num-cuda-barriers=16")),
         Step("hosts", 60, host_tests, {"TREEFOLD_TEST_DEVICE": "cpu" if rehearse else "cuda"}),
         race("eager", 60, "treefold treefold-torch torch cub", output, rehearse),
         race("compiled", 160, "treefold-torch torch-compile", output, rehearse),

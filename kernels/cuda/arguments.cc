@@ -1,0 +1,133 @@
+#include "kernels/cuda/arguments.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "absl/strings/str_format.h"
+#include "ops/status_macros.h"
+
+namespace treefold::cuda {
+namespace {
+
+absl::Status CheckAlignment(const void* data, DType dtype) {
+  const int bytes = Info(dtype).bytes;
+  if (reinterpret_cast<uintptr_t>(data) % bytes == 0) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrFormat(
+      "CUDA data at %p is not aligned to its %d-byte elements", data, bytes));
+}
+
+std::span<const Axis> AxesOf(const Plan& plan) {
+  return {plan.axes, plan.axes + plan.reduced_rank + plan.kept_rank};
+}
+
+// Whether an operand's elements lie one stride apart along a whole row.
+bool StepsEvenly(const Plan& plan, int operand) {
+  for (int i = 1; i < plan.reduced_rank; ++i) {
+    const Axis& inner = plan.axes[i - 1];
+    if (plan.axes[i].strides[operand] != inner.strides[operand] * inner.size)
+      return false;
+  }
+  return true;
+}
+
+Route RouteOf(const Plan& plan, int number) {
+  const Input& input = plan.inputs[number];
+  if (input.is_absent) return Route::kConstant;
+  if (!StepsEvenly(plan, number)) return Route::kIndexed;
+  const bool widens =
+      Info(input.dtype).accumulator == Info(plan.dtype).accumulator;
+  if (input.role == Role::kData) {
+    const bool is_exact = widens && Holds(plan.dtype, input.dtype);
+    return (is_exact || plan.dtype == DType::kBool) &&
+                   input.dtype == plan.inputs[kInput].dtype
+               ? Route::kDirect
+               : Route::kIndexed;
+  }
+  if (!widens) return Route::kIndexed;
+  return plan.axes[0].strides[number] == 0 ? Route::kConstant : Route::kDirect;
+}
+
+void SetOperands(const Plan& plan, Arguments& arguments) {
+  arguments.first_row_input = 0;
+  for (int i = 0; i < plan.num_inputs; ++i) {
+    const Role role = plan.inputs[i].role;
+    if (role != Role::kRow) ++arguments.first_row_input;
+    arguments.routes[i] = RouteOf(plan, i);
+    // The first input's route stands for all of the data.
+    if (role == Role::kData && arguments.routes[i] != Route::kDirect) {
+      arguments.routes[kInput] = Route::kIndexed;
+    }
+  }
+  std::ranges::fill(arguments.output_of, -1);
+  for (int i = 0; i < plan.num_outputs; ++i) {
+    const Result result = plan.outputs[i].result;
+    if (result != Result::kElements) {
+      arguments.output_of[static_cast<int>(result)] = i;
+    } else {
+      arguments.routes[kFirstOutput] =
+          StepsEvenly(plan, kFirstOutput) ? Route::kDirect : Route::kIndexed;
+    }
+  }
+}
+
+void SetInputBounds(const Plan& plan, Arguments& arguments) {
+  const Input& input = plan.inputs[kInput];
+  const int bytes = Info(input.dtype).bytes;
+  arguments.input_begin = reinterpret_cast<uintptr_t>(input.data);
+  arguments.input_end = arguments.input_begin + bytes;
+  for (const Axis& axis : AxesOf(plan)) {
+    const int64_t reach = (axis.size - 1) * axis.strides[kInput] * bytes;
+    (reach < 0 ? arguments.input_begin : arguments.input_end) += reach;
+  }
+}
+
+void CopyPlan(const Plan& from, DevicePlan& to) {
+  std::copy_n(from.inputs, from.num_inputs, to.inputs);
+  std::copy_n(from.outputs, from.num_outputs, to.outputs);
+  to.dtype = from.dtype;
+  to.parameter = from.parameter;
+  to.num_rows = from.num_rows;
+  to.row_length = from.row_length;
+  to.reduced_rank = from.reduced_rank;
+  to.kept_rank = from.kept_rank;
+  std::ranges::copy(AxesOf(from), to.axes);
+}
+
+}  // namespace
+
+absl::Status CheckPlan(const Plan& plan) {
+  if (const size_t rank = AxesOf(plan).size(); rank > kMaxAxes) {
+    return absl::UnimplementedError(absl::StrFormat(
+        "CUDA takes at most %d axes once neighbours are merged, not %d",
+        kMaxAxes, rank));
+  }
+  for (const Input& input : std::span(plan.inputs, plan.num_inputs)) {
+    TREEFOLD_RETURN_IF_ERROR(CheckAlignment(input.data, input.dtype));
+  }
+  const DTypeInfo& data = Info(plan.dtype);
+  for (const Output& output : std::span(plan.outputs, plan.num_outputs)) {
+    TREEFOLD_RETURN_IF_ERROR(CheckAlignment(output.data, output.dtype));
+    if (!data.is_integer() && output.result != Result::kIndex &&
+        Info(output.dtype).accumulator != data.accumulator) {
+      return absl::UnimplementedError(absl::StrFormat(
+          "CUDA cannot reduce %s to %s", data.name, Info(output.dtype).name));
+    }
+  }
+  return absl::OkStatus();
+}
+
+Arguments ArgumentsOf(const Plan& plan, const Launch& launch, void* scratch) {
+  Arguments arguments;
+  arguments.launch = launch;
+  arguments.stage = kAllStages;
+  arguments.scratch = static_cast<std::byte*>(scratch);
+  arguments.rows = plan.kept().inner();
+  SetInputBounds(plan, arguments);
+  SetOperands(plan, arguments);
+  CopyPlan(plan, arguments.plan);
+  return arguments;
+}
+
+}  // namespace treefold::cuda

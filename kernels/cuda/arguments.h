@@ -1,0 +1,18 @@
+#ifndef TREEFOLD_KERNELS_CUDA_ARGUMENTS_H_
+#define TREEFOLD_KERNELS_CUDA_ARGUMENTS_H_
+
+#include "absl/status/status.h"
+#include "kernels/cuda/launch.h"
+#include "kernels/plan/plan.h"
+
+namespace treefold::cuda {
+
+// Fails if the kernels cannot take the plan's axes, addresses or output types.
+absl::Status CheckPlan(const Plan& plan);
+
+// For a plan that has passed. What it does not use is left unset.
+Arguments ArgumentsOf(const Plan& plan, const Launch& launch, void* scratch);
+
+}  // namespace treefold::cuda
+
+#endif  // TREEFOLD_KERNELS_CUDA_ARGUMENTS_H_

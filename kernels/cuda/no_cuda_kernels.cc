@@ -1,7 +1,0 @@
-#include "kernels/cuda/cuda_kernels.h"
-
-namespace treefold {
-
-KernelList CudaKernels() { return {}; }
-
-}  // namespace treefold

@@ -1,0 +1,103 @@
+// How a run of elements of type T moves between memory and registers. Both
+// classes take `count` elements, `stride` apart, and leave zeros for any more.
+
+#ifndef TREEFOLD_KERNELS_CUDA_RUN_MEMORY_H_
+#define TREEFOLD_KERNELS_CUDA_RUN_MEMORY_H_
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#include "kernels/cuda/conversion.h"
+#include "kernels/cuda/launch.h"
+#include "kernels/cuda/pack.h"
+#include "kernels/cuda/strided.h"
+#include "kernels/inline.h"
+#include "kernels/reducers/elements.h"
+
+namespace treefold::cuda {
+
+// In the widest loads and stores.
+template <class T>
+class ContiguousRun {
+ public:
+  // Then so it does for the runs that follow.
+  TREEFOLD_INLINE static bool Suits(const T* first, int64_t stride, int count) {
+    return stride == 1 && count % kRunLength == 0 &&
+           reinterpret_cast<uintptr_t>(first) %
+                   std::min(kBytes, int{kPackBytes}) ==
+               0;
+  }
+
+  TREEFOLD_INLINE void Load(const T* first, int64_t /*stride*/, int count) {
+    if (count <= 0) return;
+    if constexpr (kBytes < kPackBytes) {
+      const uint64_t bytes = __ldg(reinterpret_cast<const uint64_t*>(first));
+      packs_[0] = PackOf<uint64_t>({bytes, 0});
+    } else {
+      TREEFOLD_UNROLLED
+      for (int i = 0; i < kPacks; ++i) {
+        packs_[i] = LoadPack(reinterpret_cast<uintptr_t>(first + i * kLength));
+      }
+    }
+  }
+
+  TREEFOLD_INLINE AccumulatorOf<T> operator()(int i) const {
+    return WidenAt<T>(packs_[i / kLength], i % kLength);
+  }
+
+  TREEFOLD_INLINE static void Store(T* first, int64_t /*stride*/,
+                                    const Run<AccumulatorOf<T>>& run,
+                                    int /*count*/) {
+    TREEFOLD_UNROLLED
+    for (int i = 0; i < kPacks; ++i) {
+      StorePack(reinterpret_cast<RawOf<T>*>(first) + i * kLength,
+                NarrowToPack<T>([&](int k) { return run.at[i * kLength + k]; }),
+                0, kLength);
+    }
+  }
+
+ private:
+  static constexpr int kBytes = kRunLength * sizeof(T);
+  static constexpr int kLength = kPackLength<T>;
+  static constexpr int kPacks = (kBytes + kPackBytes - 1) / kPackBytes;
+
+  Pack packs_[kPacks] = {};
+};
+
+// An element at a time, which coalesces where threads have neighbouring rows.
+// It can leave out the first `skip`.
+template <class T>
+class SpacedRun {
+ public:
+  TREEFOLD_INLINE static bool Suits(const T* /*first*/, int64_t /*stride*/,
+                                    int /*count*/) {
+    return true;
+  }
+
+  TREEFOLD_INLINE void Load(const T* first, int64_t stride, int count,
+                            int skip = 0) {
+    Walk<kRunLength>(first, stride, [&](int i, const T* element) {
+      if (skip <= i && i < count) elements_[i] = LoadElement(element);
+    });
+  }
+
+  TREEFOLD_INLINE AccumulatorOf<T> operator()(int i) const {
+    return Widen(elements_[i]);
+  }
+
+  TREEFOLD_INLINE static void Store(T* first, int64_t stride,
+                                    const Run<AccumulatorOf<T>>& run, int count,
+                                    int skip = 0) {
+    Walk<kRunLength>(first, stride, [&](int i, T* element) {
+      if (skip <= i && i < count) StoreElement(element, Narrow<T>(run.at[i]));
+    });
+  }
+
+ private:
+  T elements_[kRunLength] = {};
+};
+
+}  // namespace treefold::cuda
+
+#endif  // TREEFOLD_KERNELS_CUDA_RUN_MEMORY_H_

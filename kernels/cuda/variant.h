@@ -1,0 +1,22 @@
+#ifndef TREEFOLD_KERNELS_CUDA_VARIANT_H_
+#define TREEFOLD_KERNELS_CUDA_VARIANT_H_
+
+#include "kernels/cuda/launch.h"
+#include "kernels/cuda/workload.h"
+#include "ops/dtype.h"
+
+namespace treefold::cuda {
+
+// The __global__ functions of one reducer: the packed ones for one input type,
+// or the general ones for one accumulator.
+struct Variant {
+  DType dtype;  // That type.
+  bool ignores_order;
+  Workload workload;
+  const void* by_access[kNumAccesses];  // Null where ChooseLaunch never asks.
+  const void* merge;
+};
+
+}  // namespace treefold::cuda
+
+#endif  // TREEFOLD_KERNELS_CUDA_VARIANT_H_
