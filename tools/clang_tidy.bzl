@@ -2,10 +2,10 @@
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 
-# Generated kernels differ only in their reducer, and these two reach every driver.
-_GENERATED = ["arg_max.cc", "softmax.cc"]
+# Generated kernels differ only in their reducer, and these reach every driver.
+_GENERATED = ["arg_max.cc", "gradients_table.cc", "softmax.cc"]
 
-_GCC_ONLY = ("-mmove-max", "-mstore-max")
+_GCC_ONLY = ("--param", "-mmemset", "-mmove-max", "-mstore-max")
 
 def _flags(target, ctx):
     context = target[CcInfo].compilation_context

@@ -1,7 +1,9 @@
 #include "backend/api/dlpack_view.h"
 
 #include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -12,9 +14,21 @@
 namespace treefold {
 namespace {
 
-// Indexed by Kind.
-constexpr std::array kKindCodes = {kDLFloat, kDLBool, kDLInt, kDLUInt,
-                                   kDLComplex};
+// Indexed by DType.
+constexpr auto kTypes = [] {
+  // Indexed by Kind.
+  constexpr std::array kCodes = {kDLFloat, kDLBool, kDLInt, kDLUInt,
+                                 kDLComplex};
+  std::array<DLDataType, kDTypes.size()> types = {};
+  for (size_t i = 0; i < types.size(); ++i) {
+    types[i] = {
+        .code = static_cast<uint8_t>(kCodes[static_cast<int>(kDTypes[i].kind)]),
+        .bits = static_cast<uint8_t>(8 * kDTypes[i].bytes),
+        .lanes = 1};
+  }
+  types[static_cast<int>(DType::kBFloat16)].code = kDLBfloat;
+  return types;
+}();
 
 std::string NameOf(DLDataType type) {
   // Indexed by DLDataTypeCode.
@@ -46,8 +60,7 @@ absl::StatusOr<Device> DeviceOf(DLDevice device) {
 
 absl::StatusOr<DType> FromDLPack(DLDataType type) {
   for (size_t i = 0; i < kDTypes.size(); ++i) {
-    const DLDataType known = ToDLPack(static_cast<DType>(i));
-    if (type.code == known.code && type.bits == known.bits && type.lanes == 1) {
+    if (std::bit_cast<uint32_t>(type) == std::bit_cast<uint32_t>(kTypes[i])) {
       return static_cast<DType>(i);
     }
   }
@@ -74,14 +87,6 @@ absl::Status FromDLPack(const DLTensor& tensor, TensorView& view) {
   return CheckShape(view.shape);
 }
 
-DLDataType ToDLPack(DType dtype) {
-  const DLDataTypeCode code =
-      dtype == DType::kBFloat16
-          ? kDLBfloat
-          : kKindCodes[static_cast<int>(Info(dtype).kind)];
-  return {.code = static_cast<uint8_t>(code),
-          .bits = static_cast<uint8_t>(8 * Info(dtype).bytes),
-          .lanes = 1};
-}
+DLDataType ToDLPack(DType dtype) { return kTypes[static_cast<int>(dtype)]; }
 
 }  // namespace treefold

@@ -16,25 +16,38 @@ Range SegmentAt(int64_t first, int64_t end, Cuts cuts) {
 
 }  // namespace
 
-Coefficients BatchWorker::Read(int operand, Range segment) {
-  const Operand input(job_, operand, batch_);
-  if (input.IsInPlace(segment)) return {input.At(segment), -1};
+[[gnu::noinline]] const Coefficients& BatchWorker::Gather(int operand,
+                                                          Range segment) {
   Held& held = held_[operand];
-  if (held.range != segment) {
-    std::byte* tile = workspace_ + job_.schedule.workspace.input_tiles[operand];
-    held = {segment, job_.plan.inputs[operand].role == Role::kData
-                         ? Coefficients{input.Gather(segment, tile), -1}
-                         : input.GatherCoefficients(segment, tile)};
+  if (held.range == segment) return held.lines;
+  const Operand input(job_, operand, batch_);
+  std::byte* tile = workspace_ + job_.schedule.workspace.input_tiles[operand];
+  held.range = segment;
+  if (job_.plan.inputs[operand].role == Role::kData) {
+    held.lines.lines = input.Gather(segment, tile);
+  } else {
+    held.lines = input.GatherCoefficients(segment, tile);
   }
   return held.lines;
 }
 
-void BatchWorker::Read(Reads reads, Block& block) {
+[[gnu::flatten]] void BatchWorker::Read(Reads reads, Block& block) {
   const Range segment = {block.first, block.length};
-  block.input = Read(kInput, segment).lines;
-  if (reads.data > 1) block.partner = Read(kInput + 1, segment).lines;
+  const auto read = [&](int operand, Lines& lines) {
+    const Operand input(job_, operand, batch_);
+    if (input.IsInPlace(segment)) {
+      lines = input.At(segment);
+      return int64_t{-1};
+    }
+    const Coefficients& gathered = Gather(operand, segment);
+    lines = gathered.lines;
+    return gathered.offset_mask;
+  };
+  for (int i = 0; i < reads.data; ++i)
+    read(i, i == 0 ? block.input : block.partner);
   for (int i = 0; i < reads.coefficients; ++i) {
-    block.coefficients[i] = Read(reads.data + i, segment);
+    Coefficients& coefficients = block.coefficients[i];
+    coefficients.offset_mask = read(reads.data + i, coefficients.lines);
   }
 }
 

@@ -27,9 +27,9 @@ class BatchWorker {
   void Map(const void* reducers, const void* maps, Range range);
 
  private:
-  // Of the data and the coefficients.
+  // Fills in the block's data and coefficients.
   void Read(Reads reads, Block& block);
-  Coefficients Read(int operand, Range segment);
+  const Coefficients& Gather(int operand, Range segment);
   Lines Terms(Range segment) const;
 
   // What an input's tile holds.

@@ -27,8 +27,11 @@ class Batches {
   int64_t size() const { return size_; }
 
   Batch operator[](int64_t index) const {
-    // A tiny call would notice the divisions.
-    if (size_ == 1) return {0, axis_size_};
+    // A small batch would notice the divisions.
+    if (size_ == schedule_.batches_per_axis && row_step_ == 1) {
+      const int64_t first = index * schedule_.batch_rows;
+      return {first, std::min(schedule_.batch_rows, axis_size_ - first)};
+    }
     const int64_t inner = index % row_step_;
     const int64_t part = index / row_step_ % schedule_.batches_per_axis;
     const int64_t outer = index / row_step_ / schedule_.batches_per_axis;

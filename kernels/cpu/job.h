@@ -42,15 +42,6 @@ struct Batch {
   int64_t rows;
 };
 
-// Positions in a row.
-struct Range {
-  int64_t first;
-  int64_t length;
-
-  int64_t end() const { return first + length; }
-  bool operator==(const Range&) const = default;
-};
-
 }  // namespace treefold::cpu
 
 #endif  // TREEFOLD_KERNELS_CPU_JOB_H_

@@ -18,36 +18,9 @@ struct Extent {
 
 }  // namespace
 
-Operand::Operand(const Job& job, int operand, Batch batch)
-    : job_(job),
-      operand_(operand),
-      dtype_(StoredType(job.plan, operand)),
-      rows_(batch.rows),
-      row_stride_(job.batch_axis().strides[operand]),
-      data_(job.RowAddress(operand, batch.first_row)) {}
-
-bool Operand::IsUnbroken(Range range) const {
-  if (job_.plan.reduced_rank == 1) return true;
-  const int64_t run = UnbrokenLength(job_.plan, operand_);
-  return range.first % run + range.length <= run;
-}
-
 bool Operand::IsConstantIn(Range range) const {
   return job_.plan.reduced().inner().strides[operand_] == 0 &&
          IsUnbroken(range);
-}
-
-bool Operand::IsInPlace(Range range) const {
-  const Schedule& schedule = job_.schedule;
-  return schedule.has_lines[operand_] &&
-         (IsUnbroken(range) || schedule.runs.length != 0);
-}
-
-Lines Operand::At(Range range) const {
-  const Indexer reduced = job_.plan.reduced();
-  return {data_ + reduced.Offset(range.first, operand_) * Info(dtype_).bytes,
-          job_.schedule.layout == kRows ? row_stride_
-                                        : reduced.inner().strides[operand_]};
 }
 
 Mover Operand::Reader() const {
@@ -120,7 +93,13 @@ void Operand::MoveRange(const Mover& mover, int64_t num_rows, Range range,
                        next.size - position / inner.size % next.size),
               next.strides[operand_], inner.size * position_stride};
     }
-    const Extent rows = {num_rows, row_stride_, by_rows ? tile.stride : 1};
+    const int64_t step = runs.size * along.size;
+    Extent rows = {num_rows, row_stride_, by_rows ? tile.stride : 1};
+    if (runs.size > 1 && rows.memory_stride == runs.size * runs.memory_stride &&
+        rows.tile_stride == runs.size * runs.tile_stride) {
+      runs.size *=
+          std::exchange(rows.size, 1);  // The rows go on where their runs end.
+    }
     const auto [outer, middle] = by_rows && runs.size > 1
                                      ? std::pair(rows, runs)
                                      : std::pair(runs, rows);
@@ -136,7 +115,7 @@ void Operand::MoveRange(const Mover& mover, int64_t num_rows, Range range,
       mover(to_tile ? far : near, to_tile ? near : far, middle.size,
             along.size);
     }
-    position += runs.size * along.size;
+    position += step;
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/cpu/forms.h"
 #include "kernels/cpu/job.h"
 #include "kernels/cpu/mover.h"
 #include "kernels/cpu/routines.h"
@@ -14,10 +15,28 @@ namespace treefold::cpu {
 // and type become Lines: in place if they can, or else through a tile.
 class Operand {
  public:
-  Operand(const Job& job, int operand, Batch batch);
+  Operand(const Job& job, int operand, Batch batch)
+      : job_(job),
+        operand_(operand),
+        dtype_(StoredType(job.plan, operand)),
+        rows_(batch.rows),
+        row_stride_(job.batch_axis().strides[operand]),
+        data_(job.RowAddress(operand, batch.first_row)) {}
 
-  bool IsInPlace(Range range) const;
-  Lines At(Range range) const;  // If it is in place.
+  bool IsInPlace(Range range) const {
+    return job_.schedule.has_lines[operand_] &&
+           (IsUnbroken(range) || job_.schedule.runs.length != 0);
+  }
+
+  // If it is in place.
+  Lines At(Range range) const {
+    const Indexer reduced = job_.plan.reduced();
+    const int64_t offset =
+        range.first == 0 ? 0 : reduced.Offset(range.first, operand_);
+    return {data_ + offset * Info(dtype_).bytes,
+            job_.schedule.layout == kRows ? row_stride_
+                                          : reduced.inner().strides[operand_]};
+  }
 
   // Into a tile, of which it fills one line if all are alike.
   Lines Gather(Range range, std::byte* tile) const;
@@ -28,7 +47,11 @@ class Operand {
 
  private:
   // Whether the range's elements are evenly spaced.
-  bool IsUnbroken(Range range) const;
+  bool IsUnbroken(Range range) const {
+    if (job_.plan.reduced_rank == 1) return true;
+    const int64_t run = UnbrokenLength(job_.plan, operand_);
+    return range.first % run + range.length <= run;
+  }
   bool IsConstantIn(Range range) const;
   Mover Reader() const;
   void MoveRange(const Mover& mover, int64_t rows, Range range, Lines tile,

@@ -48,6 +48,15 @@ struct Lines {
   int64_t stride;   // From one line to the next, in elements.
 };
 
+// Positions in a row.
+struct Range {
+  int64_t first;
+  int64_t length;
+
+  int64_t end() const { return first + length; }
+  bool operator==(const Range&) const = default;
+};
+
 // The most lines of a kColumns block that are read side by side.
 inline constexpr int kSweepLines = 16;
 
@@ -60,8 +69,8 @@ struct Lookahead {
   bool is_worthwhile = false;     // If not, prefetches may be left out.
 };
 
-// How the lines of a kRows block are broken, unless `length` is 0. The block
-// then has at least kMaxLanes rows, and runs fill at least a vector.
+// How the lines of a kRows block are broken, unless `length` is 0. Runs fill at
+// least a vector.
 struct Runs {
   int64_t length;
   int64_t stride;
@@ -117,6 +126,8 @@ struct Pass {
       fold;
 
   void (*merge)(void* earlier, const void* later, int64_t rows);
+
+  int state_fields;  // The vectors in one of its totals.
 };
 
 // The arrays of states that a fold may use, its totals included.
@@ -175,6 +186,7 @@ struct Routines {
   Footprint footprint;
   std::span<const Pass> passes;
   const Movers* movers;
+  int lanes;  // The rows in a vector.
 
   // Calls MapOut. If the reducer writes elements, that fills `maps`.
   void (*finish)(const void* reducers, const void* totals,

@@ -11,9 +11,6 @@
 namespace treefold::cpu {
 namespace {
 
-// Of all tiles together. The rest of a workspace then fits in a mebibyte.
-constexpr int64_t kMaxTileBytes = 640 << 10;
-
 // What an operand needs of the workspace.
 enum class Tile : uint8_t {
   kNone,
@@ -81,12 +78,28 @@ class Scheduler {
                : 0;
   }
 
+  // The rows whose runs fill a cache line between them.
+  int64_t RowsAcrossALine() const {
+    return CeilDiv(ElementsIn(kVectorBytes), plan_.reduced().axes[1].size);
+  }
+
+  // Whether a norm layer's runs lie side by side, as the channels of a group do
+  // in a channels-last image. One transposition then serves every pass.
+  bool TransposesWholeRows() const {
+    if (footprint_.map_reads.coefficients == 0 || plan_.reduced_rank != 2)
+      return false;
+    const Axis& runs = plan_.reduced().axes[1];
+    return runs.strides[kInput] == 1 && along_.size >= kMaxLanes &&
+           across().strides[kInput] == runs.size &&
+           length_ <= ElementsIn(kMaxTransposedBytes) / RowsAcrossALine();
+  }
+
   Layout ChooseLayout() const {
     // Rows that would leave lanes idle are transposed, and folded side by side.
     const bool very_short =
         RowBytes() < kVectorBytes && across().size >= kLineStep;
     if (length_ == 0 || very_short) return kColumns;
-    if (along_.strides[kInput] == 1) return kRows;
+    if (along_.strides[kInput] == 1 || TransposesWholeRows()) return kRows;
     const bool has_columns = across().strides[kInput] == 1 && across().size > 1;
     return has_columns || plan_.is_columns() ? kColumns : kRows;
   }
@@ -114,11 +127,10 @@ class Scheduler {
     if (footprint_.writes_elements) only_converts_ &= find(kFirstOutput);
   }
 
-  // One batch then takes the whole axis, so that none is short of rows.
   Runs ChooseRuns() const {
     if (!footprint_.walks_runs || !by_rows() || plan_.reduced_rank != 2 ||
         IsUnbroken(kInput) || along_.size < kMinRunLength ||
-        across().size < kMaxLanes || across().size > kMaxBatchRows) {
+        across().size < kMaxLanes / 2) {
       return {};
     }
     const Axis& outer = plan_.reduced().axes[1];
@@ -184,15 +196,27 @@ class Scheduler {
     if (across().size <= kMaxLanes && across().size * RowBytes() <= kL1Bytes) {
       return kMaxLanes;
     }
-    if (schedule_.runs.length != 0 ||
-        (footprint_.num_passes == 1 && !gathers_)) {
-      return kMaxBatchRows;
+    if (TransposesWholeRows()) {
+      return std::max(RowsAcrossALine(),
+                      std::min<int64_t>(BitFloor(kL2Bytes / 2 / HeldRowBytes()),
+                                        kMaxLanes));
+    }
+    if (schedule_.runs.length != 0 && footprint_.num_passes > 1) {
+      return std::clamp<int64_t>(BitFloor(kL2Bytes / HeldRowBytes()), kMaxLanes,
+                                 kMaxBatchRows);
+    }
+    if (footprint_.num_passes == 1 && !gathers_) return kMaxBatchRows;
+    if (footprint_.num_passes == 1) {  // Only the tile has to fit.
+      const int64_t line =
+          std::min(GoesRunByRun() ? along_.size : length_, kPageLength);
+      return std::min(BitFloor(ElementsIn(2 * kL1Bytes) / (line * reads_.data)),
+                      kMaxBatchRows);
     }
     const int64_t fitting =
-        std::min(BitFloor(kL1Bytes / HeldRowBytes()), kMaxBatchRows);
-    if (fitting >= kMaxLanes || gathers_) return fitting;
+        std::min(BitFloor(2 * kL1Bytes / HeldRowBytes()), kMaxBatchRows);
+    if (fitting >= kMaxLanes) return fitting;
     // It is worth leaving that cache for more rows to share MapOut's vectors.
-    return std::min<int64_t>(BitFloor(4 * kL1Bytes / HeldRowBytes()),
+    return std::min<int64_t>(BitFloor(kL2Bytes / 2 / HeldRowBytes()),
                              kMaxLanes);
   }
 
@@ -236,8 +260,10 @@ class Scheduler {
     const bool enough_rows =
         by_rows() ? plan_.num_rows >= parts || plan_.num_rows % threads == 0
                   : rows >= shortest_line;
-    if (schedule_.runs.length == 0 &&
-        (enough_rows || length_ < parts * kSweepLines)) {
+    const bool keeps_lanes_busy =
+        schedule_.runs.length == 0 || rows >= kMaxLanes;
+    if (keeps_lanes_busy && (enough_rows || length_ < parts * kSweepLines ||
+                             TransposesWholeRows())) {
       schedule_.batch_rows = std::min(schedule_.batch_rows, rows);
     } else {
       schedule_.chunk_length = BitFloor(length_ / parts);
@@ -248,6 +274,7 @@ class Scheduler {
   // The positions that a tile holds.
   int64_t TileLength() const {
     if (length_ <= kSweepLines) return kSweepLines;
+    if (TransposesWholeRows()) return 2 * BitFloor(length_);
     // A tile is worth more if later passes find it filled, or if it takes a
     // cache line's worth of runs that lie side by side.
     const bool transposes =
@@ -255,8 +282,9 @@ class Scheduler {
     const int64_t bytes = footprint_.num_passes > 1 || transposes || !tiled()
                               ? kL2Bytes
                               : 2 * kL1Bytes;
-    const int64_t position_bytes =
-        schedule_.batch_rows * std::max(footprint_.element_bytes, 4);
+    const int64_t position_bytes = schedule_.batch_rows *
+                                   footprint_.element_bytes *
+                                   (tiled() ? reads_.data : 2);
     const int64_t fitting = std::min(bytes / position_bytes,
                                      kMaxTileBytes / PositionBytesOfAllTiles());
     return std::max<int64_t>(BitFloor(fitting), kSweepLines);
@@ -331,10 +359,11 @@ class Scheduler {
   }
 
   // Narrow columns stay dense, to be read as one stream, and so do rows that
-  // can be converted as one. Other lines are aligned.
+  // can be converted or transposed as one. Other lines are aligned.
   int64_t StrideFor(int64_t length) const {
-    if (by_rows() && gathers_ && only_converts_ &&
-        length_ < 2 * kMinLineLength) {
+    if (by_rows() && gathers_ &&
+        (only_converts_ ? length_ < 2 * kMinLineLength
+                        : TransposesWholeRows())) {
       return length;
     }
     if (!by_rows() && schedule_.batch_rows < kMaxLanes) {

@@ -21,6 +21,13 @@ inline constexpr int64_t kL1WayBytes = 4 << 10;
 // The most terms in a workspace. The rest of it then fits in a mebibyte.
 inline constexpr int64_t kMaxTermBytes = 704 << 10;
 
+// Of all tiles together. The rest of a workspace then fits in a mebibyte.
+inline constexpr int64_t kMaxTileBytes = 640 << 10;
+
+// The one exception: a tile of whole rows. Past it, each pass would fetch a
+// cache line for every element or two.
+inline constexpr int64_t kMaxTransposedBytes = 16 << 20;
+
 // A little over main memory's latency times one core's bandwidth.
 inline constexpr int64_t kStreamLeadBytes = 16 << 10;
 

@@ -27,6 +27,10 @@ _COMMON_FLAGS = [
     "-O2",
     # The same buffers are written as integers and read as floats.
     "-fno-strict-aliasing",
+    # Kernels run with traps masked. Or else a loop that compares floats is not vectorised.
+    "-fno-trapping-math",
+    # Structs of vectors belong in registers, however large.
+    "--param=sra-max-scalarization-size-Ospeed=2048",
 ]
 
 def _for_this_cpu(label):
@@ -36,14 +40,13 @@ def _for_this_cpu(label):
             choices.setdefault("@platforms//cpu:" + architecture, []).append(label % target)
     return [label % "portable"] + select(choices)
 
-def simd_library(name, srcs, deps, linted = False):
+def simd_library(name, srcs, deps):
     """Compiles `srcs` for each target, as `<name>_<target>`, and declares `name` as all of those.
 
     Args:
       name: the library's. `<name>_archives` is its files.
       srcs: sources in the namespace that TREEFOLD_TARGET names.
       deps: theirs.
-      linted: whether clang-tidy reads them, for the best target; the rest are the same text.
     """
     for target, (architecture, flags) in _TARGETS.items():
         cc_library(
@@ -52,7 +55,8 @@ def simd_library(name, srcs, deps, linted = False):
             copts = flags + _COMMON_FLAGS,
             linkstatic = True,
             local_defines = ["TREEFOLD_TARGET=" + target],
-            tags = [] if linted and target in ["avx512", "neon"] else ["no-clang-tidy"],
+            # The rest are the same text.
+            tags = [] if target in ["avx512", "neon"] else ["no-clang-tidy"],
             target_compatible_with = ["@platforms//cpu:" + architecture] if architecture else [],
             deps = deps + ["//kernels/cpu:simd_headers"],
         )

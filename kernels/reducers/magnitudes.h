@@ -1,4 +1,4 @@
-// The norms of order 1, inf and -inf.
+// The norms of order 0, 1, inf and -inf.
 
 #ifndef TREEFOLD_KERNELS_REDUCERS_MAGNITUDES_H_
 #define TREEFOLD_KERNELS_REDUCERS_MAGNITUDES_H_
@@ -8,6 +8,11 @@
 #include "kernels/reducers/sum.h"
 
 namespace treefold {
+
+template <class V>
+struct NonzeroSum : Sum<V> {
+  TREEFOLD_INLINE V MapIn(V x) const { return Select(x == V(0), V(0), V(1)); }
+};
 
 template <class V>
 struct AbsSum : Sum<V> {

@@ -15,14 +15,16 @@ namespace treefold {
 template <class V>
 struct InverseDeviation {
   TREEFOLD_INLINE InverseDeviation(V scaled_variance, V scale, V eps) {
+    const V unscale = Unscale(scale);
     const V sum = scaled_variance + eps * scale * scale;
     // There the scale would take eps out of range.
-    const MaskOf<V> eps_alone = scaled_variance == V(0) ||
-                                (IsFinite(scaled_variance) && !IsFinite(sum));
-    const V inverse = V(1) / Sqrt(Select(eps_alone, eps, sum));
-    value = Select(eps_alone, inverse, inverse * scale);
-    for_scaled =
-        Select(eps_alone && scale > V(1), inverse * Unscale(scale), inverse);
+    const MaskOf<V> unscaled = scaled_variance == V(0) ||
+                               (IsFinite(scaled_variance) && !IsFinite(sum));
+    const V inverse =
+        V(1) /
+        Sqrt(Select(unscaled, scaled_variance * unscale * unscale + eps, sum));
+    value = Select(unscaled, inverse, inverse * scale);
+    for_scaled = Select(unscaled && scale > V(1), inverse * unscale, inverse);
   }
 
   V value;
@@ -72,18 +74,21 @@ struct RmsNorm : Norm<V> {
     static constexpr MapTraits kTraits = {.reads = {.coefficients = 1}};
 
     TREEFOLD_INLINE V operator()(V x, V weight) const {
-      return x * scale * factor * weight;
+      return x * first_factor * second_factor * weight;
     }
 
-    V scale;
-    V factor;
+    V first_factor;
+    V second_factor;
   };
 
   TREEFOLD_INLINE ElementMap MapOut(V squares, V count, auto& row) const {
     const InverseDeviation<V> inverse(squares / count, this->scale(),
                                       row.parameter());
     row.Put(Result::kInverseDeviation, inverse.value);
-    return {this->scale(), inverse.for_scaled};
+    // Scaling down comes last, so that small elements do not underflow.
+    const MaskOf<V> scales_up = this->scale() > V(1);
+    return {Select(scales_up, this->scale(), inverse.for_scaled),
+            Select(scales_up, inverse.for_scaled, this->scale())};
   }
 };
 

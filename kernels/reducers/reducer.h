@@ -130,30 +130,19 @@ TREEFOLD_INLINE R FirstReducer([[maybe_unused]] const auto& row) {
   }
 }
 
-// function(input(0), ..., input(kCount - 1), rest...).
-template <int kCount>
-TREEFOLD_INLINE auto CallWith(const auto& function, const auto& input,
-                              const auto&... rest) {
-  if constexpr (kCount == 0) {
-    return function(rest...);
-  } else {
-    return CallWith<kCount - 1>(
-        function, input, input(std::integral_constant<int, kCount - 1>()),
-        rest...);
-  }
-}
-
 // Calls MapIn on one element. input(i) is that of the op's input number i.
 template <class R>
 TREEFOLD_INLINE typename R::State MapElementIn(
-    const R& reducer, const auto& input,
-    [[maybe_unused]] const auto& position) {
-  constexpr int kCount = R::kTraits.reads.size();
-  const auto map_in = [&](const auto&... all) { return reducer.MapIn(all...); };
-  if constexpr (kIsIndexed<typename R::State>) {
-    return CallWith<kCount>(map_in, input, position);
+    const R& reducer, const auto& input, [[maybe_unused]] const auto& position,
+    const auto&... inputs) {
+  if constexpr (constexpr int kNext = sizeof...(inputs);
+                kNext < R::kTraits.reads.size()) {
+    return MapElementIn(reducer, input, position, inputs...,
+                        input(std::integral_constant<int, kNext>()));
+  } else if constexpr (kIsIndexed<typename R::State>) {
+    return reducer.MapIn(inputs..., position);
   } else {
-    return CallWith<kCount>(map_in, input);
+    return reducer.MapIn(inputs...);
   }
 }
 
@@ -161,19 +150,20 @@ TREEFOLD_INLINE typename R::State MapElementIn(
 template <class Map>
 TREEFOLD_INLINE auto MapElementOut(const Map& map, const auto& input,
                                    [[maybe_unused]] const auto& mapped,
-                                   [[maybe_unused]] const auto& position) {
-  constexpr MapTraits kTraits = Map::kTraits;
-  const auto call = [&](const auto&... rest) {
-    if constexpr (kTraits.uses_position) {
-      return CallWith<kTraits.reads.size()>(map, input, rest..., position);
-    } else {
-      return CallWith<kTraits.reads.size()>(map, input, rest...);
-    }
-  };
-  if constexpr (kTraits.uses_mapped) {
-    return call(mapped());
+                                   [[maybe_unused]] const auto& position,
+                                   const auto&... inputs) {
+  if constexpr (constexpr int kNext = sizeof...(inputs);
+                kNext < Map::kTraits.reads.size()) {
+    return MapElementOut(map, input, mapped, position, inputs...,
+                         input(std::integral_constant<int, kNext>()));
+  } else if constexpr (Map::kTraits.uses_mapped && Map::kTraits.uses_position) {
+    return map(inputs..., mapped(), position);
+  } else if constexpr (Map::kTraits.uses_mapped) {
+    return map(inputs..., mapped());
+  } else if constexpr (Map::kTraits.uses_position) {
+    return map(inputs..., position);
   } else {
-    return call();
+    return map(inputs...);
   }
 }
 

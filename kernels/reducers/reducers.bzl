@@ -64,6 +64,7 @@ FAMILIES = {
         "nan_mean": _builtin("NanMean", "skip_nan.h"),
         "nan_min": _builtin("NanMin", "skip_nan.h"),
         "nan_sum": _builtin("NanSum", "skip_nan.h", cpu = COMMON),
+        "nonzero_sum": _builtin("NonzeroSum", "magnitudes.h", cpu = COMMON),
         "product": _builtin("Product", "product.h", cpu = WIDE + ["int64_t"], wraps = True),
     },
     "sums": {

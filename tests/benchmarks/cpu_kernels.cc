@@ -4,8 +4,6 @@
 //   ./dev bazel run //tests/benchmarks:cpu_kernels --
 //   --benchmark_filter=sum/float32
 
-#include "kernels/cpu/cpu_kernels.h"
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -19,6 +17,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "backend/registry/builtin.h"
 #include "backend/runtime/thread_pool.h"
 #include "benchmark/benchmark.h"
 #include "kernels/cpu/targets.h"
@@ -80,7 +79,7 @@ Buffer Logits(int64_t count) {
 }
 
 // A benchmark's body runs several times, and filling takes longer than it does.
-const Buffer& Input(DType dtype, int64_t count) {
+const Buffer& InputOf(DType dtype, int64_t count) {
   static std::pair<DType, int64_t> kept;
   static Buffer buffer;
   if (std::exchange(kept, {dtype, count}) != std::pair(dtype, count)) {
@@ -115,7 +114,7 @@ void ReadLines(const CacheLine* lines, size_t count) {
 
 void Read(benchmark::State& state, const Family& family, DType dtype,
           int threads) {
-  const Buffer& input = Input(dtype, Elements(family.shape));
+  const Buffer& input = InputOf(dtype, Elements(family.shape));
   auto read_share = [&, share = input.size() / threads](int64_t i) {
     ReadLines(&input[i * share], share);
   };
@@ -134,27 +133,28 @@ void Read(benchmark::State& state, const Family& family, DType dtype,
 void Reduce(benchmark::State& state, const Op* op, const Family& family,
             DType dtype, int threads) {
   const Device cpu = {DeviceType::kCpu};
+  const TensorView input = {
+      const_cast<CacheLine*>(InputOf(dtype, Elements(family.shape)).data()),
+      dtype, cpu, family.shape,
+      family.strides.empty() ? nullptr : family.strides.data()};
   const Reduction reduction = {
-      op,
-      {const_cast<CacheLine*>(Input(dtype, Elements(family.shape)).data()),
-       dtype, cpu, family.shape,
-       family.strides.empty() ? nullptr : family.strides.data()},
-      AxisSet::Of(family.axes, static_cast<int>(family.shape.size())).value()};
+      .op = op,
+      .inputs = {&input},
+      .axes = AxisSet::Of(family.axes, input.rank()).value(),
+      .parameter = op->default_parameter};
 
-  const Shape shape = OutputShape(reduction);
+  const Shape shape = OutputShape(reduction, 0);
   std::vector<Buffer> buffers;
   std::vector<TensorView> outputs;
-  for (int i = 0; i < op->num_outputs; ++i) {
+  for (int i = 0; i < (op->writes_elements() ? 1 : std::ssize(op->outputs));
+       ++i) {
     const DType type = OutputDType(reduction, i);
     buffers.push_back(Allocate(Elements(shape) * Info(type).bytes));
     outputs.push_back({buffers.back().data(), type, cpu, shape});
   }
 
-  const KernelList kernels = CpuKernels();
-  const auto entry =
-      std::ranges::find_if(kernels, [&](const KernelEntry& each) {
-        return each.reducer == op->reducer && each.dtype == dtype;
-      });
+  const KernelEntry* entry = BuiltinRegistry().Find(
+      *reduction.method(), DataTypeOf(reduction), DeviceType::kCpu);
   const Plan plan = MakePlan(reduction, outputs, entry->order);
   Resources resources = {DefaultWorkers()};
   resources.workers.count = threads;
@@ -179,7 +179,11 @@ void Register(const Family& family, DType dtype, int threads) {
         ->Unit(benchmark::kMicrosecond);
   };
   add("read", Read);
-  for (const Op& op : Catalog()) add(op.name, Reduce, &op);
+  for (const Op& op : Catalog()) {
+    if (op.inputs.size() == 1 || op.inputs[1].if_absent.has_value()) {
+      add(op.name, Reduce, &op);
+    }
+  }
 }
 
 }  // namespace

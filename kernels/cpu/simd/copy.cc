@@ -23,8 +23,11 @@ template <class U>
 using ShuffleTag =
     hn::CappedTag<U, kShufflesWhole<U> ? kLanes<U> : 16 / sizeof(U)>;
 
-template <class U>
-using SquareTag = hn::CappedTag<U, sizeof(U) == 1 ? 16 : 8>;
+// Of at least 16 bytes.
+template <class U, int kSide>
+using SquareTag =
+    hn::CappedTag<U, std::min<int>(std::max<int>(kSide, 16 / sizeof(U)),
+                                   hn::MaxLanes(ShuffleTag<U>()))>;
 
 // Moves kCount vectors, each side's a stride apart, and rearranges them.
 template <int kCount, class D, class U = hn::TFromD<D>>
@@ -70,7 +73,7 @@ template <class U>
 bool Transpose(const U* from, int64_t from_stride, U* to, int64_t to_stride,
                int64_t lines, int64_t length) {
   constexpr int kStep = hn::MaxLanes(ShuffleTag<U>());
-  constexpr int kSide = hn::MaxLanes(SquareTag<U>());
+
   if constexpr (kStep > 1) {
     static constexpr auto kDeinterleave = ArrayOf<kMaxInterleaved>(
         [](auto i) { return &Deinterleave<U, i + 1>; });
@@ -84,16 +87,18 @@ bool Transpose(const U* from, int64_t from_stride, U* to, int64_t to_stride,
       kInterleave[lines - 1](from, to, from_stride, length);
       return true;
     }
-    if (lines >= kSide && length >= kSide) {
+    const auto by_squares = [&](auto d) {
+      constexpr int kSide = hn::MaxLanes(decltype(d)());
+      if (lines < kSide || length < kSide) return false;
       ForEachOverlapping<kSide>(lines, [&](int64_t line) {
         ForEachOverlapping<kSide>(length, [&](int64_t i) {
-          MoveVectors<kSide>(SquareTag<U>(), from + line * from_stride + i,
-                             from_stride, to + i * to_stride + line, to_stride,
-                             kToLines);
+          MoveVectors<kSide>(d, from + line * from_stride + i, from_stride,
+                             to + i * to_stride + line, to_stride, kToLines);
         });
       });
       return true;
-    }
+    };
+    return by_squares(SquareTag<U, 16>()) || by_squares(SquareTag<U, 8>());
   }
   return false;
 }

@@ -1,5 +1,8 @@
 // Reducers, states and element maps are structs of vectors. These treat every
 // field of one alike.
+//
+// Locals of such types are not const anywhere in simd/: GCC 12 would keep them
+// in memory.
 
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_FIELDS_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_FIELDS_H_
@@ -15,19 +18,32 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
+// Room for a struct that has no default constructor.
+template <class Struct>
+union RawStorage {
+  RawStorage() {}
+  Struct value;
+};
+
+// These two go field by field. After a bit_cast of the whole, GCC keeps the
+// struct in memory.
+
 // The struct whose field i is field(i).
 template <class V, class Struct>
-Struct FromFields(auto field) {
+Struct FromFields([[maybe_unused]] auto field) {
   if constexpr (std::is_empty_v<Struct>) {
     return Struct();
   } else {
-    return std::bit_cast<Struct>(ArrayOf<sizeof(Struct) / sizeof(V)>(field));
+    RawStorage<Struct> all;
+    Unrolled<sizeof(Struct) / sizeof(V)>(
+        [&](int i) { reinterpret_cast<V*>(&all.value)[i].raw = field(i).raw; });
+    return all.value;
   }
 }
 
 template <class V, class Struct>
 V Field(const Struct& all, int i) {
-  return std::bit_cast<std::array<V, sizeof(Struct) / sizeof(V)>>(all)[i];
+  return V(reinterpret_cast<const V*>(&all)[i].raw);
 }
 
 // One row's struct, in every lane, from an array with a lane for each row.
@@ -53,13 +69,6 @@ Struct Splice(int count, const Struct& head, const Struct& rest) {
     return Select(mask, Field<V>(head, i), Field<V>(rest, i));
   });
 }
-
-// Room for a struct that has no default constructor.
-template <class Struct>
-union RawStorage {
-  RawStorage() {}
-  Struct value;
-};
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 

@@ -29,7 +29,7 @@ int64_t FirstMatch(D d, int64_t length, auto match) {
     if (!hn::AllFalse(d, any)) break;
   }
   for (; offset + kStep < length; offset += kStep) {
-    const auto marked = match(offset, Whole());
+    auto marked = match(offset, Whole());
     if (!hn::AllFalse(d, marked)) {
       return offset + hn::FindKnownFirstTrue(d, marked);
     }
@@ -64,8 +64,7 @@ TREEFOLD_ROUTINE IndexOf<VectorOf<T>> FindInRows(Lines lines, int rows,
                                                  int64_t length,
                                                  VectorOf<T> values) {
   using Index = IndexOf<VectorOf<T>>;
-  const auto wide =
-      std::bit_cast<std::array<AccumulatorOf<T>, kWidth<T>>>(values);
+  auto wide = std::bit_cast<std::array<AccumulatorOf<T>, kWidth<T>>>(values);
   std::array<UnsignedOf<T>, kWidth<T>> keys;
   if constexpr (kIsInteger<T>) {
     Unrolled<kWidth<T>>(
@@ -95,12 +94,12 @@ IndexOf<VectorOf<T>> FindInShortRows(Lines lines, int rows, int64_t length,
   using Index = IndexOf<V>;
   constexpr int kQuad = kLanesPerQuad<V>;
   const LaneJoiner<Earliest<V>, V> joiner;
-  const auto row_of = [&](int quad, int i) {
+  auto row_of = [&](int quad, int i) {
     return std::min(quad * kQuad + i, rows - 1);
   };
   return FoldParts<kWidth<T> / kQuad, kQuad>(joiner, [&](int quad) {
     auto found = ArrayOf<kQuad>([&](int) { return Index(length); });
-    const auto look_at = [&](int64_t offset) {
+    auto look_at = [&](int64_t offset) {
       Unrolled<kQuad>([&](int i) {
         const V x = Load(Line<T>(lines, row_of(quad, i)) + offset, Whole());
         found[i] = Select(x == BroadcastRow<V>(&values, row_of(quad, i)),

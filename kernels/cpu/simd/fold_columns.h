@@ -5,6 +5,7 @@
 #define TREEFOLD_KERNELS_CPU_SIMD_FOLD_COLUMNS_H_
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -17,6 +18,10 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
+// A line's last, partial vector takes a loop over this many lines at a time.
+// Unrolled, it would be half of all the code.
+inline constexpr int kRaggedLines = 2;
+
 // Folds kLines lines from `line`, joins them to the `carries` arrays of states
 // that begin at `totals`, and leaves the outcome in the first of those.
 template <class R, class T, int kLines>
@@ -27,11 +32,24 @@ void Sweep(const Block& block, int64_t line, const R* reducers,
   const Index first(WithinPage(block.first) + line);
   ForEachVector<kWidth<T>>(block.rows, [&](int64_t offset, auto count) {
     const R& reducer = *reducers++;
-    const auto leaves = ArrayOf<kLines>([&](int i) {
-      return Leaf<R, T>{line + i, offset, reducer, first + Index(i)};
-    });
-    auto state =
-        FoldArray(VerticalJoiner<R>(), ReadLeaves(block, leaves, count));
+    auto fold = [&]<int kCount>(Constant<kCount>, int from) {
+      auto leaves = ArrayOf<kCount>([&](int i) {
+        return Leaf<R, T>{line + from + i, offset, reducer,
+                          first + Index(from + i)};
+      });
+      return FoldArray(VerticalJoiner<R>(), ReadLeaves(block, leaves, count));
+    };
+    typename R::State state;
+    if constexpr (kIsWhole<decltype(count)> || kLines <= kRaggedLines) {
+      state = fold(Constant<kLines>(), 0);
+    } else {
+      std::array<typename R::State, kLines / kRaggedLines> parts;
+#pragma GCC unroll 1
+      for (size_t i = 0; i < parts.size(); ++i) {
+        parts[i] = fold(Constant<kRaggedLines>(), i * kRaggedLines);
+      }
+      state = FoldArray(VerticalJoiner<R>(), parts);
+    }
     for (int level = carries - 1; level >= 0; --level) {
       state = R::Reduce(totals[level * vectors].state, state);
     }
@@ -42,8 +60,12 @@ void Sweep(const Block& block, int64_t line, const R* reducers,
 template <class R, class T>
 TREEFOLD_ROUTINE void FoldWideColumns(const Block block, const R* reducers,
                                       TotalOf<R>* totals) {
-  // Each sweep reads and writes the stack, which only a cheap pass notices.
-  constexpr int kMostLines = kIsCostly<R> ? kBundle : kSweepLines;
+  // Each sweep reads and writes the stack, which only a lean pass notices. One
+  // that stays packed sees only a few lines here.
+  constexpr int kMostLines = kIsLean<R>                ? kSweepLines
+                             : kIsCostly<R>            ? kBundle
+                             : R::kTraits.stays_packed ? 4
+                                                       : kSweepLines / 2;
   const int64_t vectors = VectorsFor<T>(block.rows);
   if (block.length == 0) {
     std::fill_n(totals, vectors, TotalOf<R>::Of(R::Identity(), block));
@@ -66,7 +88,7 @@ TREEFOLD_ROUTINE void FoldWideColumns(const Block block, const R* reducers,
 
 template <class R, class T>
 void FoldColumns(const Block& block, const R* reducers, TotalOf<R>* totals) {
-  if constexpr (kWidth<T> > 1) {
+  if constexpr (kWidth<T> > 1 && R::kTraits.reads.coefficients == 0) {
     if (IsOneStream<T>(block)) {
       return FoldNarrowColumns<R, T>(block, reducers, totals);
     }

@@ -12,6 +12,7 @@
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/fold_runs.h"
 #include "kernels/cpu/simd/leaves.h"
+#include "kernels/cpu/simd/side_by_side.h"
 #include "kernels/cpu/simd/stream.h"
 #include "kernels/cpu/simd/totals.h"
 #include "kernels/cpu/simd/tree.h"
@@ -37,7 +38,7 @@ template <bool kPrefetches, class T, class R>
 typename R::State FoldLongRow(const Block& block, const R& reducer,
                               int64_t row) {
   constexpr int kStep = kRowLeafLength<R, T>;
-  const auto read = [&](auto leaves, int64_t first, auto count) {
+  auto read = [&](auto leaves, int64_t first, auto count) {
     return ReadRowLeaves(
         block, ArrayOf<leaves>([&](int i) {
           return RowLeaf<T>(
@@ -51,17 +52,12 @@ typename R::State FoldLongRow(const Block& block, const R& reducer,
   return FoldStream<R>(Joiner(), read, {block.length, kStep, kStep});
 }
 
-// Whether R's pass would notice even the instructions of an idle prefetch.
-template <class R, class T>
-inline constexpr bool kNoticesPrefetches =
-    R::kTraits.cost == 1 && !HasPrior<R> && !kIsInteger<T>;
-
 template <class R, class T>
 TREEFOLD_ROUTINE void FoldLongRows(const Block block, const R* reducers,
                                    TotalOf<R>* totals) {
   FoldEachRow<R, T, 1>(block, totals, [&](int64_t row) {
-    const R reducer = BroadcastRow<VectorOf<T>>(reducers, row);
-    if constexpr (kNoticesPrefetches<R, T>) {
+    R reducer = BroadcastRow<VectorOf<T>>(reducers, row);
+    if constexpr (kIsLean<R>) {  // Even idle prefetches would show.
       if (!block.ahead.is_worthwhile)
         return FoldLongRow<false, T>(block, reducer, row);
     }
@@ -69,45 +65,20 @@ TREEFOLD_ROUTINE void FoldLongRows(const Block block, const R* reducers,
   });
 }
 
-// For rows of at most kGroup leaves. Leaves at the same offset of different
-// rows are joined, so that no level runs part empty, whatever the length.
 template <class R, class T>
 TREEFOLD_ROUTINE void FoldShortRows(const Block block, const R* reducers,
                                     TotalOf<R>* totals) {
-  using V = VectorOf<T>;
-  constexpr int kStep = kRowLeafLength<R, T>;
-  constexpr int kQuad = kLanesPerQuad<V>;
-  constexpr int kQuads = kWidth<T> / kQuad;
-  const LaneJoiner<R, V> joiner;
-  const int num_leaves = static_cast<int>((block.length + kStep - 1) / kStep);
-
-  std::array<std::array<typename R::State, kQuads>, kGroup> quads;
-  if (block.rows < kWidth<T>) {
-    for (int i = 0; i < num_leaves; ++i) quads[i].fill(R::Identity());
-  }
-  for (int64_t first = 0; first < block.rows;) {
-    for (int quad = 0; quad < kQuads && first < block.rows;
-         ++quad, first += kQuad) {
-      const auto rows = ArrayOf<kQuad>(
-          [&](int i) { return std::min(first + i, block.rows - 1); });
-      const auto row_reducers = ArrayOf<kQuad>(
-          [&](int i) { return BroadcastRow<V>(reducers, rows[i]); });
-      auto* column = quads.data();
-      ForEachVector<kStep>(block.length, [&](int64_t offset, auto count) {
-        const auto leaves = ArrayOf<kQuad>([&](int i) {
-          return RowLeaf<T>(block, row_reducers[i], rows[i], offset);
-        });
-        (*column++)[quad] =
-            FoldArray(joiner, ReadRowLeaves(block, leaves, count));
-      });
+  using Rows = SideBySide<R, T, kGroup>;
+  constexpr int64_t kPiece = Rows::kLongestPiece;
+  Rows rows;
+  if (block.rows < kWidth<T>) rows.ClearIdleRows(block.length);
+  for (int64_t first = 0; first < block.rows; first += kWidth<T>) {
+    for (int64_t done = 0; done < block.length; done += kPiece) {
+      const int64_t left = block.length - done;
+      rows.Push(block, first, {done, std::min(left, kPiece)}, reducers,
+                left <= kPiece);
     }
-
-    // Now with a lane for each row.
-    SubtreeStack<R, kGroup> stack;
-    for (int leaf = 0; leaf < num_leaves; ++leaf) {
-      stack.Push(FoldArray<kQuad>(joiner, quads[leaf]), leaf + 1 == num_leaves);
-    }
-    *totals++ = {stack.total()};
+    *totals++ = {rows.TakeTotal()};
   }
 }
 
@@ -116,7 +87,9 @@ void FoldRows(const Block& block, const R* reducers, TotalOf<R>* totals) {
   if constexpr (kWalksRuns<R>) {
     if (block.runs.length != 0) return FoldRuns<R, T>(block, reducers, totals);
   }
-  const bool is_short = block.length <= kGroup * kRowLeafLength<R, T>;
+  // Alone, a row of under two groups would be mostly its ragged end.
+  const int groups = block.rows >= kMaxLanes / 2 && !kIsCostly<R> ? 2 : 1;
+  const bool is_short = block.length <= groups * kGroup * kRowLeafLength<R, T>;
   (is_short ? FoldShortRows<R, T> : FoldLongRows<R, T>)(block, reducers,
                                                         totals);
 }

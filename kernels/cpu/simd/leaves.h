@@ -25,6 +25,12 @@ template <class R>
 inline constexpr bool kIsUnordered =
     !R::kTraits.needs_tree && !kIsIndexed<typename R::State>;
 
+// Whether R's pass is a plain float sum or nearly, and runs on every row. Such
+// a pass notices everything, and is worth more code.
+template <class R>
+inline constexpr bool kIsLean =
+    R::kTraits.cost == 1 && R::kTraits.needs_tree && !HasPrior<R>;
+
 template <class R, class T>
 inline constexpr bool kKeepsTerms =
     kIsCostly<R> && std::is_same_v<typename R::State, VectorOf<T>>;
@@ -52,7 +58,7 @@ struct Leaf {
   }
 
   // A vector of each input.
-  template <Reads kReads, bool kPrefetches>
+  template <Reads kReads, bool kPrefetches = true>
   auto Read(const Block& block, auto count) const {
     return ArrayOf<kReads.size()>([&]<int kNumber>(Constant<kNumber>) {
       if constexpr (kNumber < kReads.data) {
@@ -78,14 +84,14 @@ auto MapIn(const std::array<Leaf<R, T>, kCount>& leaves, const auto& inputs) {
   using V = VectorOf<T>;
   if constexpr (kIsCostly<R> && kCount > 1) {
     using Lanes = Bundle<V, kCount>;
-    const auto reducer = FromFields<V, Rebind<R, Lanes>>([&](int i) {
+    auto reducer = FromFields<V, Rebind<R, Lanes>>([&](int i) {
       return Field<V>(leaves[i % kCount].reducer, i / kCount);
     });
-    const auto states = MapElementIn(
-        reducer,
-        [&](int input) {
-          return Bundled<kCount>([&](int i) { return inputs[i][input]; });
-        },
+    auto bundles = ArrayOf<R::kTraits.reads.size()>([&](int input) {
+      return Bundled<kCount>([&](int i) { return inputs[i][input]; });
+    });
+    auto states = MapElementIn(
+        reducer, [&](int input) -> const Lanes& { return bundles[input]; },
         Bundled<kCount>([&](int i) { return leaves[i].positions; }));
     return ArrayOf<kCount>([&](int part) {
       return FromFields<V, typename R::State>(
@@ -104,10 +110,10 @@ auto MapIn(const std::array<Leaf<R, T>, kCount>& leaves, const auto& inputs) {
 template <class R, class T, size_t kCount>
 auto ReadLeaves(const Block& block,
                 const std::array<Leaf<R, T>, kCount>& leaves, auto count) {
-  const auto states = MapIn(
-      leaves, ArrayOf<kCount>([&](int i) {
-        return leaves[i].template Read<R::kTraits.reads, true>(block, count);
-      }));
+  auto states =
+      MapIn(leaves, ArrayOf<kCount>([&](int i) {
+              return leaves[i].template Read<R::kTraits.reads>(block, count);
+            }));
   if constexpr (kKeepsTerms<R, T>) {
     using Term = AccumulatorOf<T>;
     if (block.terms.data == nullptr) return states;
@@ -156,7 +162,7 @@ auto ReadRowLeaves(const Block& block,
     return ArrayOf<kCount>([&](int i) {
       using Index = IndexOf<VectorOf<T>>;
       const Leaf<R, T>& leaf = leaves[i];
-      const auto pairs = ArrayOf<R::kTraits.reads.data>([&](auto input) {
+      auto pairs = ArrayOf<R::kTraits.reads.data>([&](auto input) {
         return LoadPairs(leaf.template Data<input>(block), count);
       });
       const Index positions = leaf.positions + Index::From(0);
@@ -173,7 +179,7 @@ auto ReadRowLeaves(const Block& block,
       return R::Reduce(earlier, later);
     });
   } else {
-    const auto states = ReadLeaves(block, leaves, count);
+    auto states = ReadLeaves(block, leaves, count);
     return ArrayOf<kCount>(
         [&](int i) { return Padded<R, T>(states[i], count); });
   }

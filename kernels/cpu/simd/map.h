@@ -23,11 +23,11 @@ using MapOf = typename R::ElementMap;
 template <bool kKept, class R, class T, size_t kCount>
 auto MapLeaves(const Block& block, const std::array<Leaf<R, T>, kCount>& leaves,
                const MapOf<R>& map, auto count) {
-  const auto inputs = ArrayOf<kCount>([&](int i) {
+  auto inputs = ArrayOf<kCount>([&](int i) {
     return leaves[i].template Read<MapOf<R>::kTraits.reads, false>(block,
                                                                    count);
   });
-  const auto mapped = [&] {
+  auto mapped = [&] {
     if constexpr (kKept) {
       return ArrayOf<kCount>([&](int i) {
         return Load(leaves[i].template In<AccumulatorOf<T>>(block.terms),
@@ -49,18 +49,26 @@ auto MapLeaves(const Block& block, const std::array<Leaf<R, T>, kCount>& leaves,
 // The vectors that are mapped together.
 inline constexpr int kMapped = 4;
 
+// How far ahead a row's output is prefetched. Measured 5 to 10% faster.
+inline constexpr int kOutputLeadBytes = 2048;
+
 template <class R, class T, bool kKept>
 TREEFOLD_ROUTINE void MapRows(const Block block, const R* reducers,
                               const MapOf<R>* maps) {
   for (int64_t row = 0; row < block.rows; ++row) {
-    const R reducer = BroadcastRow<VectorOf<T>>(reducers, row);
-    const MapOf<R> map = BroadcastRow<VectorOf<T>>(maps, row);
-    const auto write = [&](auto vectors, int64_t offset, auto count) {
-      const auto leaves = ArrayOf<vectors>([&](int i) {
+    R reducer = BroadcastRow<VectorOf<T>>(reducers, row);
+    MapOf<R> map = BroadcastRow<VectorOf<T>>(maps, row);
+    auto write = [&](auto vectors, int64_t offset, auto count) {
+      auto leaves = ArrayOf<vectors>([&](int i) {
         return RowLeaf<T>(block, reducer, row, offset + i * kWidth<T>);
       });
-      StoreAll(MapLeaves<kKept>(block, leaves, map, count),
-               Line<T>(block.output, row) + offset, count);
+      T* const output = Line<T>(block.output, row) + offset;
+      Unrolled<vectors * kWidth<T> * sizeof(T) / kVectorBytes>([&](int i) {
+        __builtin_prefetch(
+            output + (kOutputLeadBytes + i * kVectorBytes) / sizeof(T),
+            /*rw=*/1);
+      });
+      StoreAll(MapLeaves<kKept>(block, leaves, map, count), output, count);
     };
     int64_t done = 0;
     for (; done + kMapped * kWidth<T> <= block.length;
@@ -81,11 +89,11 @@ void MapLines(const Block& block, int64_t line, int64_t width,
               const R* reducers, const MapOf<R>* maps, auto positions) {
   int64_t vector = 0;
   ForEachVector<kWidth<T>>(width, [&](int64_t offset, auto count) {
-    const auto leaves = ArrayOf<kLines>([&](int i) {
+    auto leaves = ArrayOf<kLines>([&](int i) {
       return Leaf<R, T>{line + i, offset, reducers[vector],
                         positions(line + i, vector)};
     });
-    const auto outputs = MapLeaves<kKept>(block, leaves, maps[vector], count);
+    auto outputs = MapLeaves<kKept>(block, leaves, maps[vector], count);
     Unrolled<kLines>([&](int i) {
       Store(outputs[i], leaves[i].template In<T>(block.output), count);
     });
@@ -141,7 +149,7 @@ TREEFOLD_ROUTINE void MapNarrowColumns(const Block block, const R& reducer,
 template <class R, class T, bool kKept>
 TREEFOLD_ROUTINE void MapColumns(const Block block, const R* reducers,
                                  const MapOf<R>* maps) {
-  if constexpr (kWidth<T> > 1) {
+  if constexpr (kWidth<T> > 1 && MapOf<R>::kTraits.reads.coefficients == 0) {
     if (IsOneStream<T>(block)) {
       return MapNarrowColumns<R, T, kKept>(block, *reducers, *maps);
     }

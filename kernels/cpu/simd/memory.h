@@ -124,8 +124,7 @@ VectorOf<T> Load(const T* from, auto count) {
   } else {
     using Half = std::conditional_t<std::is_same_v<T, Float16>, hwy::float16_t,
                                     hwy::bfloat16_t>;
-    const auto bits =
-        LoadLanes(hn::Rebind<uint16_t, Tag<float>>(), from, count);
+    auto bits = LoadLanes(hn::Rebind<uint16_t, Tag<float>>(), from, count);
     return V(
         hn::PromoteTo(d, hn::BitCast(hn::Rebind<Half, Tag<float>>(), bits)));
   }
@@ -135,8 +134,8 @@ VectorOf<T> Load(const T* from, auto count) {
 // flushes subnormals on some CPUs.
 inline hn::Vec<Tag<uint32_t>> RoundToBFloat16(Vector<float> x) {
   const Tag<uint32_t> d;
-  const auto bits = hn::BitCast(d, CanonicalNaN(x).raw);
-  const auto half = hn::Add(bits, hn::Set(d, 0x7fff));
+  auto bits = hn::BitCast(d, CanonicalNaN(x).raw);
+  auto half = hn::Add(bits, hn::Set(d, 0x7fff));
 #if HWY_TARGET <= HWY_AVX3
   return hn::MaskedAddOr(half, hn::TestBit(bits, hn::Set(d, 0x10000)), bits,
                          hn::Set(d, 0x8000));
@@ -173,7 +172,7 @@ void StoreAll(const std::array<VectorOf<T>, kCount>& x, T* to, auto count) {
                 kCount % 2 == 0) {
     const Tag<UnsignedOf<T>> d;
     Unrolled<kCount / 2>([&](int i) {
-      const auto half = [&](int j) {
+      auto half = [&](int j) {
         return hn::BitCast(d, RoundToBFloat16(x[2 * i + j]));
       };
       StoreLanes(ConcatOdd(d, half(1), half(0)), d, to + 2 * i * kWidth<T>,
@@ -196,7 +195,7 @@ template <class T>
 EvenAndOdd<VectorOf<T>> LoadPairs(const T* from, auto count) {
   using V = VectorOf<T>;
   const Tag<uint32_t> d;
-  const auto pairs =
+  auto pairs =
       hn::BitCast(d, InRegister(LoadLanes(Tag<UnsignedOf<T>>(), from, count)));
   return {V(hn::BitCast(Tag<float>(), hn::ShiftLeft<16>(pairs))),
           V(hn::BitCast(Tag<float>(), hn::And(pairs, hn::Set(d, 0xffff0000))))};

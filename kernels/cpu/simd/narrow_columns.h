@@ -17,18 +17,13 @@ namespace treefold::cpu::TREEFOLD_TARGET {
 
 template <class T>
 bool IsOneStream(const Block& block) {
-  const auto is_dense = [&](Lines lines) {
+  auto is_dense = [&](Lines lines) {
     return lines.data == nullptr || lines.stride == block.rows;
-  };
-  const auto is_constant = [](Coefficients each) {
-    return each.offset_mask == 0 && each.lines.stride == 0;
   };
   // Shorter streams do not repay the tables below.
   return block.rows < kWidth<T> && block.length >= 64 &&
          is_dense(block.input) && is_dense(block.terms) &&
-         is_dense(block.output) && is_dense(block.partner) &&
-         is_constant(block.coefficients[0]) &&
-         is_constant(block.coefficients[1]);
+         is_dense(block.output) && is_dense(block.partner);
 }
 
 // A vector seen as slots of `width` lanes, one for each line.
@@ -41,8 +36,8 @@ class Slots {
   explicit Slots(int width, int first = 0) : width_(width) {
     // Vectors have no division, but this is exact for numbers so small.
     constexpr int kFractionBits = 16;
-    const auto elements = Index::From(first).raw;
-    const auto reciprocal = Index((1 << kFractionBits) / width + 1).raw;
+    auto elements = Index::From(first).raw;
+    auto reciprocal = Index((1 << kFractionBits) / width + 1).raw;
     slots_ =
         Index(hn::ShiftRight<kFractionBits>(hn::Mul(elements, reciprocal)));
     rows_ = Index(hn::Sub(elements, hn::Mul(slots_.raw, Index(width).raw)));
@@ -54,7 +49,7 @@ class Slots {
   // Gives each lane its row's part of a struct that has a lane for each row.
   template <class Struct>
   Struct Repeat(const Struct& first) const {
-    const auto table = hn::IndicesFromVec(typename V::D(), rows_.raw);
+    auto table = hn::IndicesFromVec(typename V::D(), rows_.raw);
     return FromFields<V, Struct>([&](int i) {
       return V(hn::TableLookupLanes(Field<V>(first, i).raw, table));
     });
@@ -65,10 +60,10 @@ class Slots {
   auto Alternate(int used, int parity) const {
     constexpr int kAll = kLanes<ScalarOf<V>>;
     const typename Index::D d;
-    const auto slot = (slots_ + slots_ + Index(parity)).raw;
-    const auto lane = hn::MulAdd(slot, Index(width_).raw, rows_.raw);
-    const auto gap = hn::IfThenElseZero(hn::Ge(slot, Index(used).raw),
-                                        Index(kAll - used * width_).raw);
+    auto slot = (slots_ + slots_ + Index(parity)).raw;
+    auto lane = hn::MulAdd(slot, Index(width_).raw, rows_.raw);
+    auto gap = hn::IfThenElseZero(hn::Ge(slot, Index(used).raw),
+                                  Index(kAll - used * width_).raw);
     return hn::IndicesFromVec(
         typename V::D(), hn::And(hn::Add(lane, gap), hn::Set(d, 2 * kAll - 1)));
   }
@@ -87,7 +82,7 @@ struct SlotJoiner {
 
   template <int kVectors = 0>
   State Join(State a, State b) const {
-    const auto gather = [&](const Table& table) {
+    auto gather = [&](const Table& table) {
       return FromFields<V, State>([&](int i) {
         return V(hn::TwoTablesLookupLanes(typename V::D(), Field<V>(a, i).raw,
                                           Field<V>(b, i).raw, table));
@@ -112,26 +107,31 @@ TREEFOLD_ROUTINE void FoldNarrowColumns(const Block block, const R* reducers,
   const SlotJoiner<R, V> joiner = {slots.Alternate(used, 0),
                                    slots.Alternate(used, 1)};
 
-  const R reducer = slots.Repeat(*reducers);
-  const auto positions = slots.numbers() + IndexOf<V>(WithinPage(block.first));
+  R reducer = slots.Repeat(*reducers);
+  auto positions = slots.numbers() + IndexOf<V>(WithinPage(block.first));
   const Stream stream = {block.length * width, used * width, kWidth<T>};
-  const auto read = [&](auto leaves, int64_t first, auto count) {
-    const auto states = ReadLeaves(
-        block, ArrayOf<leaves>([&](int i) {
-          return Leaf<R, T>{0, (first + i) * stream.step, reducer,
-                            positions + IndexOf<V>((first + i) * used)};
-        }),
-        count);
+  auto read = [&](auto leaves, int64_t first, auto count) {
+    auto states = ReadLeaves(block, ArrayOf<leaves>([&](int i) {
+                               return Leaf<R, T>{
+                                   0, (first + i) * stream.step, reducer,
+                                   positions + IndexOf<V>((first + i) * used)};
+                             }),
+                             count);
     return ArrayOf<leaves>(
         [&](int i) { return Padded<R, T>(states[i], count); });
   };
 
   // A slot that has a vector to itself, or whose order does not matter, needs
   // no shuffle.
-  const bool is_vertical = kIsUnordered<R> || (used == 1 && !kIsCostly<R>);
-  typename R::State state =
-      is_vertical ? FoldStream<R>(VerticalJoiner<R>(), read, stream)
-                  : FoldStream<R>(joiner, read, stream);
+  typename R::State state;
+  if constexpr (kIsUnordered<R>) {
+    state = FoldStream<R>(VerticalJoiner<R>(), read, stream);
+  } else if constexpr (kIsLean<R>) {
+    state = used == 1 ? FoldStream<R>(VerticalJoiner<R>(), read, stream)
+                      : FoldStream<R>(joiner, read, stream);
+  } else {
+    state = FoldStream<R>(joiner, read, stream);
+  }
   for (int left = used; left > 1; left /= 2) {
     state = joiner.Join(state, R::Identity());
   }

@@ -76,7 +76,7 @@ TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchNarrowColumns(const Block& block,
   using V = VectorOf<T>;
   using Index = IndexOf<V>;
   const int64_t pieces = std::min<int64_t>(block.length / kMinPieceLines, 32);
-  const auto piece = [&](int64_t i) {
+  auto piece = [&](int64_t i) {
     const int64_t first = block.length * i / pieces;
     const int64_t end = block.length * (i + 1) / pieces;
     return Block{block.rows,  block.first + first,
@@ -92,7 +92,7 @@ TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchNarrowColumns(const Block& block,
     PickFromNarrowColumns<Screen, T>(piece(i), &screen, &values);
     best = R::Reduce(best, {values.state, Index(i)});
   }
-  const auto winners =
+  auto winners =
       std::bit_cast<std::array<typename Index::Scalar, kWidth<T>>>(best.index);
   uint32_t wanted = 0;
   for (int64_t row = 0; row < block.rows; ++row) {

@@ -42,7 +42,7 @@ typename R::State PickFromRun(T* run, int64_t length, int64_t ahead) {
   ShortlistRun<List>(reinterpret_cast<const U*>(run), length, ahead)
       .Write(list.data(), kLanes<U>);
 
-  const Block block = {.input = LinesAt(list.data(), 0)};
+  Block block = {.input = LinesAt(list.data(), 0)};
   auto state = PickFromLeaf<R, T>(block, 0, 0, Whole(), false);
   Unrolled<list.size() / kStep - 1>([&](int i) {
     state = R::Reduce(
@@ -63,7 +63,7 @@ TREEFOLD_ROUTINE void PickFromRows(const Block block, const R* /*reducers*/,
   }
   constexpr int kQuad = kLanesPerQuad<VectorOf<T>>;
   FoldEachRow<R, T, kQuad>(block, totals, [&](int64_t first) {
-    const auto read = [&](int64_t offset, auto count) {
+    auto read = [&](int64_t offset, auto count) {
       return ArrayOf<kQuad>([&](int i) {
         return PickFromLeaf<R, T>(block, std::min(first + i, block.rows - 1),
                                   offset, count, true);
@@ -73,7 +73,7 @@ TREEFOLD_ROUTINE void PickFromRows(const Block block, const R* /*reducers*/,
     auto states = last < 0 ? read(0, static_cast<int>(block.length))
                            : read(last, Whole());
     for (int64_t offset = 0; offset < last; offset += kStep) {
-      const auto more = read(offset, Whole());
+      auto more = read(offset, Whole());
       Unrolled<kQuad>(
           [&](int i) { states[i] = R::Reduce(states[i], more[i]); });
     }

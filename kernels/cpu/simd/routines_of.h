@@ -41,7 +41,7 @@ template <class R, class T, Layout kLayout>
 void Fold(const Block& block, const void* reducers, void* totals) {
   const auto* typed_reducers = static_cast<const R*>(reducers);
   auto* typed_totals = static_cast<TotalOf<R>*>(totals);
-  const auto run = [&](auto by_rows, auto by_columns) {
+  auto run = [&](auto by_rows, auto by_columns) {
     kLayout == kRows ? by_rows(block, typed_reducers, typed_totals)
                      : by_columns(block, typed_reducers, typed_totals);
   };
@@ -61,7 +61,7 @@ inline constexpr bool kReusesTerms =
 
 template <class R, class T, Layout kLayout>
 void Map(const Block& block, const void* reducers, const void* maps) {
-  const auto run = [&]<bool kKept>() {
+  auto run = [&]<bool kKept>() {
     (kLayout == kRows
          ? MapRows<R, T, kKept>
          : MapColumns<R, T, kKept>)(block, static_cast<const R*>(reducers),
@@ -84,13 +84,14 @@ constexpr std::array<Pass, kNumPasses<R>> PassesOf() {
   }
   passes.back() = {Start<R, T>,
                    {Fold<Folder, T, kRows>, Fold<Folder, T, kColumns>},
-                   Merge<Folder, T>};
+                   Merge<Folder, T>,
+                   sizeof(TotalOf<R>) / sizeof(VectorOf<T>)};
   return passes;
 }
 
 template <class R, class T>
 constexpr Footprint FootprintOf() {
-  const auto per_row = [](size_t bytes) {
+  auto per_row = [](size_t bytes) {
     return static_cast<int>(bytes / sizeof(VectorOf<T>) *
                             sizeof(AccumulatorOf<T>));
   };
@@ -126,8 +127,8 @@ inline constexpr auto kPassesOf = PassesOf<R, T>();
 template <template <class> class Reducer, class T,
           class R = Reducer<VectorOf<T>>>
 constexpr Routines RoutinesOf(std::string_view name) {
-  Routines routines = {name, FootprintOf<R, T>(), kPassesOf<R, T>, &kMovers,
-                       Finish<R, T>};
+  Routines routines = {name,     FootprintOf<R, T>(), kPassesOf<R, T>,
+                       &kMovers, kWidth<T>,           Finish<R, T>};
   if constexpr (WritesElements<R>) {
     routines.map = {Map<R, T, kRows>, Map<R, T, kColumns>};
   }

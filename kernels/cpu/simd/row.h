@@ -16,7 +16,7 @@ template <class T>
 void StorePositions(Positions<T> within_page, Positions<T> page, int64_t* to,
                     auto count) {
   const Tag<int64_t> d;
-  const auto join = [&](auto low, auto high) {
+  auto join = [&](auto low, auto high) {
     return hn::Or(low, hn::ShiftLeft<kPageBits>(high));
   };
   if constexpr (sizeof(T) == 8) {
@@ -26,10 +26,10 @@ void StorePositions(Positions<T> within_page, Positions<T> page, int64_t* to,
         join(hn::PromoteTo(d, within_page.raw), hn::PromoteTo(d, page.raw)), d,
         to, count);
   } else {
-    const auto lower = join(hn::PromoteLowerTo(d, within_page.raw),
-                            hn::PromoteLowerTo(d, page.raw));
+    auto lower = join(hn::PromoteLowerTo(d, within_page.raw),
+                      hn::PromoteLowerTo(d, page.raw));
     // Found by argument, as the one-lane target has no such function.
-    const auto upper =
+    auto upper =
         join(PromoteUpperTo(d, within_page.raw), PromoteUpperTo(d, page.raw));
     constexpr int kHalf = kLanes<int64_t>;
     StoreLanes(lower, d, to, count);

@@ -65,8 +65,8 @@ TREEFOLD_ROUTINE void SearchRows(const Block& block, const R* /*reducers*/,
     Indexed<V> found = R::Identity();
     if (is_long) {
       for (int row = 0; row < rows; ++row) {
-        const Indexed<V> one = SearchLongRow<Screen>(Line<T>(lines, row),
-                                                     length, block.ahead.near);
+        Indexed<V> one = SearchLongRow<Screen>(Line<T>(lines, row), length,
+                                               block.ahead.near);
         found = Splice<V>(row, found, BroadcastRow<V>(&one, 0));
       }
     } else {

@@ -27,7 +27,7 @@ struct FloatShortlist {
   using Signed = hn::RebindToSigned<D>;
 
   static FloatShortlist Of(const U* elements, auto count) {
-    const auto bits = InRegister(LoadLanes(D(), elements, count));
+    auto bits = InRegister(LoadLanes(D(), elements, count));
     return {hn::BitCast(Signed(), bits), bits, bits};
   }
 
@@ -64,7 +64,7 @@ struct IntegerShortlist {
   using D = Tag<T>;
 
   static IntegerShortlist Of(const T* elements, auto count) {
-    const auto lanes = InRegister(LoadLanes(D(), elements, count));
+    auto lanes = InRegister(LoadLanes(D(), elements, count));
     return {lanes, lanes};
   }
 
@@ -145,9 +145,9 @@ TREEFOLD_ROUTINE void ShortlistBySweeps(Lines from, int64_t width,
 template <class List>
 void ShortlistColumns(Lines from, int64_t width, int64_t length,
                       const Lookahead& ahead, Lines to) {
-  const auto shortlist = ahead.sweep_lines == kSweepLines
-                             ? ShortlistBySweeps<List, kSweepLines>
-                             : ShortlistBySweeps<List, kSweepLines / 2>;
+  auto shortlist = ahead.sweep_lines == kSweepLines
+                       ? ShortlistBySweeps<List, kSweepLines>
+                       : ShortlistBySweeps<List, kSweepLines / 2>;
   shortlist(from, width, length, ahead.near, to);
 }
 

@@ -63,7 +63,7 @@ auto FoldRaggedGroup(const auto& joiner, const auto& read, Stream stream,
 template <class R>
 auto FoldStream(const auto& joiner, const auto& read, Stream stream) {
   using State = typename R::State;
-  const auto join = [&](State a, State b) {
+  auto join = [&](State a, State b) {
     return joiner.template Join<2 * kGroup>(a, b);
   };
 
@@ -71,7 +71,7 @@ auto FoldStream(const auto& joiner, const auto& read, Stream stream) {
   // set.
   std::array<State, kPageBits> pending;
   uint64_t groups = 0;
-  const auto push = [&](State state) {
+  auto push = [&](State state) {
     int level = 0;
     for (; (groups >> level & 1) != 0; ++level) {
       state = join(pending[level], state);

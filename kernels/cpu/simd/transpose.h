@@ -47,17 +47,17 @@ std::array<Vec, kSize> LinesToColumns(const std::array<Vec, kSize>& vectors) {
   static constexpr int kLength = kSize;
   static constexpr int kAll = kLanesOf<Vec>;
   if constexpr (kLength % 2 == 0) {
-    const auto half = [&]<int kParity>(Constant<kParity>) {
+    auto half = [&]<int kParity>(Constant<kParity>) {
       return LinesToColumns(ArrayOf<kLength / 2>([&](int i) {
         return Shuffle<[](int lane) { return 2 * lane + kParity; }>(
             vectors[2 * i], vectors[2 * i + 1]);
       }));
     };
-    const auto halves = ArrayOf<2>(half);
+    auto halves = ArrayOf<2>(half);
     return ArrayOf<kLength>(
         [&](int column) { return halves[column % 2][column / 2]; });
   } else {
-    const auto columns =
+    auto columns =
         Skew<1>(ArrayOf<kLength>([&]<int kColumn>(Constant<kColumn>) {
           return std::get<StepsTo(kColumn, 0, kAll, kLength)>(vectors);
         }));
@@ -76,7 +76,7 @@ std::array<Vec, kSize> ColumnsToLines(const std::array<Vec, kSize>& columns) {
   static constexpr int kLength = kSize;
   static constexpr int kAll = kLanesOf<Vec>;
   if constexpr (kLength % 2 == 0) {
-    const auto halves = ArrayOf<2>([&](int parity) {
+    auto halves = ArrayOf<2>([&](int parity) {
       return ColumnsToLines(
           ArrayOf<kLength / 2>([&](int i) { return columns[2 * i + parity]; }));
     });
@@ -87,7 +87,7 @@ std::array<Vec, kSize> ColumnsToLines(const std::array<Vec, kSize>& columns) {
       return Shuffle<kSource>(halves[0][kIndex / 2], halves[1][kIndex / 2]);
     });
   } else {
-    const auto vectors =
+    auto vectors =
         Skew<-1>(ArrayOf<kLength>([&]<int kColumn>(Constant<kColumn>) {
           constexpr auto kSource = [](int lane) {
             return StepsTo(lane, kColumn, kLength, kAll);

@@ -80,8 +80,8 @@ auto FoldParts(const auto& joiner, const auto& part, int first = 0) {
   if constexpr (kParts == 1) {
     return part(first);
   } else {
-    const auto earlier = FoldParts<kParts / 2, kFolded>(joiner, part, first);
-    const auto later =
+    auto earlier = FoldParts<kParts / 2, kFolded>(joiner, part, first);
+    auto later =
         FoldParts<kParts / 2, kFolded>(joiner, part, first + kParts / 2);
     return joiner.template Join<kParts * kFolded>(earlier, later);
   }
@@ -105,7 +105,12 @@ class SubtreeStack {
     pending_[depth_++] = state;
   }
 
-  const typename R::State& total() const { return pending_[0]; }
+  // Leaves the stack empty.
+  typename R::State TakeTotal() {
+    depth_ = 0;
+    pushed_ = 0;
+    return pending_[0];
+  }
 
  private:
   std::array<typename R::State, kMaxDepth> pending_;

@@ -112,13 +112,13 @@ struct Vector {
   }
 
   friend V Exponent(V x) {
-    const auto biased = hn::ShiftRight<kMantissaBits<T>>(x.bits());
+    auto biased = hn::ShiftRight<kMantissaBits<T>>(x.bits());
     return V(hn::ConvertTo(D(), biased)) -
            V(std::numeric_limits<T>::max_exponent - 1);
   }
 
   friend V AddToExponent(V x, V carried_n) {
-    const auto step = hn::ShiftLeft<kMantissaBits<T>>(carried_n.bits());
+    auto step = hn::ShiftLeft<kMantissaBits<T>>(carried_n.bits());
     return V(hn::BitCast(D(), hn::Add(x.bits(), step)));
   }
 
@@ -176,9 +176,9 @@ Vector<T> MinOrNaN(Vector<T> a, Vector<T> b) {
 
 template <std::floating_point T>
 Vector<T> MaxOrNaN(Vector<T> a, Vector<T> b) {
-  const auto one = Vector<T>(hn::Max(a.raw, b.raw)).bits();
-  const auto other = Vector<T>(hn::Max(b.raw, a.raw)).bits();
-  const auto sign = Vector<T>(-0.0F).bits();
+  auto one = Vector<T>(hn::Max(a.raw, b.raw)).bits();
+  auto other = Vector<T>(hn::Max(b.raw, a.raw)).bits();
+  auto sign = Vector<T>(-0.0F).bits();
   // Any bit that either has, but the sign only if both do.
   return Vector<T>(hn::BitCast(
       Tag<T>(),

@@ -62,8 +62,11 @@ void ExpectExactNarrowing(const Routines& max) {
         states->lanes[i] =
             std::bit_cast<float>(std::bit_cast<uint32_t>(point) + nudge);
       }
-      max.finish(states.get(), states.get(), kValues, 1,
-                 {narrowed.data(), kDTypeOf<T>, Result::kValue});
+      Destinations destinations = {};
+      destinations[static_cast<int>(Result::kValue)] = {
+          reinterpret_cast<std::byte*>(narrowed.data()), /*is_narrow=*/true};
+      max.finish(states.get(), states.get(), {kValues, 1}, destinations,
+                 nullptr);
       for (int i = 0; i < kValues; ++i) {
         ASSERT_EQ(narrowed[i].bits, Narrow<T>(states->lanes[i]).bits)
             << states->lanes[i];

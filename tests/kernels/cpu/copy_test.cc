@@ -1,3 +1,4 @@
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -23,7 +24,7 @@ void ExpectTranspose(const Routines& routines, int64_t lines, int64_t length,
       expected[i * (lines + gap) + line] = from[line * (length + gap) + i];
     }
   }
-  routines.CopyFor(sizeof(U))(
+  routines.movers->copies[std::countr_zero(sizeof(U))](
       {reinterpret_cast<std::byte*>(from.data()), length + gap, 1},
       {reinterpret_cast<std::byte*>(to.data()), 1, lines + gap}, lines, length);
   EXPECT_TRUE(to == expected) << lines << " x " << length << " of " << sizeof(U)
@@ -38,8 +39,8 @@ TEST_P(Copies, TransposeEveryShortSideAndLeaveGapsAlone) {
     for (const int64_t other : {1, 7, 8, 9, 31, 32, 33, 100}) {
       for (const int64_t gap : {0, 3}) {
         for (const auto expect :
-             {ExpectTranspose<uint16_t>, ExpectTranspose<uint32_t>,
-              ExpectTranspose<uint64_t>}) {
+             {ExpectTranspose<uint8_t>, ExpectTranspose<uint16_t>,
+              ExpectTranspose<uint32_t>, ExpectTranspose<uint64_t>}) {
           expect(routines, side, other, gap);
           expect(routines, other, side, gap);
         }

@@ -1,26 +1,43 @@
 #ifndef TREEFOLD_TESTS_KERNELS_CPU_EVERY_TARGET_H_
 #define TREEFOLD_TESTS_KERNELS_CPU_EVERY_TARGET_H_
 
-#include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 
 #include "gtest/gtest.h"
-#include "kernels/cpu/dispatch.h"
+#include "kernels/cpu/family.h"
 #include "kernels/cpu/targets.h"
+
+TREEFOLD_FOR_EACH_TARGET(TREEFOLD_DECLARE_TABLE, extremes)
+TREEFOLD_FOR_EACH_TARGET(TREEFOLD_DECLARE_TABLE, logits)
+TREEFOLD_FOR_EACH_TARGET(TREEFOLD_DECLARE_TABLE, sums)
 
 namespace treefold::cpu {
 
-inline int ReducerNumber(std::string_view name) {
-  return static_cast<int>(std::ranges::find(kReducerNames, name) -
-                          kReducerNames.begin());
+inline std::array<Tables, 3> SomeFamilies() {
+  return {Tables{TREEFOLD_FOR_EACH_TARGET(TREEFOLD_NAME_TABLE, extremes)},
+          Tables{TREEFOLD_FOR_EACH_TARGET(TREEFOLD_NAME_TABLE, logits)},
+          Tables{TREEFOLD_FOR_EACH_TARGET(TREEFOLD_NAME_TABLE, sums)}};
+}
+
+inline const Routines& RoutinesInUse(std::string_view reducer, DType dtype) {
+  for (const Tables& family : SomeFamilies()) {
+    for (const Routines& routines : family[TargetInUse().value()]) {
+      if (routines.reducer == reducer && routines.footprint.element == dtype) {
+        return routines;
+      }
+    }
+  }
+  std::abort();
 }
 
 class EveryTarget : public testing::TestWithParam<std::string_view> {
  protected:
   static const Routines& RoutinesOf(std::string_view reducer, DType dtype) {
     EXPECT_TRUE(UseCpuTarget(GetParam()).ok());
-    return *RoutinesInUse(ReducerNumber(reducer), dtype).value();
+    return RoutinesInUse(reducer, dtype);
   }
 };
 

@@ -14,14 +14,17 @@ namespace treefold::cpu {
 namespace {
 
 Schedule ScheduleOf(std::string_view op, const OwnedView& input,
-                    const std::vector<int64_t>& axes, int threads = 1) {
-  const Reduction reduction = ReductionOf(op, input, axes);
-  const Shape shape = OutputShape(reduction);
+                    const std::vector<int64_t>& axes, int threads = 1,
+                    const std::vector<const OwnedView*>& others = {}) {
+  const Reduction reduction =
+      ReductionOf(op, input, axes, /*keepdims=*/false, others);
+  const Shape shape = OutputShape(reduction, 0);
   const TensorView output = {nullptr, OutputDType(reduction, 0), input.device,
                              shape};
   return MakeSchedule(
       MakePlan(reduction, {output}, ElementOrder::kLogical),
-      FootprintOf(ReducerNumber(reduction.op->reducer), input.dtype), threads);
+      RoutinesInUse(reduction.method()->reducer, input.dtype).footprint,
+      threads);
 }
 
 TEST(Schedule, GivesTinyCallsNoThreadsAndNoScratch) {
@@ -79,8 +82,8 @@ TEST(Schedule, KeepsSoftmaxTermsOnlyWhileTheyStayInCache) {
 TEST(Schedule, GathersSubtreesButTakesAMaximumRunByRun) {
   const OwnedView images = {{64, 8, 50, 50}};
   const Schedule sum = ScheduleOf("sum", images, {0, 2, 3});
-  EXPECT_TRUE(std::has_single_bit(static_cast<uint64_t>(sum.segment_length)));
-  EXPECT_EQ(ScheduleOf("max", images, {0, 2, 3}).segment_length, 50 * 50);
+  EXPECT_TRUE(std::has_single_bit(static_cast<uint64_t>(sum.fold_cuts.run)));
+  EXPECT_EQ(ScheduleOf("max", images, {0, 2, 3}).fold_cuts.run, 50 * 50);
 }
 
 TEST(Schedule, WalksTheRunsOfManyChannelsInPlace) {
@@ -89,13 +92,29 @@ TEST(Schedule, WalksTheRunsOfManyChannelsInPlace) {
   EXPECT_EQ(ScheduleOf("logsumexp", images, {0, 2, 3}).runs.length, 0);
 }
 
+TEST(Schedule, FoldsAGroupWholeButMapsItChannelByChannel) {
+  const OwnedView weight = {{16, 4, 1}};
+  const Schedule schedule =
+      ScheduleOf("group_norm", {{8, 16, 4, 400}}, {2, 3}, 1, {&weight});
+  EXPECT_EQ(schedule.fold_cuts.run, kPageLength);
+  EXPECT_EQ(schedule.map_cuts.run, 400);
+}
+
+TEST(Schedule, TransposesChannelsLastGroupsOnceForAllPasses) {
+  const OwnedView image = {{16, 4, 10'000}, {4, 1, 64}};
+  const Schedule schedule = ScheduleOf("group_norm", image, {1, 2});
+  EXPECT_EQ(schedule.layout, kRows);
+  EXPECT_EQ(schedule.batch_rows, 4);
+  EXPECT_GE(schedule.fold_cuts.length, 40'000);
+}
+
 TEST(Schedule, BatchesAlongTheNextAxisIfTheInnerOneIsShort) {
   EXPECT_EQ(ScheduleOf("sum", {{1000, 5, 3}}, {1}).batch_axis, 1);
   EXPECT_EQ(ScheduleOf("sum", {{1000, 5, 300}}, {1}).batch_axis, 0);
 }
 
 TEST(Schedule, KeepsSegmentsWithinAPage) {
-  EXPECT_EQ(ScheduleOf("argmax", {{int64_t{1} << 40}}, {0}).segment_length,
+  EXPECT_EQ(ScheduleOf("argmax", {{int64_t{1} << 40}}, {0}).fold_cuts.run,
             kPageLength);
 }
 

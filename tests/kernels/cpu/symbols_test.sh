@@ -7,7 +7,8 @@ shift
 
 status=0
 for archive in "$@"; do
-  target=$(basename "$archive" | cut -d_ -f2)
+  target=$(basename "$archive" .a)
+  target=${target##*_}
   symbols=$("$nm" --defined-only --extern-only --demangle --format=just-symbols "$archive")
   grep -q "cpu::$target::" <<<"$symbols"
   # DW.ref symbols are data, for unwinding.

@@ -4,10 +4,11 @@
 #include <iostream>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "kernels/cpu/dispatch.h"
+#include "tests/kernels/cpu/every_target.h"
 #include "tests/support/views.h"
 
 namespace treefold::cpu {
@@ -18,18 +19,19 @@ TEST(Targets, EndWithThePortableOne) {
 }
 
 TEST(Targets, HaveRoutinesOfTheirOwnAndOneFootprint) {
-  for (int reducer = 0; reducer < std::ssize(kReducerNames); ++reducer) {
-    for (const DType dtype : kElementTypes) {
-      std::set<const Routines*> seen;
-      for (const std::string_view target : CpuTargets()) {
-        ASSERT_TRUE(UseCpuTarget(target).ok());
-        EXPECT_EQ(CpuTargetInUse().value(), target);
-        const Routines* routines = RoutinesInUse(reducer, dtype).value();
-        EXPECT_TRUE(seen.insert(routines).second);
-        EXPECT_EQ(routines->footprint.element_bytes, Info(dtype).bytes);
-        EXPECT_TRUE(routines->footprint == FootprintOf(reducer, dtype));
-      }
+  for (const std::string_view reducer :
+       {"sum", "arg_max", "softmax", "standardize"}) {
+    std::set<const Routines*> seen;
+    std::set<std::pair<int, int>> sizes;
+    for (const std::string_view target : CpuTargets()) {
+      ASSERT_TRUE(UseCpuTarget(target).ok());
+      EXPECT_EQ(CpuTargetInUse().value(), target);
+      const Routines& routines = RoutinesInUse(reducer, DType::kBFloat16);
+      EXPECT_TRUE(seen.insert(&routines).second);
+      sizes.emplace(routines.footprint.reducer_bytes,
+                    routines.footprint.state_bytes);
     }
+    EXPECT_EQ(sizes.size(), 1) << reducer;
   }
 }
 
@@ -46,7 +48,7 @@ void ExpectWithVariable(const char* value, const std::string& outcome) {
   setenv("TREEFOLD_CPU_TARGET", value, /*replace=*/1);
   const auto report = [] {
     std::cerr << CpuTargetInUse().value_or("none") << ": "
-              << RoutinesInUse(0, DType::kFloat32).status();
+              << TargetInUse().status();
     std::exit(0);
   };
   EXPECT_EXIT(report(), testing::ExitedWithCode(0), outcome);

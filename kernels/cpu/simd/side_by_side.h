@@ -1,0 +1,76 @@
+// Folds a vector's worth of rows together. Leaves at the same offset of
+// different rows are joined, so that no level runs part empty, whatever the
+// length.
+
+#ifndef TREEFOLD_KERNELS_CPU_SIMD_SIDE_BY_SIDE_H_
+#define TREEFOLD_KERNELS_CPU_SIMD_SIDE_BY_SIDE_H_
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/leaves.h"
+#include "kernels/cpu/simd/stream.h"
+#include "kernels/cpu/simd/tree.h"
+
+namespace treefold::cpu::TREEFOLD_TARGET {
+
+// The tree over pieces of the rows, which arrive in order.
+template <class R, class T, int kMaxDepth>
+class SideBySide {
+ public:
+  static constexpr int kStep = kRowLeafLength<R, T>;
+  static constexpr int kLongestPiece = kGroup * kStep;
+
+  // Call this first if there will be fewer than kWidth rows.
+  void ClearIdleRows(int64_t length) {
+    for (int i = 0; i < kGroup && i * kStep < length; ++i) {
+      quads_[i].fill(R::Identity());
+    }
+  }
+
+  // A piece of the block's rows from `first`. Only the last may end in a leaf.
+  void Push(const Block& block, int64_t first, Range piece, const R* reducers,
+            bool is_last) {
+    const LaneJoiner<R, V> joiner;
+    for (int quad = 0; quad < kQuads && first < block.rows;
+         ++quad, first += kQuad) {
+      auto rows = ArrayOf<kQuad>(
+          [&](int i) { return std::min(first + i, block.rows - 1); });
+      auto row_reducers = ArrayOf<kQuad>(
+          [&](int i) { return BroadcastRow<V>(reducers, rows[i]); });
+      auto* column = quads_.data();
+      ForEachVector<kStep>(piece.length, [&](int64_t offset, auto count) {
+        auto leaves = ArrayOf<kQuad>([&](int i) {
+          return RowLeaf<T>(block, row_reducers[i], rows[i],
+                            piece.first + offset);
+        });
+        (*column++)[quad] =
+            FoldArray(joiner, ReadRowLeaves(block, leaves, count));
+      });
+    }
+
+    // Now with a lane for each row.
+    const int num_leaves = static_cast<int>((piece.length + kStep - 1) / kStep);
+    for (int leaf = 0; leaf < num_leaves; ++leaf) {
+      stack_.Push(FoldArray<kQuad>(joiner, quads_[leaf]),
+                  is_last && leaf + 1 == num_leaves);
+    }
+  }
+
+  // Lane i is the total of row i.
+  typename R::State TakeTotal() { return stack_.TakeTotal(); }
+
+ private:
+  using V = VectorOf<T>;
+  static constexpr int kQuad = kLanesPerQuad<V>;
+  static constexpr int kQuads = kWidth<T> / kQuad;
+
+  std::array<std::array<typename R::State, kQuads>, kGroup> quads_;
+  SubtreeStack<R, kMaxDepth> stack_;
+};
+
+}  // namespace treefold::cpu::TREEFOLD_TARGET
+
+#endif  // TREEFOLD_KERNELS_CPU_SIMD_SIDE_BY_SIDE_H_
