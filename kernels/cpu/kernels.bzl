@@ -2,8 +2,10 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//kernels:generate.bzl", "kernel_list", "source")
-load("//kernels/reducers:reducers.bzl", "includes")
+load("//kernels/reducers:reducers.bzl", "FAMILIES", "includes")
 load(":targets.bzl", "simd_library")
+
+BUILTIN_CPU_FAMILIES = ["//kernels/cpu:cpu_" + family for family in FAMILIES]
 
 _TABLE = """\
 #include "kernels/cpu/simd/routines_of.h"
@@ -16,7 +18,7 @@ extern constinit const std::span<const Routines> {name} = kTable;
 """
 
 def cpu_family(name, reducers, deps = []):
-    """Declares `<name>_cpu`, the kernels of some reducers for every target.
+    """Declares `cpu_<name>`, the kernels of some reducers for every target.
 
     Args:
       name: the family's; a C++ identifier.
@@ -35,18 +37,18 @@ def cpu_family(name, reducers, deps = []):
         deps = deps + ["//kernels/cpu:movers"],
     )
     cc_library(
-        name = name + "_cpu",
+        name = "cpu_" + name,
         srcs = [source(name + "_cpu.cc", '#include "kernels/cpu/family.h"\nTREEFOLD_CPU_FAMILY(%s)\n' % name)],
         deps = [name + "_simd", "//kernels/cpu:family"],
     )
 
 def cpu_kernels(name, families, **kwargs):
-    """A library that defines CpuKernels(). `families` are labels without `_cpu`."""
-    parts = ["AddCpu_" + family.split(":")[-1] for family in families]
+    """A library that defines CpuKernels(). `families` are labels from cpu_family."""
+    parts = ["AddCpu_" + native.package_relative_label(family).name.removeprefix("cpu_") for family in families]
     cc_library(
         name = name,
         srcs = [source(name + "_list.cc", kernel_list("CpuKernels", "kernels/cpu/cpu_kernels.h", parts))],
-        deps = [family + "_cpu" for family in families] + ["//kernels/cpu:interface"],
+        deps = families + ["//kernels/cpu:interface"],
         alwayslink = True,
         **kwargs
     )
