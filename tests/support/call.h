@@ -48,7 +48,7 @@ struct Call {
     return dtype.has_value() ? *dtype : input.format();
   }
 
-  const Format& RowFormat(const Format& usual) const {
+  Format RowFormat(const Format& usual) const {
     const std::optional<Format>& asked = usual.is_integer() ? integers : floats;
     return asked.has_value() && !usual.is_complex() ? *asked : usual;
   }

@@ -95,7 +95,7 @@ absl::StatusOr<Outputs> MakeOutputs(const Call& call,
       return absl::UnknownError(treefold_last_error());
     }
     const Format& usual = FindFormat(spec.dtype);
-    const Format& format =
+    const Format format =
         writes_elements && i == 0 ? usual : call.RowFormat(usual);
     Layout layout = call.output;
     if (abi.inputs->device.device_type != kDLCPU) {

@@ -157,8 +157,9 @@ std::vector<Op> ListOps() {
       {"vector_norm",
        {.parameters = {2, 0, 1, HUGE_VAL, -HUGE_VAL},
         .parameter_picks_method = true},
-       OnFloats(
-           [](const auto& in, Results& out) { out.Value(VectorNorm(in)); })},
+       OnFloats([](const auto& in, Results& out) {
+         out.Value(VectorNorm(in[0], in.parameter));
+       })},
       {"sum_of_squares", {}, OnFloats([](const auto& in, Results& out) {
          const Squares squares(in[0]);
          out.Value(squares.Square(squares.sum));

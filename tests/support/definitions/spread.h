@@ -42,7 +42,8 @@ template <class T>
 struct Squares : Scaled<T> {
   static constexpr T kTiny = sizeof(T) == 4 ? 0x1p-64 : 0x1p-900;
 
-  Squares(const Row<T>& x, T tiny = kTiny) : sum(SumOfSquares<T>(x, 1)) {
+  explicit Squares(const Row<T>& x, T tiny = kTiny)
+      : sum(SumOfSquares<T>(x, 1)) {
     if (std::isfinite(sum) && sum >= tiny) return;
     this->scale = std::isfinite(sum) ? kRescue<T> : 1 / kRescue<T>;
     sum = SumOfSquares(x, this->scale);
@@ -53,14 +54,15 @@ struct Squares : Scaled<T> {
 
 template <class T>
 Squares<T> SquaredErrors(const Row<T>& x, const Row<T>& y) {
-  return {Each(x, [&](size_t i) { return x[i] - y[i]; }), /*tiny=*/0};
+  return Squares<T>(Each(x, [&](size_t i) { return x[i] - y[i]; }), /*tiny=*/0);
 }
 
 template <class T>
-T VectorNorm(const Arguments<T>& in) {
-  const T order = in.parameter;
-  if (order == 0) return static_cast<T>(in.CountNonzero());
-  const Row<T> x = Each(in[0], [&](size_t i) { return std::abs(in[0][i]); });
+T VectorNorm(Row<T> x, T order) {
+  for (T& value : x) value = std::abs(value);
+  if (order == 0) {
+    return Tree(Each(x, [&](size_t i) -> T { return x[i] == 0 ? 0 : 1; }));
+  }
   if (order == 1) return Tree(x);
   if (order == kInfinity<T>) return x.empty() ? 0 : Best<std::greater<>>(x);
   if (order == -kInfinity<T>) return Best<std::less<>>(x);
