@@ -164,8 +164,9 @@ Call KernelTest::MakeCall(const Case& c, const Tensor& input) {
       random_.OneIn(2)) {
     call.parameter = random_.Among(signature.parameters);
   }
-  DrawOtherInputs(call, Placeable(c.input, input.format()),
-                  c.pattern == nullptr ? kOrdinary : *c.pattern, random_);
+  Case placed_case = c;
+  placed_case.input = Placeable(c.input, input.format());
+  DrawOtherInputs(placed_case, call, random_);
   return call;
 }
 

@@ -1,6 +1,8 @@
-// No layout or dtype makes a kernel copy its input. That treefold_scratch_bytes
-// foresees what a call asks for is checked in every call of the suite.
+// No layout or dtype makes a kernel copy its input: scratch has the bounds of
+// docs/c-api.md. That treefold_scratch_bytes foresees what a call asks for is
+// checked in every call of the suite.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -19,6 +21,22 @@ namespace {
 void NoParallelFor(void* /*context*/, int64_t /*num_tasks*/,
                    void (* /*task*/)(void*, int64_t), void* /*argument*/) {
   ADD_FAILURE() << "counting scratch ran tasks";
+}
+
+// Whether a norm layer's rows may be groups of a channels-last image: a reduced
+// axis is contiguous, but not the last one.
+bool MayTransposeGroups(const Registered& kernel, const Case& c) {
+  const bool is_norm_layer =
+      (kernel.op.ends_with("_norm") && kernel.op != "vector_norm") ||
+      kernel.op == "norm_backward";
+  std::vector<int64_t> reduced;
+  for (const int64_t axis : AllAxes(c.shape)) {
+    if (Reduces(c.axes, c.shape, axis) && c.shape[axis] > 1) {
+      reduced.push_back(StridesOf(c.shape, c.input)[axis]);
+    }
+  }
+  return OnCpu() && is_norm_layer && std::ranges::count(reduced, 1) > 0 &&
+         reduced.back() != 1;
 }
 
 // No tensor has data, so any size is cheap.
@@ -65,7 +83,8 @@ void ExpectLittleScratch(const Registered& kernel, const Case& c, int threads) {
   ASSERT_EQ(treefold_scratch_bytes(&call, &resources, &bytes), TREEFOLD_OK)
       << treefold_last_error();
   const size_t input_bytes = NumElements(c.shape) * kernel.format.bytes;
-  ASSERT_LE(bytes, input_bytes / 100 + (static_cast<size_t>(threads) << 20))
+  const size_t mebibytes = MayTransposeGroups(kernel, c) ? 1 + 96 : 1;
+  ASSERT_LE(bytes, input_bytes / 100 + (threads * mebibytes << 20))
       << absl::StrFormat("shape [%s], strides [%s], axes [%s], %d threads",
                          absl::StrJoin(c.shape, ", "),
                          absl::StrJoin(strides, ", "),
@@ -87,6 +106,10 @@ TEST_P(Scratch, IsUnderAHundredthOfTheInputPlusAMebibyteAThread) {
     for (const Axes& axes : std::vector<Axes>{{0}, {1}}) {
       ExpectLittleScratch(GetParam(), {{rows + 1, (1 << 28) / rows}, axes}, 1);
     }
+  }
+  for (int64_t pixels = 1 << 10; pixels <= 1 << 22; pixels *= 2) {
+    ExpectLittleScratch(GetParam(), {{8, 4, pixels}, {1, 2}, {.inner = {0, 1}}},
+                        1);
   }
 }
 

@@ -19,6 +19,7 @@ struct Case {
   Layout output;
   const Pattern* pattern = nullptr;  // If null, the op's usual one, or mixed.
   std::optional<Format> given;       // If set, the data is converted from this.
+  std::optional<Shape> coefficients;  // If not set, any that broadcasts.
 };
 
 // A few cases for each way that either device has to split the work.

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "tests/support/cases.h"
 #include "tests/support/oracle.h"
+#include "tests/support/values.h"
 
 namespace treefold::test {
 namespace {
@@ -15,14 +15,13 @@ using Role = Signature::Role;
 
 class Drawer {
  public:
-  Drawer(Call& call, const Layout& layout, const Pattern& pattern,
-         Random& random)
+  Drawer(const Case& c, Call& call, Random& random)
       : call_(call),
-        layout_(layout),
-        pattern_(pattern),
+        layout_(c.input),
+        pattern_(c.pattern == nullptr ? kOrdinary : *c.pattern),
         random_(random),
         whole_(call.input.shape()),
-        coefficient_shape_(CoefficientShape()),
+        coefficient_shape_(c.coefficients.value_or(CoefficientShape())),
         coefficient_format_(FloatFormat()) {}
 
   std::optional<Tensor> Draw(const Signature::Input& input) {
@@ -150,9 +149,8 @@ class Drawer {
 
 }  // namespace
 
-void DrawOtherInputs(Call& call, const Layout& layout, const Pattern& pattern,
-                     Random& random) {
-  Drawer drawer(call, layout, pattern, random);
+void DrawOtherInputs(const Case& c, Call& call, Random& random) {
+  Drawer drawer(c, call, random);
   for (const Signature::Input& input : SignatureOf(call.op).others) {
     call.others.push_back(drawer.Draw(input));
   }

@@ -2,18 +2,16 @@
 #define TREEFOLD_TESTS_SUPPORT_OTHER_INPUTS_H_
 
 #include "tests/support/call.h"
+#include "tests/support/cases.h"
 #include "tests/support/random.h"
-#include "tests/support/tensor.h"
-#include "tests/support/values.h"
 
 namespace treefold::test {
 
-// Gives a call the inputs after its first, which has this layout and pattern.
-// Each has a type, a way to broadcast and a layout of its own, most often those
-// that a model would have. Labels are in range, or else ignored; the call's
-// parameter may change to one that their type has.
-void DrawOtherInputs(Call& call, const Layout& layout, const Pattern& pattern,
-                     Random& random);
+// Gives a call the inputs after its first, which was made from `c`. Each has a
+// type, a way to broadcast and a layout of its own, most often those that a
+// model would have. Labels are in range, or else ignored; the call's parameter
+// may change to one that their type has.
+void DrawOtherInputs(const Case& c, Call& call, Random& random);
 
 }  // namespace treefold::test
 
