@@ -118,8 +118,16 @@ bool KernelTest::Takes(const Case& c) {
   static const bool kEverything =
       std::getenv("TREEFOLD_TEST_EVERYTHING") != nullptr;
   const int rarity = rarity_ * RarityOfSize(NumElements(c.shape));
-  return (kEverything || turns_.OneIn(rarity)) &&
-         IsDefined(GetParam().method(), c.shape, c.axes);
+  const bool takes = (kEverything || turns_.OneIn(rarity)) &&
+                     IsDefined(GetParam().method(), c.shape, c.axes);
+  ++offered_;
+  if (takes) ++taken_;
+  return takes;
+}
+
+void KernelTest::TearDown() {
+  TakeOneIn(1);
+  while (offered_ > 0 && taken_ == 0) Check(DrawCase(1000, random_));
 }
 
 Tensor KernelTest::MakeInput(const Case& c) {

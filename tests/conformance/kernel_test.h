@@ -43,6 +43,9 @@ class KernelTest : public testing::TestWithParam<Registered> {
  protected:
   KernelTest();
 
+  // If its turn never came, it checks one small case of its own.
+  void TearDown() override;
+
   // Whether the op is defined on the case, and it is this kernel's turn.
   // Kernels share out the cases unless TREEFOLD_TEST_EVERYTHING is set.
   bool Takes(const Case& c);
@@ -66,6 +69,8 @@ class KernelTest : public testing::TestWithParam<Registered> {
   Random random_;
   Random turns_;
   int rarity_;
+  int offered_ = 0;
+  int taken_ = 0;
   int failures_ = 0;
 };
 
