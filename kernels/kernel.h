@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "kernels/plan/plan.h"
 #include "kernels/plan/planner.h"
 #include "kernels/resources.h"
+#include "kernels/shard/shard.h"
 #include "ops/dtype.h"
 
 namespace treefold {
@@ -35,11 +37,30 @@ class Kernel {
                            AlignedScratch get_scratch) const = 0;
 };
 
+// The same for the steps of a sharded call, whose whole rows are not empty.
+// Plans come from MakeShardPlan, and have outputs only to finish.
+class ShardKernel {
+ public:
+  virtual ~ShardKernel() = default;
+
+  virtual std::span<const PassTraits> passes() const = 0;
+
+  virtual absl::StatusOr<size_t> ScratchBytes(
+      const Plan& plan, const Shard& shard,
+      const Resources& resources) const = 0;
+
+  // After a merge, returns the next pass to run, or else the number of passes.
+  virtual absl::StatusOr<int> Run(const Plan& plan, const Shard& shard,
+                                  const Resources& resources,
+                                  AlignedScratch get_scratch) const = 0;
+};
+
 struct KernelEntry {
   std::string_view reducer;
   DType dtype;         // It serves any plan whose dtype this Holds.
   ElementOrder order;  // What its plans must be made with.
   std::unique_ptr<Kernel> kernel;
+  std::unique_ptr<ShardKernel> shard_kernel;
 };
 
 using KernelList = std::vector<KernelEntry>;

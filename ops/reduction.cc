@@ -50,7 +50,8 @@ absl::Status CheckAxes(const Reduction& reduction) {
   }
   if (!reduction.method()->rejects_empty_rows) return absl::OkStatus();
   for (int axis = 0; axis < input.rank(); ++axis) {
-    if (axes.contains(axis) && input.shape[axis] == 0) {
+    if (axes.contains(axis) &&
+        reduction.whole_length.value_or(input.shape[axis]) == 0) {
       return absl::InvalidArgumentError(absl::StrFormat(
           "%s of no elements is undefined: axis %d is empty", op.name, axis));
     }
@@ -129,6 +130,7 @@ const Op::Method* Reduction::method() const {
 }
 
 int64_t Reduction::row_length() const {
+  if (whole_length.has_value()) return *whole_length;
   int64_t length = 1;
   for (int axis = 0; axis < input().rank(); ++axis) {
     if (axes.contains(axis)) length *= input().shape[axis];

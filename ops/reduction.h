@@ -30,6 +30,8 @@ struct Reduction {
   bool keepdims;
   std::optional<DType> asked_dtype;
   double parameter;
+  // If the inputs are a shard of each row, what row_length() gives.
+  std::optional<int64_t> whole_length;
 
   // The one that gives the call its shape and device.
   const TensorView& input() const { return *inputs[0]; }

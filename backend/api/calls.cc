@@ -11,6 +11,7 @@
 #include "absl/strings/str_format.h"
 #include "backend/api/dlpack_view.h"
 #include "backend/api/errors.h"
+#include "backend/api/shard_calls.h"
 #include "backend/api/treefold.h"
 #include "backend/runtime/runtime.h"
 #include "backend/runtime/thread_pool.h"
@@ -39,6 +40,10 @@ absl::Status Numbered(std::string_view what, int number,
           absl::StrFormat("%s %d: %s", what, number, error.message())};
 }
 
+const treefold_shard* ShardOf(const treefold_call& call) {
+  return call.abi_version >= 3 ? call.shard : nullptr;
+}
+
 // A call's op and inputs, translated.
 class Request {
  public:
@@ -60,6 +65,9 @@ class Request {
     TREEFOLD_ASSIGN_OR_RETURN(axes, AxesOf(*call, reduction_.input().rank()));
     reduction_.axes = axes;
     if (call->abi_version >= 2) TREEFOLD_RETURN_IF_ERROR(ReadOptions(*call));
+    if (const treefold_shard* shard = ShardOf(*call)) {
+      reduction_.whole_length = shard->row_length;
+    }
     return CheckReduction(reduction_);
   }
 
@@ -105,13 +113,17 @@ absl::Status WithCall(const treefold_call* call, const treefold_resources& lent,
   Request request;
   TREEFOLD_RETURN_IF_ERROR(request.Read(call));
   const Reduction& reduction = request.reduction();
-  const int64_t most = std::ssize(reduction.op->outputs);
-  TREEFOLD_RETURN_IF_ERROR(
-      CheckRange("num_outputs", call->num_outputs,
-                 reduction.op->writes_elements() ? 1 : most, most));
-  TREEFOLD_RETURN_IF_ERROR(CheckNotNull(call->outputs, "outputs"));
+  int num_outputs = 0;
+  if (ShardOf(*call) == nullptr || call->shard->step == TREEFOLD_FINISH) {
+    const int64_t most = std::ssize(reduction.op->outputs);
+    num_outputs = call->num_outputs;
+    TREEFOLD_RETURN_IF_ERROR(
+        CheckRange("num_outputs", num_outputs,
+                   reduction.op->writes_elements() ? 1 : most, most));
+    TREEFOLD_RETURN_IF_ERROR(CheckNotNull(call->outputs, "outputs"));
+  }
   std::array<TensorView, kMaxOutputs> outputs;
-  for (int i = 0; i < call->num_outputs; ++i) {
+  for (int i = 0; i < num_outputs; ++i) {
     if (const absl::Status error = FromDLPack(call->outputs[i], outputs[i]);
         !error.ok()) {
       return Numbered("output", i, error);
@@ -124,8 +136,7 @@ absl::Status WithCall(const treefold_call* call, const treefold_resources& lent,
                                std::max(lent.num_threads, 1)},
       .device_index = reduction.input().device.index,
       .stream = lent.stream};
-  return action(reduction,
-                absl::MakeConstSpan(outputs.data(), call->num_outputs),
+  return action(reduction, absl::MakeConstSpan(outputs.data(), num_outputs),
                 resources);
 }
 
@@ -144,11 +155,22 @@ absl::Status InferOutput(const treefold_call* call, int output,
   return absl::OkStatus();
 }
 
+absl::Status InferShard(const treefold_call* call,
+                        treefold_shard_sizes* sizes) {
+  Request request;
+  TREEFOLD_RETURN_IF_ERROR(request.Read(call));
+  TREEFOLD_RETURN_IF_ERROR(CheckNotNull(ShardOf(*call), "shard"));
+  TREEFOLD_RETURN_IF_ERROR(CheckNotNull(sizes, "sizes"));
+  return InferSizes(*call->shard, request.reduction(), *sizes);
+}
+
 absl::Status CountScratch(const treefold_call* call,
                           const treefold_resources& lent, size_t* bytes) {
   TREEFOLD_RETURN_IF_ERROR(CheckNotNull(bytes, "bytes"));
   return WithCall(call, lent, [&](const auto&... arguments) {
-    const absl::StatusOr<size_t> needed = ScratchBytes(arguments...);
+    const absl::StatusOr<size_t> needed =
+        ShardOf(*call) == nullptr ? ScratchBytes(arguments...)
+                                  : ScratchBytes(*call->shard, arguments...);
     if (needed.ok()) *bytes = *needed;
     return needed.status();
   });
@@ -156,24 +178,28 @@ absl::Status CountScratch(const treefold_call* call,
 
 absl::Status RunCall(const treefold_call* call,
                      const treefold_resources& lent) {
-  return WithCall(
-      call, lent,
-      [&](const Reduction& reduction, auto outputs,
-          const Resources& resources) {
-        const bool on_cpu = reduction.input().device.type == DeviceType::kCpu;
-        if (!on_cpu) {
-          TREEFOLD_RETURN_IF_ERROR(
-              CheckNotNull(lent.get_scratch, "get_scratch"));
-        }
-        std::unique_ptr<std::byte[]> heap;
-        return Run(reduction, outputs, resources, [&](size_t bytes) -> void* {
-          if (lent.get_scratch != nullptr) {
-            return lent.get_scratch(lent.context, bytes);
-          }
-          heap = std::make_unique_for_overwrite<std::byte[]>(bytes);
-          return heap.get();
-        });
-      });
+  return WithCall(call, lent,
+                  [&](const Reduction& reduction, auto outputs,
+                      const Resources& resources) {
+                    const bool on_cpu =
+                        reduction.input().device.type == DeviceType::kCpu;
+                    if (!on_cpu) {
+                      TREEFOLD_RETURN_IF_ERROR(
+                          CheckNotNull(lent.get_scratch, "get_scratch"));
+                    }
+                    std::unique_ptr<std::byte[]> heap;
+                    const auto get_scratch = [&](size_t bytes) -> void* {
+                      if (lent.get_scratch != nullptr) {
+                        return lent.get_scratch(lent.context, bytes);
+                      }
+                      heap = std::make_unique_for_overwrite<std::byte[]>(bytes);
+                      return heap.get();
+                    };
+                    return ShardOf(*call) == nullptr
+                               ? Run(reduction, outputs, resources, get_scratch)
+                               : Run(*call->shard, reduction, outputs,
+                                     resources, get_scratch);
+                  });
 }
 
 const treefold_resources& OrNone(const treefold_resources* resources) {
@@ -187,6 +213,11 @@ treefold_status treefold_infer_output(const treefold_call* call, int32_t output,
                                       treefold_output_spec* spec) {
   return treefold::Guarded(
       [&] { return treefold::InferOutput(call, output, spec); });
+}
+
+treefold_status treefold_infer_shard(const treefold_call* call,
+                                     treefold_shard_sizes* sizes) {
+  return treefold::Guarded([&] { return treefold::InferShard(call, sizes); });
 }
 
 treefold_status treefold_scratch_bytes(const treefold_call* call,

@@ -19,7 +19,7 @@ extern "C" {
 
 /* Later versions only append to a call and its resources, and add functions, so
  * a library serves callers built for its own version or an earlier one. */
-#define TREEFOLD_ABI_VERSION 2
+#define TREEFOLD_ABI_VERSION 3
 
 #define TREEFOLD_MAX_RANK 64
 
@@ -77,6 +77,46 @@ treefold_list_kernels(void (*visit)(void* context, const char* op,
                                     const char* dtype, const char* device),
                       void* context);
 
+/* ---- Shards ---- */
+
+/* Rows that are cut into shards along their one reduced axis get the bits of
+ * the whole call, in steps. Each is the same treefold_call with another
+ * treefold_shard. From pass 0, the holder of each shard folds it, gathers every
+ * shard's partial and merges them, until no pass is left. Then it finishes. */
+typedef enum treefold_shard_step {
+  TREEFOLD_FOLD = 0,   /* Writes this shard's partial. */
+  TREEFOLD_MERGE = 1,  /* Reads all partials, and adds to the totals. */
+  TREEFOLD_FINISH = 2, /* Writes the outputs, which no other step reads. */
+} treefold_shard_step;
+
+typedef struct treefold_shard {
+  int32_t step; /* A treefold_shard_step. */
+  int32_t pass; /* To fold or merge. */
+
+  /* Where the call's inputs start in the whole row, and its length. Labels and
+   * indices count from its start. The fold of pass 0 needs no true row_length:
+   * any above 0 that holds the shard will do. */
+  int64_t offset;
+  int64_t row_length;
+
+  /* Of every shard in order, in the host's memory. Only a merge needs them. */
+  const int64_t* lengths;
+  int32_t num_shards;
+
+  /* These two buffers are on the input's device, and overlap nothing. Their
+   * addresses and sizes are multiples of 8. */
+  void*
+      partials; /* One to fold; one after another, for each shard, to merge. */
+  size_t partial_bytes; /* Of each. */
+  void* totals;         /* The caller keeps them from step to step. */
+  size_t totals_bytes;
+
+  /* If not null, a merge writes the next pass here, or else num_passes. The CPU
+   * skips those that no row needs, alike for every shard. CUDA waits for
+   * nothing, so it skips none. */
+  int32_t* next_pass;
+} treefold_shard;
+
 /* ---- Calls ---- */
 
 /* Tensors may have any strides, or null for dense row-major ones. CPU data may
@@ -110,6 +150,11 @@ typedef struct treefold_call {
 
   /* The op's number, such as `eps`. If null, its default. */
   const double* parameter;
+
+  /* From version 3. */
+
+  /* If not null, the call is a step of a sharded one. */
+  const treefold_shard* shard;
 } treefold_call;
 
 /* What the caller lends a call. All zeros, or a null pointer to it, suits any
@@ -144,6 +189,17 @@ typedef struct treefold_output_spec {
 TREEFOLD_API treefold_status treefold_infer_output(const treefold_call* call,
                                                    int32_t output,
                                                    treefold_output_spec* spec);
+
+typedef struct treefold_shard_sizes {
+  int32_t num_passes;
+  /* What the pass needs for this shard and, if there are lengths, for any. */
+  size_t partial_bytes;
+  size_t totals_bytes;
+} treefold_shard_sizes;
+
+/* Likewise for the buffers of call->shard, which may be null here. */
+TREEFOLD_API treefold_status treefold_infer_shard(const treefold_call* call,
+                                                  treefold_shard_sizes* sizes);
 
 /* What treefold_run would ask of get_scratch. Data pointers may be null. */
 TREEFOLD_API treefold_status

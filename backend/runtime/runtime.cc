@@ -6,17 +6,18 @@
 
 #include "absl/strings/str_format.h"
 #include "backend/registry/builtin.h"
+#include "backend/runtime/stages.h"
 #include "backend/runtime/stats.h"
 #include "kernels/kernel.h"
 #include "kernels/plan/planner.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
-namespace {
 
-int IdOf(const Op* op) { return static_cast<int>(op - Catalog().data()); }
+void CountServed(const Reduction& reduction) {
+  CountServed(static_cast<int>(reduction.op - Catalog().data()));
+}
 
-// Leaves room to align whatever address the caller supplies.
 size_t Padded(size_t bytes) {
   return bytes == 0 ? 0 : bytes + kScratchAlignment - 1;
 }
@@ -57,23 +58,28 @@ absl::Status CheckMemory(const Reduction& reduction,
   return absl::OkStatus();
 }
 
+absl::StatusOr<void*> TakeScratch(ScratchSource source, size_t bytes) {
+  if (bytes == 0) return nullptr;
+  size_t space = Padded(bytes);
+  void* scratch = source(space);
+  if (scratch == nullptr) {
+    return absl::ResourceExhaustedError(
+        absl::StrFormat("could not get %d bytes of scratch", space));
+  }
+  return std::align(kScratchAlignment, bytes, scratch, space);
+}
+
+namespace {
+
 bool IsEmpty(absl::Span<const TensorView> outputs) {
   return std::ranges::all_of(outputs, &TensorView::empty);
 }
 
 absl::Status Launch(const Kernel& kernel, const Plan& plan,
                     const Resources& resources, ScratchSource get_scratch) {
-  return kernel.Run(
-      plan, resources, [&](size_t bytes) -> absl::StatusOr<void*> {
-        if (bytes == 0) return nullptr;
-        size_t space = Padded(bytes);
-        void* scratch = get_scratch(space);
-        if (scratch == nullptr) {
-          return absl::ResourceExhaustedError(
-              absl::StrFormat("could not get %d bytes of scratch", space));
-        }
-        return std::align(kScratchAlignment, bytes, scratch, space);
-      });
+  return kernel.Run(plan, resources, [&](size_t bytes) {
+    return TakeScratch(get_scratch, bytes);
+  });
 }
 
 }  // namespace
@@ -89,7 +95,7 @@ absl::Status Run(const Reduction& reduction,
                                     MakePlan(reduction, outputs, entry->order),
                                     resources, get_scratch));
   }
-  CountServed(IdOf(reduction.op));
+  CountServed(reduction);
   return absl::OkStatus();
 }
 

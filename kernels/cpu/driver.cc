@@ -19,7 +19,7 @@ class Batches {
   explicit Batches(const Job& job)
       : schedule_(job.schedule),
         axis_size_(job.batch_axis().size),
-        row_step_(schedule_.batch_axis == 0 ? 1 : job.plan.kept().inner().size),
+        row_step_(job.row_step()),
         size_(job.plan.kept_rank == 1 ? schedule_.batches_per_axis
                                       : job.plan.num_rows / axis_size_ *
                                             schedule_.batches_per_axis) {}
@@ -43,7 +43,7 @@ class Batches {
  private:
   const Schedule& schedule_;
   int64_t axis_size_;
-  int64_t row_step_;  // From one row's number to the next one's in a batch.
+  int64_t row_step_;
   int64_t size_;
 };
 
@@ -135,7 +135,8 @@ class ChunkedWorker {
 };
 
 // The contract of reducers/reducer.h, for one batch.
-void RunPasses(const Job& job, Batch batch, std::byte* workspace, auto worker) {
+void RunPasses(const Job& job, Batch batch, std::byte* workspace,
+               auto& worker) {
   const Range whole_row = {0, job.plan.row_length};
   const RowFacts facts = ReadRowFacts(job, batch, workspace);
   std::byte* reducers = workspace + job.schedule.workspace.reducers[0];
@@ -151,9 +152,9 @@ void RunPasses(const Job& job, Batch batch, std::byte* workspace, auto worker) {
     worker.Map(reducers, spare, whole_row);
 }
 
-}  // namespace
-
-void Drive(const Job& job, const Workers& workers, std::byte* scratch) {
+// Calls visit(batch, workspace, worker).
+void ForEachBatch(const Job& job, const Workers& workers, std::byte* scratch,
+                  const auto& visit) {
   const Schedule& schedule = job.schedule;
   alignas(kVectorBytes) std::byte on_stack[kStackWorkspaceBytes];
   if (ScratchBytes(schedule) == 0) scratch = on_stack;
@@ -164,17 +165,39 @@ void Drive(const Job& job, const Workers& workers, std::byte* scratch) {
     ShareOut(schedule, workers, scratch, batches.size(),
              [&](int64_t i, std::byte* workspace) {
                const Batch batch = batches[i];
-               RunPasses(job, batch, workspace,
-                         BatchWorker(job, batch, workspace));
+               visit(batch, workspace, BatchWorker(job, batch, workspace));
              });
   } else {
     const ScopedIeeeMode mode;
     for (int64_t i = 0; i < batches.size(); ++i) {
       const Batch batch = batches[i];
-      RunPasses(job, batch, scratch,
-                ChunkedWorker(job, batch, workers, scratch));
+      visit(batch, scratch, ChunkedWorker(job, batch, workers, scratch));
     }
   }
+}
+
+}  // namespace
+
+void Drive(const Job& job, const Workers& workers, std::byte* scratch) {
+  ForEachBatch(job, workers, scratch,
+               [&](Batch batch, std::byte* workspace, auto&& worker) {
+                 RunPasses(job, batch, workspace, worker);
+               });
+}
+
+void Drive(const Job& job, const Workers& workers, std::byte* scratch,
+           absl::FunctionRef<void(const BatchWork&)> visit) {
+  const Range whole_row = {0, job.plan.row_length};
+  ForEachBatch(job, workers, scratch,
+               [&](Batch batch, std::byte* workspace, auto&& worker) {
+                 visit({batch, workspace,
+                        [&](const Pass& pass, const void* reducers) {
+                          worker.Fold(pass, reducers, whole_row);
+                        },
+                        [&](const void* reducers, const void* maps) {
+                          worker.Map(reducers, maps, whole_row);
+                        }});
+               });
 }
 
 }  // namespace treefold::cpu

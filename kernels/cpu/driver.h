@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "absl/functional/function_ref.h"
 #include "kernels/cpu/job.h"
 #include "kernels/resources.h"
 
@@ -10,6 +11,18 @@ namespace treefold::cpu {
 
 // Runs every pass of every batch. `scratch` has ScratchBytes(job.schedule).
 void Drive(const Job& job, const Workers& workers, std::byte* scratch);
+
+// A batch, and the means to take all its positions on the schedule's threads.
+struct BatchWork {
+  Batch batch;
+  std::byte* workspace;  // `fold` leaves its totals here.
+  absl::FunctionRef<void(const Pass& pass, const void* reducers)> fold;
+  absl::FunctionRef<void(const void* reducers, const void* maps)> map;
+};
+
+// The same, but `visit` decides what is done with each batch.
+void Drive(const Job& job, const Workers& workers, std::byte* scratch,
+           absl::FunctionRef<void(const BatchWork&)> visit);
 
 }  // namespace treefold::cpu
 

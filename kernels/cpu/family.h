@@ -4,6 +4,7 @@
 #define TREEFOLD_KERNELS_CPU_FAMILY_H_
 
 #include <array>
+#include <initializer_list>
 #include <span>
 
 #include "kernels/cpu/routines.h"
@@ -15,7 +16,10 @@ namespace treefold::cpu {
 // Each target's table of the family, in the order of target_list.h.
 using Tables = std::array<std::span<const Routines>, kMaxTargets>;
 
-void AddKernels(const Tables& tables, KernelList& list);
+// `passes` has an entry for each row of a table.
+void AddKernels(const Tables& tables,
+                std::initializer_list<std::span<const PassTraits>> passes,
+                KernelList& list);
 
 }  // namespace treefold::cpu
 
@@ -25,12 +29,12 @@ void AddKernels(const Tables& tables, KernelList& list);
   }
 #define TREEFOLD_NAME_TABLE(target, runs, family) cpu::target::family,
 
-#define TREEFOLD_CPU_FAMILY(family)                                          \
+#define TREEFOLD_CPU_FAMILY(family, ...)                                     \
   TREEFOLD_FOR_EACH_TARGET(TREEFOLD_DECLARE_TABLE, family)                   \
   namespace treefold {                                                       \
   void AddCpu_##family(KernelList& list) {                                   \
     cpu::AddKernels({TREEFOLD_FOR_EACH_TARGET(TREEFOLD_NAME_TABLE, family)}, \
-                    list);                                                   \
+                    {__VA_ARGS__}, list);                                    \
   }                                                                          \
   }
 

@@ -16,9 +16,16 @@ struct Job {
   const Plan& plan;
   const Routines& routines;
   Schedule schedule;
+  int64_t offset =
+      0;  // Where the plan starts in a row that labels count along.
 
   const Axis& batch_axis() const {
     return plan.kept().axes[schedule.batch_axis];
+  }
+
+  // From one row's number to the next one's in a batch.
+  int64_t row_step() const {
+    return schedule.batch_axis == 0 ? 1 : plan.kept().inner().size;
   }
 
   // Where an operand's part of a row begins. Only outputs are written to.

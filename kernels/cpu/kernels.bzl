@@ -17,6 +17,12 @@ extern constinit const std::span<const Routines> {name} = kTable;
 }}
 """
 
+_FAMILY = """\
+#include "kernels/cpu/family.h"
+#include "kernels/shard/pass_traits.h"
+{includes}TREEFOLD_CPU_FAMILY({name}, {passes})
+"""
+
 def cpu_family(name, reducers, deps = []):
     """Declares `cpu_<name>`, the kernels of some reducers for every target.
 
@@ -36,10 +42,16 @@ def cpu_family(name, reducers, deps = []):
         srcs = [source(name + "_table.cc", table)],
         deps = deps + ["//kernels/cpu:movers"],
     )
+    passes = [
+        "kPassTraitsOf<%s<AccumulatorOf<%s>>>" % (reducer.template, element)
+        for reducer in reducers.values()
+        for element in reducer.cpu
+    ]
+    family = _FAMILY.format(name = name, includes = includes(reducers.values()), passes = ", ".join(passes))
     cc_library(
         name = "cpu_" + name,
-        srcs = [source(name + "_cpu.cc", '#include "kernels/cpu/family.h"\nTREEFOLD_CPU_FAMILY(%s)\n' % name)],
-        deps = [name + "_simd", "//kernels/cpu:family"],
+        srcs = [source(name + "_cpu.cc", family)],
+        deps = deps + [name + "_simd", "//kernels/cpu:family"],
     )
 
 def cpu_kernels(name, families, **kwargs):

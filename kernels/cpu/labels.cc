@@ -50,7 +50,7 @@ void ForEachPiece(const Job& job, int operand, const Axis& axis, Batch rows,
 
 }  // namespace
 
-std::optional<int64_t> FindLabelOutOfRange(const Job& job) {
+std::optional<int64_t> FindLabelOutOfRange(const Job& job, int64_t row_length) {
   const Plan& plan = job.plan;
   const Axis& axis = plan.kept().inner();
   std::optional<int64_t> found;
@@ -61,7 +61,7 @@ std::optional<int64_t> FindLabelOutOfRange(const Job& job) {
                    [&](int64_t /*done*/, std::span<int64_t> labels) {
                      const auto bad =
                          std::ranges::find_if(labels, [&](int64_t label) {
-                           return (label < 0 || label >= plan.row_length) &&
+                           return (label < 0 || label >= row_length) &&
                                   !IsIgnored(plan, label);
                          });
                      if (!found && bad != labels.end()) found = *bad;
@@ -85,27 +85,30 @@ void ReadLabels(const Job& job, int operand, Batch batch, std::byte* positions,
   const int64_t row_stride = job.batch_axis().strides[kInput];
   const std::byte* const first = job.RowAddress(kInput, batch.first_row);
 
-  ForEachPiece(job, operand, job.batch_axis(), batch,
-               [&](int64_t done, std::span<int64_t> labels) {
-                 const int64_t count = std::ssize(labels);
-                 std::array<int64_t, kAtOnce> picked;  // Of `bytes` each.
-                 std::memset(picked.data(), 0, count * bytes);
-                 for (int64_t i = 0; i < count; ++i) {
-                   if (IsIgnored(plan, labels[i])) {
-                     labels[i] = Label<float>::kIgnored;
-                     continue;
-                   }
-                   const int64_t offset =
-                       (done + i) * row_stride +
-                       plan.reduced().Offset(labels[i], kInput);
-                   CopyElement(first + offset * bytes,
-                               BytesOf(picked) + i * bytes, bytes);
-                 }
-                 widen({BytesOf(picked), 0, 1},
-                       {elements + done * lane_bytes, 0, 1}, 1, count);
-                 narrow({BytesOf(labels), 0, 1},
-                        {positions + done * lane_bytes, 0, 1}, 1, count);
-               });
+  ForEachPiece(
+      job, operand, job.batch_axis(), batch,
+      [&](int64_t done, std::span<int64_t> labels) {
+        const int64_t count = std::ssize(labels);
+        std::array<int64_t, kAtOnce> picked;  // Of `bytes` each.
+        std::memset(picked.data(), 0, count * bytes);
+        for (int64_t i = 0; i < count; ++i) {
+          if (IsIgnored(plan, labels[i])) {
+            labels[i] = Label<float>::kIgnored;
+            continue;
+          }
+          labels[i] = static_cast<int64_t>(std::min<uint64_t>(
+              static_cast<uint64_t>(labels[i]) - job.offset, plan.row_length));
+          if (labels[i] == plan.row_length) continue;
+          const int64_t offset = (done + i) * row_stride +
+                                 plan.reduced().Offset(labels[i], kInput);
+          CopyElement(first + offset * bytes, BytesOf(picked) + i * bytes,
+                      bytes);
+        }
+        widen({BytesOf(picked), 0, 1}, {elements + done * lane_bytes, 0, 1}, 1,
+              count);
+        narrow({BytesOf(labels), 0, 1}, {positions + done * lane_bytes, 0, 1},
+               1, count);
+      });
 }
 
 }  // namespace treefold::cpu

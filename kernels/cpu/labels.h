@@ -10,10 +10,11 @@
 namespace treefold::cpu {
 
 // The first label that is neither a position in its row nor the one to ignore.
-std::optional<int64_t> FindLabelOutOfRange(const Job& job);
+std::optional<int64_t> FindLabelOutOfRange(const Job& job, int64_t row_length);
 
-// Fills an array for each field of Label, for a batch whose labels are valid.
-// Both have room for 8 bytes a row.
+// Fills an array for each field of Label, each with room for 8 bytes a row. A
+// label outside the job's positions gets the one past them, and an element of
+// 0.
 void ReadLabels(const Job& job, int operand, Batch batch, std::byte* positions,
                 std::byte* elements);
 

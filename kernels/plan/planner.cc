@@ -51,7 +51,7 @@ class Planner {
 
   // Under 2^63 elements leave at most 62 axes. So one for the parts of complex
   // numbers, and one of padding, always fit.
-  void LayOutAxes(ElementOrder order) {
+  void LayOutAxes(ElementOrder order, bool sorts_rows = true) {
     const absl::Span<Axis> reduced =
         Collect(/*reduced=*/true, plan_.axes, plan_.row_length);
     if (order == ElementOrder::kMemory) SortByAddress(reduced);
@@ -59,7 +59,7 @@ class Planner {
 
     absl::Span<Axis> kept = Collect(
         /*reduced=*/false, plan_.axes + plan_.reduced_rank, plan_.num_rows);
-    SortByAddress(kept);
+    if (sorts_rows) SortByAddress(kept);
     if (parts() > 1) kept = WithPartsInnermost(kept);
     plan_.kept_rank = Merge(kept);
   }
@@ -194,6 +194,14 @@ Plan MakePlan(const Reduction& reduction, absl::Span<const TensorView> outputs,
               ElementOrder order) {
   Plan plan;  // Clearing its unused axes would show in a tiny call.
   Planner(reduction, outputs, plan).LayOutAxes(order);
+  return plan;
+}
+
+Plan MakeShardPlan(const Reduction& reduction,
+                   absl::Span<const TensorView> outputs) {
+  Plan plan;
+  Planner(reduction, outputs, plan)
+      .LayOutAxes(ElementOrder::kLogical, /*sorts_rows=*/false);
   return plan;
 }
 

@@ -23,6 +23,11 @@ DType DataTypeOf(const Reduction& reduction);
 Plan MakePlan(const Reduction& reduction, absl::Span<const TensorView> outputs,
               ElementOrder order);
 
+// The same, but rows are numbered in row-major order, whatever their strides,
+// so that every shard numbers them alike. There may be none.
+Plan MakeShardPlan(const Reduction& reduction,
+                   absl::Span<const TensorView> outputs);
+
 }  // namespace treefold
 
 #endif  // TREEFOLD_KERNELS_PLAN_PLANNER_H_

@@ -42,6 +42,8 @@ struct Call {
   Pool pool = Pool::kInTurn;
   // Whether every thread flushes subnormals and rounds upward.
   bool odd_float_mode = false;
+  // If there are any, the one axis is cut into shards of these lengths.
+  std::vector<int64_t> shards;
 
   // What the data is read as.
   const Format& format() const {

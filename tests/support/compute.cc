@@ -20,6 +20,7 @@
 #include "backend/api/treefold.h"
 #include "tests/support/backend.h"
 #include "tests/support/lender.h"
+#include "tests/support/shards.h"
 
 namespace treefold::test {
 namespace {
@@ -120,6 +121,9 @@ std::string Describe(const Call& call, const std::string& target) {
   if (call.parameter.has_value()) {
     absl::StrAppend(&text, ", with parameter ", *call.parameter);
   }
+  if (!call.shards.empty()) {
+    absl::StrAppend(&text, ", in shards of ", absl::StrJoin(call.shards, ", "));
+  }
   for (const std::optional<Tensor>& other : call.others) {
     absl::StrAppend(&text, "\n  and ",
                     other.has_value() ? other->Describe() : "an absent input");
@@ -172,7 +176,8 @@ absl::StatusOr<Outputs> ComputeOn(const Call& call, const std::string& target) {
   abi.num_outputs = static_cast<int32_t>(views.size());
 
   Lender lender(call);
-  const absl::Status status = lender.Run(abi);
+  const absl::Status status =
+      call.shards.empty() ? lender.Run(abi) : RunInShards(call, abi);
   for (size_t i = 0; i < buffers.size(); ++i) {
     if (!buffers[i].CopyTo((*outputs)[i])) {
       return absl::InternalError(

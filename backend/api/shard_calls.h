@@ -1,0 +1,28 @@
+// Translates a treefold_shard for backend/runtime/shards.h.
+
+#ifndef TREEFOLD_BACKEND_API_SHARD_CALLS_H_
+#define TREEFOLD_BACKEND_API_SHARD_CALLS_H_
+
+#include <cstddef>
+
+#include "absl/status/statusor.h"
+#include "backend/api/treefold.h"
+#include "backend/runtime/runtime.h"
+
+namespace treefold {
+
+absl::Status InferSizes(const treefold_shard& step, const Reduction& reduction,
+                        treefold_shard_sizes& sizes);
+
+absl::StatusOr<size_t> ScratchBytes(const treefold_shard& step,
+                                    const Reduction& reduction,
+                                    absl::Span<const TensorView> outputs,
+                                    const Resources& resources);
+
+absl::Status Run(const treefold_shard& step, const Reduction& reduction,
+                 absl::Span<const TensorView> outputs,
+                 const Resources& resources, ScratchSource get_scratch);
+
+}  // namespace treefold
+
+#endif  // TREEFOLD_BACKEND_API_SHARD_CALLS_H_

@@ -1,0 +1,184 @@
+#include "backend/runtime/shards.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "absl/numeric/int128.h"
+#include "absl/strings/str_format.h"
+#include "backend/runtime/stages.h"
+#include "kernels/kernel.h"
+#include "kernels/plan/planner.h"
+#include "ops/status_macros.h"
+
+namespace treefold {
+namespace {
+
+using Step = Shard::Step;
+
+// So that no count of bytes overflows.
+constexpr int64_t kMaxRows = int64_t{1} << 48;
+
+absl::Status CheckLengths(const Shard& shard) {
+  if (shard.lengths.empty() && shard.step != Step::kMerge) {
+    return absl::OkStatus();
+  }
+  absl::int128 sum = 0;
+  for (const int64_t length : shard.lengths) {
+    if (length < 0) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("a shard has length %d", length));
+    }
+    sum += length;
+  }
+  if (sum == shard.row_length) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrFormat("the shards' lengths add up to %d, not row_length %d",
+                      sum, shard.row_length));
+}
+
+absl::Status CheckBuffer(std::string_view name, const void* data, size_t bytes,
+                         size_t needed) {
+  if (bytes < needed) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "%s must have at least %d bytes, not %d", name, needed, bytes));
+  }
+  if (needed > 0 && data == nullptr) {
+    return absl::InvalidArgumentError(absl::StrFormat("%s is null", name));
+  }
+  if (needed > 0 &&
+      (reinterpret_cast<uintptr_t>(data) | bytes) % kStateAlignment != 0) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "the address and size of %s must be multiples of %d, not %p and %d",
+        name, kStateAlignment, data, bytes));
+  }
+  return absl::OkStatus();
+}
+
+// A step, checked but for its memory, and planned.
+class PlannedStep {
+ public:
+  PlannedStep(const Reduction& reduction, const Shard& shard)
+      : reduction_(reduction), shard_(shard) {}
+
+  absl::Status Prepare(absl::Span<const TensorView> outputs) {
+    if (reduction_.axes.size() != 1) {
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "a sharded call reduces one axis, not %d", reduction_.axes.size()));
+    }
+    TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction_, outputs));
+    TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction_));
+    kernel_ = entry->shard_kernel.get();
+    if (kernel_ == nullptr)
+      return absl::UnimplementedError("no sharded kernel");
+    plan_ = MakeShardPlan(reduction_, outputs);
+    TREEFOLD_RETURN_IF_ERROR(CheckRanges());
+    return CheckLengths(shard_);
+  }
+
+  ShardSizes sizes() const {
+    const StateLayout layout(plan_, kernel_->passes());
+    ShardSizes sizes = {layout.num_passes(), 0, layout.TotalsBytes()};
+    if (shard_.step == Step::kFinish) return sizes;
+    sizes.partial_bytes =
+        layout.PartialBytes(shard_.pass, shard_.offset, plan_.row_length);
+    int64_t offset = 0;
+    for (const int64_t length : shard_.lengths) {
+      sizes.partial_bytes =
+          std::max(sizes.partial_bytes,
+                   layout.PartialBytes(shard_.pass, offset, length));
+      offset += length;
+    }
+    return sizes;
+  }
+
+  absl::StatusOr<size_t> ScratchBytes(const Resources& resources) const {
+    if (is_idle()) return 0;
+    return kernel_->ScratchBytes(plan_, shard_, resources);
+  }
+
+  absl::StatusOr<int> Run(const Resources& resources,
+                          ScratchSource get_scratch) const {
+    const ShardSizes needed = sizes();
+    TREEFOLD_RETURN_IF_ERROR(CheckBuffer(
+        "totals", shard_.totals, shard_.totals_bytes, needed.totals_bytes));
+    TREEFOLD_RETURN_IF_ERROR(CheckBuffer("a partial", shard_.partials,
+                                         shard_.partial_bytes,
+                                         needed.partial_bytes));
+    if (is_idle()) return needed.num_passes;
+    return kernel_->Run(plan_, shard_, resources, [&](size_t bytes) {
+      return TakeScratch(get_scratch, bytes);
+    });
+  }
+
+ private:
+  bool is_idle() const { return plan_.num_rows == 0 || shard_.row_length == 0; }
+
+  absl::Status CheckRanges() const {
+    if (shard_.offset < 0 ||
+        shard_.offset > shard_.row_length - plan_.row_length) {
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "a shard of length %d at offset %d is outside a row of %d",
+          plan_.row_length, shard_.offset, shard_.row_length));
+    }
+    const int64_t passes = std::ssize(kernel_->passes());
+    if (shard_.step != Step::kFinish &&
+        (shard_.pass < 0 || shard_.pass >= passes)) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("pass %d of %s is outside [0, %d)", shard_.pass,
+                          reduction_.op->name, passes));
+    }
+    if (plan_.num_rows <= kMaxRows) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        absl::StrFormat("a sharded call has at most %d rows, not %d", kMaxRows,
+                        plan_.num_rows));
+  }
+
+  const Reduction& reduction_;
+  const Shard& shard_;
+  const ShardKernel* kernel_ = nullptr;
+  Plan plan_;
+};
+
+// With empty rows there are no states, and any shard is the whole.
+bool IsWholeCall(const Shard& shard) {
+  return shard.step == Step::kFinish && shard.row_length == 0;
+}
+
+}  // namespace
+
+absl::StatusOr<ShardSizes> SizesOf(const Reduction& reduction,
+                                   const Shard& shard) {
+  PlannedStep step(reduction, shard);
+  TREEFOLD_RETURN_IF_ERROR(step.Prepare({}));
+  return step.sizes();
+}
+
+absl::StatusOr<int> RunStep(const Reduction& reduction, const Shard& shard,
+                            absl::Span<const TensorView> outputs,
+                            const Resources& resources,
+                            ScratchSource get_scratch) {
+  PlannedStep step(reduction, shard);
+  TREEFOLD_RETURN_IF_ERROR(step.Prepare(outputs));
+  if (IsWholeCall(shard)) {
+    TREEFOLD_RETURN_IF_ERROR(Run(reduction, outputs, resources, get_scratch));
+    return 0;
+  }
+  TREEFOLD_RETURN_IF_ERROR(CheckMemory(reduction, outputs));
+  TREEFOLD_ASSIGN_OR_RETURN(next_pass, step.Run(resources, get_scratch));
+  if (shard.step == Step::kFinish) CountServed(reduction);
+  return next_pass;
+}
+
+absl::StatusOr<size_t> StepScratchBytes(const Reduction& reduction,
+                                        const Shard& shard,
+                                        absl::Span<const TensorView> outputs,
+                                        const Resources& resources) {
+  PlannedStep step(reduction, shard);
+  TREEFOLD_RETURN_IF_ERROR(step.Prepare(outputs));
+  if (IsWholeCall(shard)) return ScratchBytes(reduction, outputs, resources);
+  TREEFOLD_ASSIGN_OR_RETURN(bytes, step.ScratchBytes(resources));
+  return Padded(bytes);
+}
+
+}  // namespace treefold

@@ -1,0 +1,39 @@
+// The life of a step of a sharded reduction. Each `reduction` has its
+// whole_length, and has passed CheckReduction.
+
+#ifndef TREEFOLD_BACKEND_RUNTIME_SHARDS_H_
+#define TREEFOLD_BACKEND_RUNTIME_SHARDS_H_
+
+#include <cstddef>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "backend/runtime/runtime.h"
+#include "kernels/shard/shard.h"
+
+namespace treefold {
+
+struct ShardSizes {
+  int num_passes;
+  size_t partial_bytes;  // The most of this shard and of those in its lengths.
+  size_t totals_bytes;
+};
+
+absl::StatusOr<ShardSizes> SizesOf(const Reduction& reduction,
+                                   const Shard& shard);
+
+// As Run. Only the last step has outputs. After a merge, returns the next pass
+// that some row may need, or else the number of passes.
+absl::StatusOr<int> RunStep(const Reduction& reduction, const Shard& shard,
+                            absl::Span<const TensorView> outputs,
+                            const Resources& resources,
+                            ScratchSource get_scratch);
+
+absl::StatusOr<size_t> StepScratchBytes(const Reduction& reduction,
+                                        const Shard& shard,
+                                        absl::Span<const TensorView> outputs,
+                                        const Resources& resources);
+
+}  // namespace treefold
+
+#endif  // TREEFOLD_BACKEND_RUNTIME_SHARDS_H_

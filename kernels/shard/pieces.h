@@ -1,0 +1,56 @@
+// A shard is folded in pieces: the largest subtrees that tile it, which are at
+// most two of each size, or else the whole of it, if a pass needs no tree.
+
+#ifndef TREEFOLD_KERNELS_SHARD_PIECES_H_
+#define TREEFOLD_KERNELS_SHARD_PIECES_H_
+
+#include <cstdint>
+
+#include "kernels/inline.h"
+
+namespace treefold {
+
+struct Piece {
+  int number;     // Within its shard.
+  int64_t first;  // Within the whole row.
+  int64_t length;
+};
+
+// Calls visit(piece) along the shard [first, end).
+TREEFOLD_INLINE void ForEachPiece(int64_t first, int64_t end, bool needs_tree,
+                                  const auto& visit) {
+  TREEFOLD_ROLLED
+  for (int number = 0; first < end; ++number) {
+    int64_t length = end - first;
+    if (needs_tree) {
+      int64_t subtree = 1;
+      while ((first & subtree) == 0 && subtree <= length / 2) subtree *= 2;
+      length = subtree;
+    }
+    visit(Piece{number, first, length});
+    first += length;
+  }
+}
+
+// The pieces of a row arrive in order, and build its total on a stack.
+struct PieceStack {
+  // A piece's state goes on top, at `depth`, and joins the entry under it this
+  // many times. The last leaves the total alone on the stack.
+  TREEFOLD_INLINE int Push(Piece piece) {
+    int joins = depth;
+    if (needs_tree && piece.first + piece.length < row_length) {
+      joins = 0;
+      while ((piece.first >> joins & piece.length) != 0) ++joins;
+    }
+    depth += 1 - joins;
+    return joins;
+  }
+
+  int64_t row_length;
+  bool needs_tree;
+  int depth = 0;
+};
+
+}  // namespace treefold
+
+#endif  // TREEFOLD_KERNELS_SHARD_PIECES_H_

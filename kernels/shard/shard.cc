@@ -1,0 +1,64 @@
+#include "kernels/shard/shard.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernels/shard/pieces.h"
+
+namespace treefold {
+namespace {
+
+size_t Aligned(size_t bytes) {
+  return (bytes + kStateAlignment - 1) / kStateAlignment * kStateAlignment;
+}
+
+}  // namespace
+
+StateLayout::StateLayout(const Plan& plan, std::span<const PassTraits> passes)
+    : rows_(plan.num_rows), passes_(passes) {
+  if (std::ranges::count(std::span(plan.inputs, plan.num_inputs), Role::kLabels,
+                         &Input::role) > 0) {
+    label_bytes_ = Aligned(rows_ * Info(Info(plan.dtype).accumulator).bytes);
+  }
+}
+
+size_t StateLayout::ArrayBytes(int pass) const {
+  return Aligned(rows_ * traits(pass).state_bytes);
+}
+
+size_t StateLayout::TotalAt(int pass) const {
+  size_t bytes = label_bytes_;
+  for (int earlier = 0; earlier < pass; ++earlier) bytes += ArrayBytes(earlier);
+  return bytes;
+}
+
+size_t StateLayout::PartialBytes(int pass, int64_t offset,
+                                 int64_t length) const {
+  int pieces = 0;
+  ForEachPiece(offset, offset + length, traits(pass).needs_tree,
+               [&](Piece /*piece*/) { ++pieces; });
+  return PieceAt(pass, pieces);
+}
+
+int MaxStackDepth(int64_t row_length, const PassTraits& pass) {
+  return pass.needs_tree ? static_cast<int>(std::bit_width(
+                               static_cast<uint64_t>(row_length)))
+                         : 2;
+}
+
+Plan InputSlice(const Plan& plan, int64_t first, int64_t length) {
+  Plan slice = plan;
+  Axis& axis = slice.axes[0];
+  for (int i = 0; i < plan.num_inputs; ++i) {
+    Input& input = slice.inputs[i];
+    if (input.is_absent || !IsForEachElement(input.role)) continue;
+    input.data = static_cast<const std::byte*>(input.data) +
+                 first * axis.strides[i] * Info(input.dtype).bytes;
+  }
+  axis.size = std::max<int64_t>(length, 1);
+  slice.row_length = length;
+  slice.num_outputs = 0;
+  return slice;
+}
+
+}  // namespace treefold
