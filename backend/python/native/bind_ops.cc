@@ -119,6 +119,8 @@ void BindOps(nb::module_& module) {
       .def_prop_ro("num_outputs",
                    [](const Op& op) { return op.info.num_outputs; })
       .def_prop_ro("num_results", &Op::num_results)
+      .def_prop_ro("writes_elements",
+                   [](const Op& op) { return op.info.writes_elements != 0; })
       .def_ro("pairs_vectors", &Op::pairs_vectors);
   const nb::class_<Entry> entry(module, "_Entry");
   module.def("entry", MakeEntry);

@@ -13,6 +13,9 @@ void BindOps(nanobind::module_& module);
 // The steps from which Python builds every other call.
 void BindSteps(nanobind::module_& module);
 
+// What makes those the steps of a sharded call.
+void BindShards(nanobind::module_& module);
+
 void BindSettings(nanobind::module_& module);
 
 }  // namespace treefold::python

@@ -92,6 +92,12 @@ bool Call::OnCuda() const {
   return type == kDLCUDA || type == kDLCUDAManaged;
 }
 
+treefold_shard_sizes Call::InferShard() const {
+  treefold_shard_sizes sizes;
+  Check(treefold_infer_shard(&call_, &sizes));
+  return sizes;
+}
+
 size_t Call::ScratchBytes(std::span<const DLTensor> outputs) const {
   const treefold_call call = WithOutputs(outputs);
   size_t bytes = 0;

@@ -38,6 +38,10 @@ class Call {
     return treefold_infer_output(&call_, output, &spec);
   }
 
+  // Null makes it a whole call again.
+  void SetShard(const treefold_shard* shard) { call_.shard = shard; }
+  treefold_shard_sizes InferShard() const;
+
   size_t ScratchBytes(std::span<const DLTensor> outputs) const;
 
   // False, with nothing written, if an output shares memory. `resources` may be

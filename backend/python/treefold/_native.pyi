@@ -31,6 +31,8 @@ class Op:
 
     @property
     def pairs_vectors(self) -> bool: ...
+    @property
+    def writes_elements(self) -> bool: ...
 
 def entry(op: Op, general: Callable[..., Array], /) -> Entry:
     """It serves plain NumPy calls itself, and passes the rest, and failures, to `general`."""
@@ -67,6 +69,23 @@ class Call:
 
     def run_on_stream(self, outputs: Sequence[Tensor], stream: int, scratch: Tensor | None) -> bool:
         """`run` for CUDA tensors; it only enqueues the work."""
+
+class Shard:
+    def __init__(self, call: Call) -> None:
+        """From now on, running `call` is a step of a sharded one, as treefold.h describes."""
+
+    def place(self, offset: int, row_length: int, lengths: Sequence[int], /) -> None: ...
+    def sizes(self, number: int, /) -> tuple[int, int, int]:
+        """The number of passes, the bytes of a partial of this pass, and those of the totals."""
+
+    def set_totals(self, totals: Tensor, /) -> None:
+        """Like the partials, these are dense bytes, which the caller keeps alive."""
+
+    def set_fold(self, number: int, partial: Tensor, /) -> None: ...
+    def set_merge(self, number: int, partials: Tensor, /) -> None: ...
+    def set_finish(self) -> None: ...
+    @property
+    def next_pass(self) -> int: ...
 
 def get_num_threads() -> int: ...
 def set_num_threads(count: int, /) -> None: ...

@@ -109,9 +109,13 @@ def cross_entropy(
     >>> treefold.cross_entropy([[0.0, 0.0], [1.0, 9.0]], [1, -100], reduction="none")
     array([0.69314718, 0.        ])
     """
+    losses = _cross_entropy(logits, axis, None, False, index(ignore_index), None, labels)
+    return reduce_losses(losses, labels, reduction, ignore_index)
+
+
+def reduce_losses(losses: Array, labels: Array, reduction: str, ignore_index: int) -> Array:
     if reduction not in ("none", "sum", "mean"):
         raise ValueError(f'reduction must be "none", "sum" or "mean", not {reduction!r}')
-    losses = _cross_entropy(logits, axis, None, False, index(ignore_index), None, labels)
     if reduction == "none":
         return losses
     return sum(losses) if reduction == "sum" else _mean_loss(losses, labels, ignore_index)

@@ -13,13 +13,13 @@ from treefold._libraries.torch.tensors import KERNELS, Tensors
 _MAKE_FX = torch._C._TorchDispatchModeKey.PROXY
 
 
-def _check_not_traced() -> None:
+def check_not_traced() -> None:
     """A trace would record the allocation of each result, but not what fills it."""
     if torch._C._is_tracing() or torch._C._get_dispatch_mode(_MAKE_FX) is not None:
         raise RuntimeError("torch cannot trace treefold's direct calls: use treefold.torch")
 
 
-def _is_differentiated(x: torch.Tensor | None) -> bool:
+def is_differentiated(x: torch.Tensor | None) -> bool:
     if x is None:
         return False
     in_graph = x.requires_grad and torch.is_grad_enabled()
@@ -50,17 +50,17 @@ class _Reduction(torch.autograd.Function):
 
 class Torch(Tensors):
     def call(self, request: Request, inputs: Arrays, outs: Arrays | None) -> Arrays:
-        _check_not_traced()
+        check_not_traced()
         if outs is None:
             return super().call(request, inputs, None)
-        if any(map(_is_differentiated, (*inputs, *outs))):
+        if any(map(is_differentiated, (*inputs, *outs))):
             raise RuntimeError("out cannot be used with tensors that require grad")
         super().call(request, inputs, outs)
         torch.autograd.graph.increment_version(outs)
         return outs
 
     def results(self, request: Request, inputs: Arrays) -> Arrays:
-        if not any(map(_is_differentiated, inputs)):
+        if not any(map(is_differentiated, inputs)):
             return super().results(request, inputs)
         results: Arrays = _Reduction.apply(request, *inputs)
         return results

@@ -72,6 +72,11 @@ class Rows:
         mean: Tensor = treefold.mean(x, axis=self.axes, keepdims=True)
         return mean
 
+    def norm(self, x: Tensor) -> Tensor:
+        """Of the order that the call's parameter gives."""
+        norm: Tensor = treefold.vector_norm(x, axis=self.axes, keepdims=True, ord=self.parameter)
+        return norm
+
     def softmax(self, x: Tensor) -> Tensor:
         weights: Tensor = treefold.softmax(x, axis=self.axes, dtype=self.dtype)
         return weights

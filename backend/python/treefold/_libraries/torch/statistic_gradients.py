@@ -110,7 +110,7 @@ def vector_norm(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
     if order == 1:
         return x.sign() * rows.spread(grad)
     # Taken again, since a 16-bit result may have been rounded or have overflowed.
-    norm = treefold.vector_norm(x, axis=rows.axes, keepdims=True, ord=order)
+    norm = rows.norm(x)
     if order == 2:
         return _over(x, norm) * rows.spread(grad)
     return x.sign() * extreme(rows, x.abs(), norm, grad)

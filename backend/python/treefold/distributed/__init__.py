@@ -1,0 +1,196 @@
+"""Reductions along an axis that is cut into shards, one for each rank of a process group.
+
+Every rank gets the bits that `treefold`'s function of the same name gives for the whole tensor,
+whatever the number of ranks and wherever the cuts are. Shards lie in rank order, and may be uneven
+or empty. Each function is a collective: all ranks of `group` call it, and later its backward pass.
+
+A result with a number for each row is the same on every rank, and so must its gradient be. A
+DTensor that is sharded along `axis` needs no `group`, and gives a DTensor.
+"""
+
+from typing import Literal
+
+from torch import Tensor
+from torch import dtype as DType
+from torch.distributed import ProcessGroup
+
+from treefold._libraries.base import Request
+from treefold._native import Op
+from treefold._ops.logits import reduce_losses
+from treefold._types import Array
+from treefold.distributed._call import call, is_dtensor
+
+__all__ = [
+    "argmax",
+    "argmin",
+    "cross_entropy",
+    "log_softmax",
+    "logsumexp",
+    "max",
+    "mean",
+    "min",
+    "softmax",
+    "std",
+    "sum",
+    "var",
+    "vector_norm",
+]
+
+_OPS = {name: Op(name) for name in __all__}
+
+
+def sum(
+    shard: Tensor,
+    /,
+    *,
+    axis: int = -1,
+    dtype: DType | None = None,
+    keepdims: bool = False,
+    group: ProcessGroup | None = None,
+) -> Tensor:
+    """The sum."""
+    return call(Request(_OPS["sum"], axis, dtype, keepdims), group, shard)
+
+
+def mean(
+    shard: Tensor,
+    /,
+    *,
+    axis: int = -1,
+    dtype: DType | None = None,
+    keepdims: bool = False,
+    group: ProcessGroup | None = None,
+) -> Tensor:
+    """The sum over the count."""
+    return call(Request(_OPS["mean"], axis, dtype, keepdims), group, shard)
+
+
+def max(
+    shard: Tensor, /, *, axis: int = -1, keepdims: bool = False, group: ProcessGroup | None = None
+) -> Tensor:
+    """The greatest element."""
+    return call(Request(_OPS["max"], axis, keepdims=keepdims), group, shard)
+
+
+def min(
+    shard: Tensor, /, *, axis: int = -1, keepdims: bool = False, group: ProcessGroup | None = None
+) -> Tensor:
+    """The least element."""
+    return call(Request(_OPS["min"], axis, keepdims=keepdims), group, shard)
+
+
+def argmax(
+    shard: Tensor, /, *, axis: int = -1, keepdims: bool = False, group: ProcessGroup | None = None
+) -> Tensor:
+    """The index of the first greatest element, in the whole row."""
+    return call(Request(_OPS["argmax"], axis, keepdims=keepdims), group, shard)
+
+
+def argmin(
+    shard: Tensor, /, *, axis: int = -1, keepdims: bool = False, group: ProcessGroup | None = None
+) -> Tensor:
+    """The index of the first least element, in the whole row."""
+    return call(Request(_OPS["argmin"], axis, keepdims=keepdims), group, shard)
+
+
+def var(
+    shard: Tensor,
+    /,
+    *,
+    axis: int = -1,
+    correction: float = 0.0,
+    dtype: DType | None = None,
+    keepdims: bool = False,
+    group: ProcessGroup | None = None,
+) -> Tensor:
+    """The sum of squared deviations from the mean, over n - correction."""
+    return call(Request(_OPS["var"], axis, dtype, keepdims, correction), group, shard)
+
+
+def std(
+    shard: Tensor,
+    /,
+    *,
+    axis: int = -1,
+    correction: float = 0.0,
+    dtype: DType | None = None,
+    keepdims: bool = False,
+    group: ProcessGroup | None = None,
+) -> Tensor:
+    """The square root of `var`."""
+    return call(Request(_OPS["std"], axis, dtype, keepdims, correction), group, shard)
+
+
+def vector_norm(
+    shard: Tensor,
+    /,
+    *,
+    axis: int = -1,
+    dtype: DType | None = None,
+    keepdims: bool = False,
+    ord: float = 2,
+    group: ProcessGroup | None = None,
+) -> Tensor:
+    """The norm of order 2, 1, 0, inf or -inf."""
+    return call(Request(_OPS["vector_norm"], axis, dtype, keepdims, ord), group, shard)
+
+
+def logsumexp(
+    shard: Tensor,
+    /,
+    *,
+    axis: int = -1,
+    dtype: DType | None = None,
+    keepdims: bool = False,
+    group: ProcessGroup | None = None,
+) -> Tensor:
+    """The logarithm of the sum of exp(x)."""
+    return call(Request(_OPS["logsumexp"], axis, dtype, keepdims), group, shard)
+
+
+def softmax(
+    shard: Tensor,
+    /,
+    *,
+    axis: int = -1,
+    dtype: DType | None = None,
+    group: ProcessGroup | None = None,
+) -> Tensor:
+    """This rank's shard of exp(x) over its sum."""
+    return call(Request(_OPS["softmax"], axis, dtype), group, shard)
+
+
+def log_softmax(
+    shard: Tensor,
+    /,
+    *,
+    axis: int = -1,
+    dtype: DType | None = None,
+    group: ProcessGroup | None = None,
+) -> Tensor:
+    """This rank's shard of x minus its logsumexp."""
+    return call(Request(_OPS["log_softmax"], axis, dtype), group, shard)
+
+
+def cross_entropy(
+    logits: Tensor,
+    labels: Array,
+    /,
+    *,
+    axis: int = -1,
+    ignore_index: int = -100,
+    reduction: Literal["none", "sum", "mean"] = "mean",
+    group: ProcessGroup | None = None,
+) -> Tensor:
+    """Minus the log_softmax of each row at its label, over a sharded vocabulary.
+
+    Every rank passes the same labels, which count along the whole vocabulary.
+    """
+    request = Request(_OPS["cross_entropy"], axis, parameter=ignore_index)
+    losses: Array = call(request, group, logits, labels)
+    if is_dtensor(losses):
+        from treefold.distributed._dtensors import reduce_all_losses
+
+        return reduce_all_losses(losses, labels, reduction, ignore_index)
+    loss: Tensor = reduce_losses(losses, labels, reduction, ignore_index)
+    return loss

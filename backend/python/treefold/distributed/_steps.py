@@ -1,0 +1,88 @@
+"""One rank's steps through a sharded call: fold, gather and merge for each pass, then finish."""
+
+from typing import NamedTuple
+
+import torch
+
+from treefold._libraries.base import Arrays, Request
+from treefold._libraries.torch.tensors import Tensors
+from treefold._native import Shard
+from treefold.distributed._channel import NOT_FOLDED, ROOM, Buffer, Channel
+
+
+class Merged(NamedTuple):
+    """What the rounds of a call leave on every rank. Ops with the same passes can share it."""
+
+    lengths: list[int]
+    totals: Buffer
+
+
+class Steps(Tensors):
+    def __init__(self, request: Request, inputs: Arrays, channel: Channel) -> None:
+        """Checks the call, and tells no other rank."""
+        assert isinstance(request.axis, int)
+        self.request, self.channel = request, channel
+        self._x: torch.Tensor = inputs[0]
+        self._call = self._prepare(request, inputs)
+        self._shard = Shard(self._call)
+        self._length = self._x.shape[request.axis]
+        self._offset = channel.likely_offset(self._length)
+        self._shard.place(self._offset, self._offset + self._length + 1, ())
+        self._num_passes, self._first_bytes, totals_bytes = self._shard.sizes(0)
+        self._totals = Buffer.empty(totals_bytes, self._x.device)
+
+    def merge(self) -> Merged:
+        """Takes every round of the call."""
+        shard, channel = self._shard, self.channel
+        shard.set_totals(self._totals.view)
+        # Without the others' lengths the offset is a guess, but a right one saves a round.
+        fits = self._x.is_cpu and self._first_bytes <= ROOM
+        if fits:
+            shard.set_fold(0, channel.message.view)
+            self._step()
+        lengths, all_folded = channel.open(
+            self._describe(), self._length, self._offset if fits else NOT_FOLDED
+        )
+        self._place(lengths)
+        number = self._merge(0, channel.messages) if all_folded else 0
+        while number < self._num_passes:
+            # A backend need not take empty buffers.
+            partial = Buffer.of(self._x.new_zeros(shard.sizes(number)[1] or 8, dtype=torch.uint8))
+            shard.set_fold(number, partial.view)
+            self._step()
+            number = self._merge(number, Buffer.of(channel.gather(partial.tensor)))
+        return Merged(lengths, self._totals)
+
+    def finish(self, merged: Merged) -> torch.Tensor:
+        """The op's result. It takes no round."""
+        self._place(merged.lengths)
+        self._shard.set_totals(merged.totals.view)
+        self._shard.set_finish()
+        result: torch.Tensor = self.empty(*self._call.infer_output(0), self._x)
+        self._run(self._call, self._x, [result])
+        return result
+
+    def _step(self) -> None:
+        self._run(self._call, self._x, ())
+
+    def _merge(self, number: int, partials: Buffer) -> int:
+        self._shard.set_merge(number, partials.view)
+        self._step()
+        return self._shard.next_pass
+
+    def _place(self, lengths: list[int]) -> None:
+        self._shard.place(sum(lengths[: self.channel.rank]), sum(lengths), lengths)
+
+    def _describe(self) -> str:
+        """All that the ranks must agree on."""
+        op, axis, dtype, _, parameter = self.request
+        assert isinstance(axis, int)
+        x = self._x
+        sizes = list(map(str, x.shape))
+        sizes[axis] = "*"
+        text = f"{op.name} of {x.dtype} on {'cpu' if x.is_cpu else 'cuda'}"
+        if dtype is not None:
+            text += f" as {dtype}"
+        if parameter is not None:
+            text += f" with parameter {float(parameter)}"
+        return f"{text}, of shape [{', '.join(sizes)}]"
