@@ -3,7 +3,7 @@
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 
 # Generated kernels differ only in their reducer, and these reach every driver.
-_GENERATED = ["arg_max.cc", "gradients_table.cc", "softmax.cc"]
+_GENERATED = ["arg_max.cc", "gradients_table.cc", "softmax.cc", "standardize.cc"]
 
 _GCC_ONLY = ("--param", "-mmemset", "-mmove-max", "-mstore-max")
 

@@ -91,8 +91,7 @@ class CudaKernel : public Kernel {
   CudaKernel(const Variant& general, std::span<const Variant> variants)
       : general_(general) {
     for (const Variant& variant : variants) {
-      if (!variant.workload.is_general &&
-          Info(variant.dtype).accumulator == general.dtype) {
+      if (!variant.workload.is_general && variant.lanes == general.lanes) {
         packed_.emplace_back(variant);
       }
     }

@@ -109,10 +109,13 @@ absl::Status CheckPlan(const Plan& plan) {
   const DTypeInfo& data = Info(plan.dtype);
   for (const Output& output : std::span(plan.outputs, plan.num_outputs)) {
     TREEFOLD_RETURN_IF_ERROR(CheckAlignment(output.data, output.dtype));
-    if (!data.is_integer() && output.result != Result::kIndex &&
-        Info(output.dtype).accumulator != data.accumulator) {
+    const DTypeInfo& result = Info(output.dtype);
+    const bool fits = data.is_integer() || output.result == Result::kIndex
+                          ? result.is_integer()
+                          : result.accumulator == data.accumulator;
+    if (!fits) {
       return absl::UnimplementedError(absl::StrFormat(
-          "CUDA cannot reduce %s to %s", data.name, Info(output.dtype).name));
+          "CUDA cannot reduce %s to %s", data.name, result.name));
     }
   }
   return absl::OkStatus();

@@ -33,15 +33,15 @@ using Integers = IntegersAfter<>;
 using Floats = OneOf<float, BFloat16, Float16, double>;
 using AnyType = IntegersAfter<float, BFloat16, Float16, double>;
 
-// The dtypes of the plans that lanes of V serve.
+// The dtypes of the plans that lanes of V serve, and the types that they write.
 template <class V>
 using PlanTypes = std::conditional_t<
     !kIsFloat<V>, Integers,
     std::conditional_t<kIsFloat32<V>, OneOf<float, BFloat16, Float16>,
                        OneOf<double>>>;
 
-// The types that those lanes read directly, and write. Integer lanes also test
-// floats for zero, and give a count as a float.
+// The types that those lanes read directly. Integer lanes also test floats for
+// zero.
 template <class V>
 using DirectTypes = std::conditional_t<kIsFloat<V>, PlanTypes<V>, AnyType>;
 

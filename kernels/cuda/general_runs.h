@@ -63,6 +63,10 @@ class GeneralRuns {
     static_assert(kIsFloat<V>, "Element maps work on floats.");
     TREEFOLD_UNROLLED
     for (int i = 0; i < kRuns; ++i, first += step, count -= step) {
+#ifdef __CUDACC__
+      // Or the compiler keeps every run's position in registers, and spills.
+      asm volatile("" : "+l"(first), "+r"(count));
+#endif
       if (count <= 0) break;
       const auto inputs = InputsOf<kInputs>(i, first, count);
       Store(row_offset, first, count, RunOf<V>([&](int k) {
@@ -118,8 +122,9 @@ class GeneralRuns {
   TREEFOLD_INLINE static void ForEachOf(
       const Item (& /*table*/)[kRows][kColumns], const auto& visit) {
     TREEFOLD_UNROLLED
-    for (int i = 0; i < kRows * kColumns; ++i)
+    for (int i = 0; i < kRows * kColumns; ++i) {
       visit(i / kColumns, i % kColumns);
+    }
   }
 
   TREEFOLD_INLINE Run<V> Gather(int input, int64_t first, int count) const {
@@ -130,8 +135,8 @@ class GeneralRuns {
   TREEFOLD_INLINE Run<V> Coefficients(int input, int64_t first,
                                       int count) const {
     if (arguments_.routes[input] == Route::kConstant) {
-      const V value = ReadNumber<V, DirectTypes<V>>(plan().inputs[input],
-                                                    row_offsets_.at[input]);
+      const V value = ReadNumber<V, PlanTypes<V>>(plan().inputs[input],
+                                                  row_offsets_.at[input]);
       return RunOf<V>([&](int) { return value; });
     }
     Run<V> run[1][1];
@@ -164,7 +169,7 @@ class GeneralRuns {
       return true;
     };
     if (arguments_.routes[kFirstOutput] != Route::kDirect ||
-        !DirectTypes<V>::Visit(output.dtype, store_directly)) {
+        !PlanTypes<V>::Visit(output.dtype, store_directly)) {
       ScatterRun(plan(), row_offset, first, count, run);
     }
   }

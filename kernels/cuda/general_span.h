@@ -40,8 +40,9 @@ class GeneralSpan {
   }
 
   TREEFOLD_INLINE void Write(int64_t row, bool wanted, const Last& reducer,
-                             const auto& map) const {
+                             const auto& map) {
     if (!wanted) return;
+    runs_.Seek(row);  // Again, so that no pass has to keep the offsets.
     runs_.Write(RowOffset(arguments_, row, kFirstOutput), reducer, map,
                 first(0), shape_.left(0), shape_.step());
   }

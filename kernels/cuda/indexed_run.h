@@ -83,7 +83,7 @@ TREEFOLD_OUTLINED void ScatterRun(const DevicePlan& plan, int64_t row_offset,
   TREEFOLD_ROLLED
   for (int done = 0; done < count && done < kRunLength;) {
     const Piece piece(plan.reduced(), kFirstOutput, first, done, count);
-    DirectTypes<V>::Visit(plan.outputs[0].dtype, [&]<class T>(T) {
+    PlanTypes<V>::Visit(plan.outputs[0].dtype, [&]<class T>(T) {
       T* const row = static_cast<T*>(plan.outputs[0].data) + row_offset;
       if (piece.SuitsVectors(row)) {
         ContiguousRun<T>::Store(row + piece.offset, 1, run, kRunLength);

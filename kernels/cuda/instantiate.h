@@ -4,6 +4,7 @@
 #define TREEFOLD_KERNELS_CUDA_INSTANTIATE_H_
 
 #include <span>
+#include <type_traits>
 
 #include "kernels/cuda/column_kernel.h"
 #include "kernels/cuda/merge_kernel.h"
@@ -26,9 +27,14 @@ const void* RowKernelIfAny() {
   }
 }
 
+// T is the element type, or General.
 template <class R, class T>
-Variant VariantOf(DType dtype) {
-  return {.dtype = dtype,
+Variant VariantOf() {
+  using V = LanesOf<R>;
+  static_assert(kIsGeneral<T> || kAllReads<R>.size() == 1,
+                "The packed kernels read one input.");
+  return {.dtype = kDTypeOf<std::conditional_t<kIsGeneral<T>, V, T>>,
+          .lanes = kDTypeOf<V>,
           .ignores_order = kIgnoresOrder<R>,
           .workload = kWorkloadOf<R, T>,
           .by_access = {RowKernelIfAny<R, T, Access::kLongRows>(),
@@ -36,19 +42,6 @@ Variant VariantOf(DType dtype) {
                         RowKernelIfAny<R, T, Access::kStridedRows>(),
                         Erased(&ColumnKernel<R, T>)},
           .merge = Erased(&MergeKernel<R>)};
-}
-
-template <template <class> class Reducer, class V>
-Variant GeneralVariant() {
-  return VariantOf<Reducer<V>, General>(kDTypeOf<V>);
-}
-
-template <template <class> class Reducer, class T>
-Variant PackedVariant() {
-  using R = Reducer<AccumulatorOf<T>>;
-  static_assert(kAllReads<R>.size() == 1 && !kIsInteger<T>,
-                "The packed kernels read one input, of floats.");
-  return VariantOf<R, T>(kDTypeOf<T>);
 }
 
 }  // namespace treefold::cuda

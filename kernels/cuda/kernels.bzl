@@ -48,10 +48,9 @@ def accumulators(reducer):
     return {_accumulator(element, reducer.wraps): None for element in reducer.cpu + reducer.packed}.keys()
 
 def _variants(reducer):
-    return ", ".join(
-        ["cuda::GeneralVariant<%s, %s>()" % (reducer.template, lanes) for lanes in accumulators(reducer)] +
-        ["cuda::PackedVariant<%s, %s>()" % (reducer.template, element) for element in reducer.packed],
-    )
+    pairs = [(lanes, "cuda::General") for lanes in accumulators(reducer)]
+    pairs += [(_accumulator(element, reducer.wraps), element) for element in reducer.packed]
+    return ", ".join(["cuda::VariantOf<%s<%s>, %s>()" % (reducer.template, lanes, element) for lanes, element in pairs])
 
 def family_sources(name, family, reducers, extension, prelude = ""):
     """Writes a family's sources, for nvcc or for the emulator.

@@ -66,7 +66,11 @@ TREEFOLD_INLINE Pack PackOf(const Raw (&elements)[kPackLength<Raw>]) {
   Pack pack;
   TREEFOLD_UNROLLED
   for (int i = 0; i < kPackWords; ++i) {
-    if constexpr (sizeof(Raw) == 2) {
+    if constexpr (sizeof(Raw) == 1) {
+      pack.words[i] = elements[4 * i] | uint32_t{elements[4 * i + 1]} << 8 |
+                      uint32_t{elements[4 * i + 2]} << 16 |
+                      uint32_t{elements[4 * i + 3]} << 24;
+    } else if constexpr (sizeof(Raw) == 2) {
       pack.words[i] = elements[2 * i] | uint32_t{elements[2 * i + 1]} << 16;
     } else if constexpr (sizeof(Raw) == 4) {
       pack.words[i] = elements[i];
@@ -150,7 +154,7 @@ TREEFOLD_INLINE Pack Choose(bool condition, Pack yes, Pack no) {
 
 // The pack that begins `skip` bytes into `low` and runs on into `high`. `skip`
 // is a multiple of sizeof(T) under kPackBytes. Registers cannot be indexed, so
-// this shifts by 8, 4 and 2 bytes in turn.
+// this shifts by 8, by 4 and then by fewer bytes.
 template <class T>
 TREEFOLD_INLINE Pack Straddle(const Pack& low, const Pack& high, int skip) {
   uint32_t words[2 * kPackWords];
@@ -169,7 +173,7 @@ TREEFOLD_INLINE Pack Straddle(const Pack& low, const Pack& high, int skip) {
   Pack pack;
   TREEFOLD_UNROLLED
   for (int i = 0; i < kPackWords; ++i) {
-    pack.words[i] = sizeof(T) == 2
+    pack.words[i] = sizeof(T) < 4
                         ? __funnelshift_r(words[i], words[i + 1], 8 * skip)
                         : words[i];
   }

@@ -12,7 +12,7 @@ namespace treefold::cuda {
 
 // Returns shift(skip, first_word, last_word). The two bound the word in which
 // byte `skip` lies, as constants, so that shuffles and selects for the others
-// are left out. That halves the instructions, which only 16-bit elements cannot
+// are left out. That halves the instructions, which only narrow elements cannot
 // spare.
 template <class T, bool kUniform, int kFirst = 0, int kChoices = kPackWords>
 TREEFOLD_INLINE Pack BranchOnSkip(int skip, const auto& shift) {
@@ -20,7 +20,7 @@ TREEFOLD_INLINE Pack BranchOnSkip(int skip, const auto& shift) {
   if constexpr (!kUniform || sizeof(T) > 2) {
     return shift(skip, 0, kPackWords - 1);
   } else if constexpr (kChoices == 1) {
-    return shift(4 * kFirst + (skip & 2), kFirst, kFirst);
+    return shift(4 * kFirst + (skip & (4 - int{sizeof(T)})), kFirst, kFirst);
   } else {
     return (skip & 4 * kHalf) == 0
                ? BranchOnSkip<T, kUniform, kFirst, kHalf>(skip, shift)

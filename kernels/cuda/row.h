@@ -30,7 +30,7 @@ class Row {
       : arguments_(arguments), row_(row), writes_(writes) {}
 
   TREEFOLD_INLINE void Put(Result result, V value) const {
-    Write<DirectTypes<V>>(result, value);
+    Write<PlanTypes<V>>(result, value);
   }
   TREEFOLD_INLINE void PutIndex(int64_t index) const {
     Write<Integers>(Result::kIndex, index);

@@ -135,15 +135,9 @@ template <class R, class T, Access kAccess>
 inline constexpr int kMaxRowThreads =
     kWorkloadOf<R, T>.max_warps(kAccess) * kWarpLanes;
 
-// Left to aim at more than one block, the compiler spills when it gathers, or
-// has positions to keep.
-template <class R, Access kAccess>
-inline constexpr int kMinRowBlocks =
-    kAccess == Access::kStridedRows || kMapTraitsOf<R>.uses_position ? 1 : 0;
-
 template <class R, class T, Access kAccess>
 __global__ void __launch_bounds__((kMaxRowThreads<R, T, kAccess>),
-                                  (kMinRowBlocks<R, kAccess>))
+                                  (kWorkloadOf<R, T>.min_row_blocks(kAccess)))
     RowKernel(const Arguments __grid_constant__ arguments) {
   RowPart<R, T, kAccess> part(arguments);
   if (part.stage() != kAllStages) AwaitPreviousLaunch();

@@ -50,7 +50,7 @@ template <class T, class R>
 TREEFOLD_INLINE StateOf<R> FoldPack(const R& reducer, const Pack& pack,
                                     bool whole, int count,
                                     StateOf<R> (&mapped)[kPackLength<T>]) {
-  if constexpr (sizeof(T) == 2 && R::kTraits.stays_packed) {
+  if constexpr (kIsHalf<T> && R::kTraits.stays_packed) {
     if (whole) {
       using Packed = Rebind<R, PackedPair<T>>;
       const PackedPair<T> pair = Tree<Packed, kPackWords>(

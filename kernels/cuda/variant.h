@@ -11,6 +11,7 @@ namespace treefold::cuda {
 // or the general ones for one accumulator.
 struct Variant {
   DType dtype;  // That type.
+  DType lanes;
   bool ignores_order;
   Workload workload;
   const void* by_access[kNumAccesses];  // Null where ChooseLaunch never asks.

@@ -61,6 +61,17 @@ struct Workload {
                : kMaxBlockWarps;
   }
 
+  // Left to aim at more than one block (by 0), the compiler spills in these.
+  constexpr int min_row_blocks(Access access) const {
+    const bool sums_exp_of_doubles = access == Access::kLongRows &&
+                                     element_bytes == 8 && rereads &&
+                                     !writes_elements;
+    return access == Access::kStridedRows || maps_positions ||
+                   sums_exp_of_doubles
+               ? 1
+               : 0;
+  }
+
   // The kind of row kernel that has the largest blocks.
   constexpr Access widest_access() const {
     return is_general ? Access::kStridedRows : Access::kLongRows;
@@ -69,11 +80,11 @@ struct Workload {
   // The packs' worth of a column that a thread has in flight, and the blocks
   // that a multiprocessor can hold without spilling them.
   constexpr int column_packs() const {
-    if (is_general)
-      return element_bytes == 4 && (reads.data == 1 || reads.coefficients == 0)
-                 ? 2
-                 : 1;
-    return element_bytes == 2 && rereads ? 2 : 4;
+    if (is_general) {
+      const bool has_many_inputs = reads.data > 1 && reads.coefficients > 0;
+      return element_bytes == 8 || has_many_inputs ? 1 : 2;
+    }
+    return element_bytes == 1 || (element_bytes == 2 && rereads) ? 2 : 4;
   }
   constexpr int column_blocks() const {
     if (is_general) return is_crowded() ? 1 : 2;

@@ -30,8 +30,8 @@ def _builtin(template, header, **kwargs):
 FAMILIES = {
     "extremes": {
         "abs_max": _builtin("AbsMax", "magnitudes.h", cpu = COMMON),
-        "all": _builtin("All", "truth.h", cpu = ["Bool"]),
-        "any": _builtin("Any", "truth.h", cpu = ["Bool"]),
+        "all": _builtin("All", "truth.h", cpu = ["Bool"], packed = ["Bool"]),
+        "any": _builtin("Any", "truth.h", cpu = ["Bool"], packed = ["Bool"]),
         "arg_max": _builtin("ArgMax", "arg_extreme.h", cpu = FLOATS + ["int32_t"] + _WIDE_INTEGERS, packed = FLOATS),
         "arg_min": _builtin("ArgMin", "arg_extreme.h", cpu = FLOATS + ["int32_t"] + _WIDE_INTEGERS, packed = FLOATS),
         "max": _builtin("Max", "extreme.h", cpu = FLOATS + ["Bool"] + _INTEGERS, packed = FLOATS),
@@ -72,7 +72,7 @@ FAMILIES = {
         "norm": _builtin("Norm", "squares.h", cpu = FLOATS, packed = ["BFloat16", "float"]),
         "rms_norm": _builtin("RmsNorm", "normalize.h", cpu = COMMON),
         "standardize": _builtin("Standardize", "normalize.h", cpu = COMMON),
-        "sum": _builtin("Sum", "sum.h", cpu = FLOATS + ["Bool", "uint8_t", "int32_t", "int64_t"], packed = FLOATS, wraps = True),
+        "sum": _builtin("Sum", "sum.h", cpu = FLOATS + ["Bool", "uint8_t", "int32_t", "int64_t"], packed = FLOATS + ["Bool"], wraps = True),
         "variance": _builtin("Variance", "variance.h", cpu = COMMON, packed = ["BFloat16", "float"]),
     },
 }

@@ -65,8 +65,8 @@ def named(machine_code, *patterns):
     return names
 
 
-def test_every_architecture_has_its_ptx(ptx):
-    expected = {str(min(int(architecture), 90)): REDUCERS for architecture in ARCHITECTURES}
+def test_later_architectures_have_the_newest_ptx(ptx):
+    expected = {str(min(max(map(int, ARCHITECTURES)), 90)): REDUCERS}
     assert Counter(re.findall(r"^\.target sm_(\d+)", ptx, re.MULTILINE)) == expected
 
 
