@@ -8,7 +8,7 @@ from tools import toolchain
 
 FOLDERS = ("backend", "examples", "kernels", "ops", "tests", "third_party", "tools")
 PLACES = ("", *(f"{folder}/**/" for folder in FOLDERS))
-CPP = ("*.c", "*.cc", "*.h")
+CPP = ("*.c", "*.cc", "*.cu", "*.h")
 PYTHON = ("*.py", "*.pyi", "dev")
 STARLARK = ("*.bazel", "*.BUILD", "*.bzl", "WORKSPACE")
 # These ask for loads from rule sets that only a download could supply.

@@ -69,8 +69,6 @@ class PlannedStep {
     TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction_, outputs));
     TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction_));
     kernel_ = entry->shard_kernel.get();
-    if (kernel_ == nullptr)
-      return absl::UnimplementedError("no sharded kernel");
     plan_ = MakeShardPlan(reduction_, outputs);
     TREEFOLD_RETURN_IF_ERROR(CheckRanges());
     return CheckLengths(shard_);

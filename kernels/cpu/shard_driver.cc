@@ -33,7 +33,7 @@ class ShardBatch {
   }
 
   // Even if none of these rows needs it: they may be merged with one that does.
-  void Fold(Piece piece) {
+  void Fold(ShardPiece piece) {
     const int pass = shard().pass;
     Recall(pass);
     Start(pass);
@@ -49,15 +49,16 @@ class ShardBatch {
     const std::byte* partial = shard().partials;
     int64_t first = 0;
     for (const int64_t length : shard().lengths) {
-      ForEachPiece(first, first + length, pieces.needs_tree, [&](Piece piece) {
-        int top = pieces.depth;
-        plain.Load(partial + layout().PieceAt(pass, piece.number), stack(top),
-                   piece.first);
-        for (int joins = pieces.Push(piece); joins > 0; --joins, --top) {
-          job_.routines.passes[pass].merge(stack(top - 1), stack(top),
-                                           facts_.rows);
-        }
-      });
+      ForEachPiece(
+          first, first + length, pieces.needs_tree, [&](ShardPiece piece) {
+            int top = pieces.depth;
+            plain.Load(partial + layout().PieceAt(pass, piece.number),
+                       stack(top), piece.first);
+            for (int joins = pieces.Push(piece); joins > 0; --joins, --top) {
+              job_.routines.passes[pass].merge(stack(top - 1), stack(top),
+                                               facts_.rows);
+            }
+          });
       first += length;
       partial += shard().partial_bytes;
     }
@@ -184,7 +185,7 @@ void ForEachJob(const ShardStep& step, std::atomic<int>& next_pass,
           &ShardBatch::PickLabels);
   }
   ForEachPiece(shard.offset, shard.offset + step.plan.row_length,
-               traits.needs_tree, [&](Piece piece) {
+               traits.needs_tree, [&](ShardPiece piece) {
                  const Plan plan = InputSlice(
                      step.plan, piece.first - shard.offset, piece.length);
                  visit(job_of(plan, piece.first),

@@ -126,6 +126,14 @@ Arguments ArgumentsOf(const Plan& plan, const Launch& launch, void* scratch) {
   arguments.launch = launch;
   arguments.stage = kAllStages;
   arguments.scratch = static_cast<std::byte*>(scratch);
+  for (int pass = 0; pass < kMaxPasses; ++pass) {
+    const size_t at = launch.partials_bytes + pass * launch.totals_bytes;
+    arguments.totals[pass] =
+        arguments.scratch + std::min(at, launch.scratch_bytes);
+  }
+  arguments.whole_length = plan.row_length;
+  arguments.offset = 0;
+  arguments.label_elements = nullptr;
   arguments.rows = plan.kept().inner();
   SetInputBounds(plan, arguments);
   SetOperands(plan, arguments);

@@ -28,7 +28,7 @@ TREEFOLD_INLINE StateOf<R>* SharedSlots(int count) {
       kEarlier * count);
 }
 
-inline constexpr int kMaxPasses = kInboxesBytes / sizeof(Inbox);
+static_assert(kMaxPasses * sizeof(Inbox) <= kInboxesBytes);
 
 TREEFOLD_INLINE Inbox& InboxOf(int pass) {
   return reinterpret_cast<Inbox*>(shared_memory)[pass];

@@ -13,6 +13,11 @@
 
 namespace treefold::cuda {
 
+// In a launch that has a thread for each row. It may be past the last.
+TREEFOLD_INLINE int64_t RowOfLoneThread() {
+  return int64_t{blockIdx.x} * kStripThreads + threadIdx.x;
+}
+
 // One row's states in scratch.
 class RowScratch {
  public:
@@ -22,10 +27,8 @@ class RowScratch {
   // The whole row's, for the pass of R.
   template <class R>
   TREEFOLD_INLINE StateOf<R>& total() const {
-    const Launch& launch = arguments_.launch;
     return reinterpret_cast<StateOf<R>*>(
-        arguments_.scratch + launch.partials_bytes +
-        (kNumPasses<R> - 1) * launch.totals_bytes)[row_];
+        arguments_.totals[kNumPasses<R> - 1])[row_];
   }
 
   // A chunk's, for the pass under way. They are placed so that neighbouring

@@ -9,14 +9,11 @@
 #include "kernels/cuda/column_kernel.h"
 #include "kernels/cuda/merge_kernel.h"
 #include "kernels/cuda/row_kernel.h"
+#include "kernels/cuda/shard_kernel.h"
 #include "kernels/cuda/variant.h"
 #include "kernels/reducers/elements.h"
 
 namespace treefold::cuda {
-
-const void* Erased(auto* kernel) {
-  return reinterpret_cast<const void*>(kernel);
-}
 
 template <class R, class T, Access kAccess>
 const void* RowKernelIfAny() {
@@ -41,7 +38,9 @@ Variant VariantOf() {
                         RowKernelIfAny<R, T, Access::kShortRows>(),
                         RowKernelIfAny<R, T, Access::kStridedRows>(),
                         Erased(&ColumnKernel<R, T>)},
-          .merge = Erased(&MergeKernel<R>)};
+          .merge = Erased(&MergeKernel<R>),
+          .merge_shards = Erased(&MergeShardsKernel<R>),
+          .passes = kPassTraitsOf<R>};
 }
 
 }  // namespace treefold::cuda

@@ -12,6 +12,7 @@ HOST_DEPS = [
     "//kernels/cuda:arguments",
     "//kernels/cuda:launch",
     "//kernels/cuda:launch_choice",
+    "//kernels/shard",
     "//ops",
     "@abseil",
 ]

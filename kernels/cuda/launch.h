@@ -40,7 +40,8 @@ inline constexpr int kStripThreads = 256;
 
 // Shared memory begins with a cluster's inbox for each pass. Then each pass has
 // this many states in the row kernel, and one for each thread in the others.
-inline constexpr int kInboxesBytes = 64;
+inline constexpr int kMaxPasses = 8;
+inline constexpr int kInboxesBytes = 8 * kMaxPasses;
 inline constexpr int kRowSlots = kMaxBlockWarps + kMaxClusterBlocks;
 
 // Enough for a chunk from each of 2^31 blocks.
@@ -119,6 +120,20 @@ enum class Route : uint8_t {
   kConstant,  // A coefficient that is absent, or the same all along.
 };
 
+// Enough for the GPUs of two machines.
+inline constexpr int kShardsPerLaunch = 16;
+
+// The partials of some neighbouring shards, as StateLayout has them.
+struct Gathered {
+  std::byte* partials;
+  size_t partial_bytes;
+  size_t array_bytes;
+  int64_t num_shards;
+  int64_t first;    // Where they start in the row,
+  int stack_depth;  // and what the shards before them left.
+  int64_t lengths[kShardsPerLaunch];
+};
+
 // The one parameter of every kernel.
 struct Arguments {
   Launch launch;
@@ -134,6 +149,16 @@ struct Arguments {
   int first_row_input;  // The number of the first of role ROW, after any
                         // labels.
   DevicePlan plan;
+
+  std::byte* totals[kMaxPasses];  // Of each pass, if there are stages.
+
+  // If the plan is of a shard: the row's length, the plan's place in it, and
+  // for each row the element that its label picks. Otherwise row_length, 0 and
+  // null.
+  int64_t whole_length;
+  int64_t offset;
+  std::byte* label_elements;
+  Gathered gathered;  // For the kernels that merge shards.
 };
 static_assert(sizeof(Arguments) <= 4096);
 

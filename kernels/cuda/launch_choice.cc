@@ -255,4 +255,18 @@ Launch ChooseLaunch(const Plan& plan, const Workload& workload,
   return launch;
 }
 
+Launch ChooseStagedLaunch(const Plan& plan, const Workload& workload,
+                          const DeviceLimits& limits) {
+  Launch launch = ChooseLaunch(plan, workload,
+                               {limits.multiprocessors, /*cluster_blocks=*/1});
+  // Their spans have the same shape.
+  if (launch.access == Access::kShortRows) launch.access = Access::kStridedRows;
+  return launch;
+}
+
+Launch ChooseRowsAlone(const Plan& plan) {
+  return {.merge = {.width_log2 = kStripLog2},
+          .merge_blocks = CeilDiv(plan.num_rows, kStripThreads)};
+}
+
 }  // namespace treefold::cuda

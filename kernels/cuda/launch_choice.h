@@ -21,6 +21,13 @@ struct DeviceLimits {
 Launch ChooseLaunch(const Plan& plan, const Workload& workload,
                     const DeviceLimits& limits);
 
+// The same, among those that can run one stage alone.
+Launch ChooseStagedLaunch(const Plan& plan, const Workload& workload,
+                          const DeviceLimits& limits);
+
+// Of the merge kernel, with a thread for each row and no chunks.
+Launch ChooseRowsAlone(const Plan& plan);
+
 }  // namespace treefold::cuda
 
 #endif  // TREEFOLD_KERNELS_CUDA_LAUNCH_CHOICE_H_

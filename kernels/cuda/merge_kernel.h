@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(kStripThreads)
   AwaitPreviousLaunch();
   [[maybe_unused]] const Outcome<R> outcome = RunPass<R>(arguments, part);
   if constexpr (!WritesElements<R>) {
-    if (arguments.stage == kNumPasses<R> - 1 && part.leads()) {
+    if (arguments.stage >= kNumPasses<R> - 1 && part.leads()) {
       Finish(arguments, part.row(), /*writes=*/true, outcome);
     }
   }

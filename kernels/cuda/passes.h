@@ -53,7 +53,7 @@ TREEFOLD_INLINE Outcome<R> Prepare(const Arguments& arguments,
     using Prior = typename R::Prior;
     const auto [prior, total] = prior_pass(std::type_identity<Prior>());
     const R reducer(prior, total,
-                    static_cast<LanesOf<R>>(arguments.plan.row_length));
+                    static_cast<LanesOf<R>>(arguments.whole_length));
     if constexpr (IsConditional<R> &&
                   std::is_same_v<StateOf<R>, StateOf<Prior>>) {
       return {reducer, total};
@@ -128,7 +128,7 @@ TREEFOLD_INLINE auto Finish(const Arguments& arguments, int64_t row_number,
   using V = LanesOf<R>;
   Row<V> row(arguments, row_number, writes);
   return outcome.reducer.MapOut(outcome.total,
-                                static_cast<V>(arguments.plan.row_length), row);
+                                static_cast<V>(arguments.whole_length), row);
 }
 
 // The body of a kernel that reads the input. Its part also has

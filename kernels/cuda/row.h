@@ -51,9 +51,15 @@ class Row {
     const auto label =
         ReadNumber<double, Integers>(plan().inputs[number], Offset(number));
     if (label == plan().parameter) return {Label<V>::kIgnored, V(0)};
-    if (label < 0 || label >= static_cast<double>(plan().row_length))
+    if (label < 0 || label >= static_cast<double>(arguments_.whole_length))
       return {0, V(kNaN)};
-    const auto position = static_cast<int64_t>(label);
+    const int64_t position = static_cast<int64_t>(label) - arguments_.offset;
+    const bool is_here = position >= 0 && position < plan().row_length;
+    if (const std::byte* elements = arguments_.label_elements) {
+      return {is_here ? position : plan().row_length,
+              reinterpret_cast<const V*>(elements)[row_]};
+    }
+    if (!is_here) return {plan().row_length, V(0)};
     const int64_t offset =
         Offset(kInput) + plan().reduced().Offset(position, kInput);
     const auto fetch = [&](const auto* data) {

@@ -10,7 +10,7 @@
 
 namespace treefold {
 
-struct Piece {
+struct ShardPiece {
   int number;     // Within its shard.
   int64_t first;  // Within the whole row.
   int64_t length;
@@ -27,7 +27,7 @@ TREEFOLD_INLINE void ForEachPiece(int64_t first, int64_t end, bool needs_tree,
       while ((first & subtree) == 0 && subtree <= length / 2) subtree *= 2;
       length = subtree;
     }
-    visit(Piece{number, first, length});
+    visit(ShardPiece{number, first, length});
     first += length;
   }
 }
@@ -36,7 +36,7 @@ TREEFOLD_INLINE void ForEachPiece(int64_t first, int64_t end, bool needs_tree,
 struct PieceStack {
   // A piece's state goes on top, at `depth`, and joins the entry under it this
   // many times. The last leaves the total alone on the stack.
-  TREEFOLD_INLINE int Push(Piece piece) {
+  TREEFOLD_INLINE int Push(ShardPiece piece) {
     int joins = depth;
     if (needs_tree && piece.first + piece.length < row_length) {
       joins = 0;

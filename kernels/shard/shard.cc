@@ -36,7 +36,7 @@ size_t StateLayout::PartialBytes(int pass, int64_t offset,
                                  int64_t length) const {
   int pieces = 0;
   ForEachPiece(offset, offset + length, traits(pass).needs_tree,
-               [&](Piece /*piece*/) { ++pieces; });
+               [&](ShardPiece /*piece*/) { ++pieces; });
   return PieceAt(pass, pieces);
 }
 

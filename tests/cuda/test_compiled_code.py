@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 ARCHITECTURES = os.environ["CUDA_ARCHS"].split(",")
-REDUCERS = int(os.environ["NUM_REDUCERS"])
-# A general variant has kernels for rows, columns and merging; a packed one three for rows and one
-# for columns.
-KERNELS = 3 * int(os.environ["NUM_GENERAL"]) + 4 * int(os.environ["NUM_PACKED"])
+# A general variant has kernels for rows and columns, and two for merging; a packed one three for
+# rows and one for columns. One more source has four for the labels of shards.
+SOURCES = int(os.environ["NUM_REDUCERS"]) + 1
+KERNELS = 4 * int(os.environ["NUM_GENERAL"]) + 4 * int(os.environ["NUM_PACKED"]) + 4
 
 # Mangled names: the first two values of Access, or the general kernel, which takes any rows.
 CONTIGUOUS_ROWS = re.compile(r"RowKernel.*(AccessE[01]E|7General)")
@@ -66,7 +66,7 @@ def named(machine_code, *patterns):
 
 
 def test_later_architectures_have_the_newest_ptx(ptx):
-    expected = {str(min(max(map(int, ARCHITECTURES)), 90)): REDUCERS}
+    expected = {str(min(max(map(int, ARCHITECTURES)), 90)): SOURCES}
     assert Counter(re.findall(r"^\.target sm_(\d+)", ptx, re.MULTILINE)) == expected
 
 

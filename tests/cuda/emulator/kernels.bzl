@@ -4,6 +4,8 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//kernels/cuda:kernels.bzl", "family_sources", "list_source")
 load("//kernels/reducers:reducers.bzl", "FAMILIES")
 
+PRELUDE = '#include "tests/cuda/emulator/builtins.h"\n'
+
 BUILTIN_EMULATED_FAMILIES = ["//tests/cuda/emulator:emulated_" + family for family in FAMILIES]
 
 def emulated_family(name, reducers, deps = [], **kwargs):
@@ -16,8 +18,7 @@ def emulated_family(name, reducers, deps = [], **kwargs):
       **kwargs: for cc_library.
     """
     library = "emulated_" + name
-    prelude = '#include "tests/cuda/emulator/builtins.h"\n'
-    sources = family_sources(library + "_sources", name, reducers, ".cc", prelude)
+    sources = family_sources(library + "_sources", name, reducers, ".cc", PRELUDE)
     cc_library(
         name = library,
         testonly = True,
