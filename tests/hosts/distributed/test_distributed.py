@@ -165,10 +165,11 @@ def test_rounds():
         return len(sizes)
 
     assert rounds(lambda: sharded.sum(x)) == 2  # The offsets are not known yet.
-    for op, count in {"sum": 1, "mean": 1, "argmax": 1, "vector_norm": 1, "var": 2}.items():
-        assert rounds(lambda op=op: getattr(sharded, op)(x)) == count
+    assert rounds(lambda: sharded.argmax(x)) == 1
+    there_and_back = {"sum": 1, "mean": 1, "max": 2, "vector_norm": 2, "var": 4}
+    for op, count in (there_and_back | {"logsumexp": 2, "softmax": 3}).items():
+        assert rounds(lambda op=op: getattr(sharded, op)(x).sum().backward()) == count
     assert rounds(lambda: sharded.vector_norm(x * 1e30)) == 2
-    assert rounds(lambda: sharded.softmax(x).sum().backward()) == 3
     assert rounds(lambda: sharded.cross_entropy(x, labels).backward()) == 2
 
 
@@ -261,6 +262,16 @@ def test_dtensors():
     for placement in [Shard(0), Replicate(), Partial()]:
         with pytest.raises(ValueError, match=r"must have Shard\(1\)"):
             sharded.sum(DTensor.from_local(x, mesh, [placement]))
+
+
+@on_ranks(2)
+def test_dtensors_add_up_the_shares_of_a_whole_results_gradient():
+    x, weights = torch.randn(2, 3, 10, dtype=torch.float64)
+    mesh = dist.init_device_mesh("cpu", (2,))
+    spread, spread_weights = (distribute_tensor(each, mesh, [Shard(1)]) for each in (x, weights))
+    centered = spread.requires_grad_() - sharded.mean(spread, keepdims=True)
+    sharded.sum(centered * spread_weights).sum().backward()
+    torch.testing.assert_close(spread.grad.full_tensor(), weights - weights.mean(1, keepdim=True))
 
 
 @on_ranks(4)

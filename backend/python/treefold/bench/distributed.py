@@ -47,8 +47,8 @@ def _cross_entropy(x: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
     local = labels - dist.get_rank() * x.shape[-1]
     clamped = local.clamp(0, x.shape[-1] - 1)
     picked = shifted.gather(-1, clamped[:, None])[:, 0] * (local == clamped)
-    total, picked = _all_reduce(torch.stack([shifted.exp_().sum(-1), picked]))
-    return total.log() - picked
+    sums = _all_reduce(torch.stack([shifted.exp_().sum(-1), picked]))
+    return sums[0].log() - sums[1]
 
 
 def _race(programs: tuple[Program, ...], x: torch.Tensor, seconds: float) -> list[float]:

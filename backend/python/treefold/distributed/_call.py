@@ -42,7 +42,7 @@ def call(request: Request, group: ProcessGroup | None, x: Array, *others: Array)
         request = Request(op, checked_axis(axis, x), dtype, bool(keepdims), parameter)
         steps = Steps(request, inputs, channel)
     except Exception as error:
-        channel.refuse(error)
+        channel.refuse(x, error)
     if is_differentiated(x):
         result: torch.Tensor = Reduction.apply(steps, *inputs)
         return result

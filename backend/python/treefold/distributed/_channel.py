@@ -16,7 +16,7 @@ from treefold._native import Tensor
 
 # The shard's length, the offset at which its partial was folded, and the call or its error.
 _HEADER = struct.Struct("qq496s")
-# Up to here, the time of a gather is its latency.
+# Room for a hundred rows or so, and small enough that a gather's time is its latency.
 _MESSAGE_BYTES = 4096
 ROOM = _MESSAGE_BYTES - _HEADER.size
 
@@ -38,6 +38,14 @@ class Buffer(NamedTuple):
     @classmethod
     def empty(cls, size: int, device: torch.device) -> "Buffer":
         return cls.of(torch.empty(size, dtype=torch.uint8, device=device))
+
+
+def _disagreement(texts: list[bytes]) -> str:
+    lines = [
+        f"  rank {texts.index(text)}: " + text.rstrip(b"\0").decode(errors="replace")
+        for text in dict.fromkeys(texts)
+    ]
+    return "\n".join(["the ranks are not making the same call:", *lines])
 
 
 class Channel:
@@ -63,12 +71,14 @@ class Channel:
         """Where a shard of this length lay last time, or else would lie among equal ones."""
         return self._offsets.get(length, self.rank * length)
 
-    def open(self, call: str, length: int, folded_at: int) -> tuple[list[int], bool]:
+    def open(
+        self, x: torch.Tensor, call: str, length: int, folded_at: int
+    ) -> tuple[list[int], bool]:
         """Every shard's length, and whether `messages` has all their partials.
 
         Raises on every rank, unless all make the same call.
         """
-        headers = self._exchange(call, length, folded_at)
+        headers = self._exchange(x, call, length, folded_at)
         lengths, offset, all_folded = [], 0, True
         for other_length, other_folded_at, _ in headers:
             all_folded &= other_folded_at == offset
@@ -79,32 +89,37 @@ class Channel:
         self._offsets[length] = sum(lengths[: self.rank])
         return lengths, all_folded
 
-    def refuse(self, error: Exception) -> NoReturn:
+    def refuse(self, x: object, error: Exception) -> NoReturn:
         """In place of `open`, so that the other ranks raise too."""
-        self._exchange(f"{type(error).__name__}: {error}", _FAILED, NOT_FOLDED)
+        self._exchange(x, f"{type(error).__name__}: {error}", _FAILED, NOT_FOLDED)
         raise error
 
     def gather(self, partial: torch.Tensor) -> torch.Tensor:
         partials = partial.new_empty(self.size * len(partial))
-        dist.all_gather_into_tensor(partials, partial, self._group())
+        self._gather_into(partials, partial)
         return partials
 
-    def _exchange(self, text: str, length: int, folded_at: int) -> list[tuple[int, int, bytes]]:
+    def _gather_into(self, everyones: torch.Tensor, mine: torch.Tensor) -> None:
+        group = self._group()
+        if group is None:
+            raise RuntimeError("the process group of this call has been destroyed")
+        dist.all_gather_into_tensor(everyones, mine, group)
+
+    def _exchange(
+        self, x: object, text: str, length: int, folded_at: int
+    ) -> list[tuple[int, int, bytes]]:
         _HEADER.pack_into(self._sent, ROOM, length, folded_at, text.encode(errors="replace"))
         if self._carries_cpu:
-            dist.all_gather_into_tensor(self.messages.tensor, self.message.tensor, self._group())
+            self._gather_into(self.messages.tensor, self.message.tensor)
         else:
-            self.messages.tensor.copy_(self.gather(self.message.tensor.cuda()))
+            device = x.device if isinstance(x, torch.Tensor) and x.is_cuda else None
+            self.messages.tensor.copy_(self.gather(self.message.tensor.cuda(device)))
         starts = range(ROOM, len(self._received), _MESSAGE_BYTES)
         headers = [_HEADER.unpack_from(self._received, start) for start in starts]
-        first_ranks = {header[2]: rank for rank, header in reversed(list(enumerate(headers)))}
-        if len(first_ranks) == 1:
-            return headers
-        lines = [
-            f"\n  rank {rank}: " + text.rstrip(b"\0").decode(errors="replace")
-            for text, rank in sorted(first_ranks.items(), key=lambda item: item[1])
-        ]
-        raise ValueError("the ranks are not making the same call:" + "".join(lines))
+        texts = [header[2] for header in headers]
+        if texts.count(texts[0]) < self.size:
+            raise ValueError(_disagreement(texts))
+        return headers
 
 
 _CHANNELS: weakref.WeakKeyDictionary[dist.ProcessGroup, Channel] = weakref.WeakKeyDictionary()

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 import torch
-from torch.distributed import DeviceMesh, ProcessGroup
+from torch.distributed import ProcessGroup
+from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Placement, Replicate, Shard
 
 from treefold._libraries.base import Request
@@ -58,7 +59,7 @@ def call(request: Request, group: ProcessGroup | None, x: DTensor, *labels: Arra
     except Exception as error:
         if mesh.ndim > 1:  # There is no telling which group the others are in.
             raise
-        channel_of(mesh.get_group()).refuse(error)
+        channel_of(mesh.get_group()).refuse(x, error)
     result = _call.call(request, group, x.to_local(), *local_labels)
     shape = list(x.shape)
     if request.op.writes_elements:

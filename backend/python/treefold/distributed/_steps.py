@@ -41,7 +41,7 @@ class Steps(Tensors):
             shard.set_fold(0, channel.message.view)
             self._step()
         lengths, all_folded = channel.open(
-            self._describe(), self._length, self._offset if fits else NOT_FOLDED
+            self._x, self._describe(), self._length, self._offset if fits else NOT_FOLDED
         )
         self._place(lengths)
         number = self._merge(0, channel.messages) if all_folded else 0
