@@ -70,7 +70,7 @@ TEST_F(LaunchPath, RefusesAnyOperandThatIsNotAligned) {
                      .guard = Guard::kBefore};
   EXPECT_TRUE(FailsWith(call, "not aligned"));
   EXPECT_EQ(
-      SumOnCuda(0, input(), 9, reinterpret_cast<std::byte*>(output()) + 1),
+      SumOnCuda(0, input() + 1, 9, reinterpret_cast<std::byte*>(output()) + 1),
       TREEFOLD_INVALID_ARGUMENT);
   EXPECT_THAT(treefold_last_error(), HasSubstr("not aligned"));
 }
