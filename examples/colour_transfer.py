@@ -1,11 +1,12 @@
 """Colour transfer by optimal transport, in plain PyTorch: two photographs trade palettes."""
 
-import math
 from pathlib import Path
 
 import torch
 from PIL import Image
 from sklearn.datasets import load_sample_images
+
+from treefold.bench.programs import log_kernel
 
 
 def load_photographs() -> torch.Tensor:
@@ -18,21 +19,6 @@ def sample_palettes(photographs: torch.Tensor, colours: int) -> torch.Tensor:
     pixels = photographs.flatten(1, 2)
     order = torch.randperm(pixels.shape[1], generator=torch.Generator().manual_seed(0))
     return pixels[:, order[:colours]]
-
-
-def log_kernel(sources: torch.Tensor, targets: torch.Tensor, regularisation: float) -> torch.Tensor:
-    return torch.cdist(sources, targets).square() / -regularisation
-
-
-def sinkhorn(kernels: torch.Tensor, iterations: int) -> dict[str, torch.Tensor]:
-    """Balances each of a batch of square log kernels. Returns the targets' log scalings."""
-    log_mass = -math.log(kernels.shape[-1])
-    v = torch.zeros_like(kernels[:, :1])
-    for _ in range(iterations):
-        u = log_mass - torch.logsumexp(kernels + v, dim=2, keepdim=True)
-        v = log_mass - torch.logsumexp(kernels + u, dim=1, keepdim=True)
-    # The plan is the same for any constant added to v and taken from u.
-    return {"log scalings": v[:, 0] - v.mean(dim=2)}
 
 
 def recolour(

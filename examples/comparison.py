@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 import torch
 
 import treefold.torch
+from treefold.bench.programs import Outputs
 
-Outputs = dict[str, torch.Tensor]
 # The first axis of the input, and of every output, is a batch of separate problems.
 Program = Callable[[torch.Tensor], Outputs]
 

@@ -14,6 +14,7 @@ from rich.table import Table
 
 import treefold
 import treefold.torch
+from treefold.bench import programs
 
 # For each regularisation, enough to place 99.9% of the mass. Stock's exp is slow where it
 # underflows, which only the second makes it do.
@@ -30,14 +31,14 @@ def show_colour_transfer(colours: int, picture: Path) -> None:
     other = own.flip(0)
     columns = [photographs]
     for regularisation, iterations in ITERATIONS.items():
-        kernels = colour_transfer.log_kernel(own, other, regularisation)
+        kernels = programs.log_kernel(own, other, regularisation)
         show_comparison(
             f"regularisation {regularisation}, {iterations} iterations",
-            functools.partial(colour_transfer.sinkhorn, iterations=iterations),
+            functools.partial(programs.sinkhorn, iterations=iterations),
             kernels,
         )
         with console.status("painting"), treefold.torch.enabled():
-            scalings = colour_transfer.sinkhorn(kernels, iterations)["log scalings"]
+            scalings = programs.sinkhorn(kernels, iterations)["log scalings"]
             problems = zip(photographs, other, scalings, strict=True)
             columns.append(
                 torch.stack(
@@ -52,7 +53,7 @@ def show_vocabulary(tokens: int) -> None:
     console.rule("[bold]Log-probabilities and entropies", align="left")
     console.print("The logits are synthetic: Zipf's law with seeded noise.\n")
     title = f"{tokens} tokens x {vocabulary.WORDS:,} words"
-    show_comparison(title, vocabulary.score, vocabulary.draw_logits(tokens))
+    show_comparison(title, programs.score_tokens, vocabulary.draw_logits(tokens))
 
 
 def show_comparison(title: str, program: Program, x: torch.Tensor) -> None:

@@ -44,7 +44,9 @@ def numpy_names() -> Named:
 def torch_names() -> Named:
     import torch
 
-    return {"torch": torch, "F": torch.nn.functional}
+    from treefold.bench import programs
+
+    return {"torch": torch, "F": torch.nn.functional, "programs": programs}
 
 
 def as_tensors(operands: Named) -> Named:

@@ -5,7 +5,7 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from treefold.bench.families import FAMILIES, SHAPES, SWEEPS, draw_shapes
+from treefold.bench.families import FAMILIES, SHAPES, SWEEPS, TENFOLD, draw_shapes
 from treefold.bench.ops import HEADLINE_OPS, OPS, SWEEP_OPS
 
 ITEM_BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "float64": 8, "int32": 4, "bool": 1}
@@ -43,6 +43,12 @@ class Input:
     def axis(self) -> int | tuple[int, ...]:
         """The axes as a user passes them."""
         return self.axes[0] if len(self.axes) == 1 else self.axes
+
+    @property
+    def is_out_of_order(self) -> bool:
+        """Whether the reduced axes lie in memory in another order than the tree takes them."""
+        strides = self.storage()[2]
+        return any(strides[a] < strides[b] for a, b in itertools.pairwise(self.axes))
 
     def storage(self) -> tuple[int, int, list[int]]:
         """The length of the buffer, and the offset and strides in it, all in elements."""
@@ -102,7 +108,8 @@ def draw_cases(
     """Every combination that exists. What is left out is the headline grid's, or each op's own."""
     cases = []
     for family in families or [*(SWEEPS if gpu_sizes else ()), *FAMILIES]:
-        axes = (SWEEPS[family] if family in SWEEPS else FAMILIES[family]).axes
+        like = TENFOLD.get(family, family)
+        axes = (SWEEPS[like] if like in SWEEPS else FAMILIES[like]).axes
         for shape, layout, kind, dtype, op in itertools.product(
             draw_shapes(family, seed, gpu_sizes),
             layouts or LAYOUTS[:1],
@@ -110,7 +117,7 @@ def draw_cases(
             dtypes or HEADLINE_DTYPES,
             ops or (SWEEP_OPS if family in SWEEPS else HEADLINE_OPS),
         ):
-            if _fits(op, family, dtype, layout, kind):
+            if _fits(op, like, dtype, layout, kind):
                 spec = Input(shape, axes, dtype, layout, _values(op, dtype, kind), seed)
                 cases.append(Case(op, family, spec))
     return in_order(cases)

@@ -11,7 +11,7 @@ from pathlib import Path
 from treefold.bench import cases
 from treefold.bench.contenders import CONTENDERS
 from treefold.bench.devices import DEVICES
-from treefold.bench.families import FAMILIES, SWEEPS
+from treefold.bench.families import FAMILIES, SWEEPS, TENFOLD
 from treefold.bench.grids import GRIDS, draw_grids
 from treefold.bench.ops import DTYPES, HEADLINE_OPS, OPS, SWEEP_OPS
 
@@ -36,10 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what = parser.add_argument_group(
         "cases", "With --grid, the other lists narrow it. Without, every combination of them races."
     )
-    _add_list(what, "--grid", [*GRIDS, "wide"], "none; wide is all but headline")
+    _add_list(what, "--grid", [*GRIDS, "wide"], "none; wide is all but headline and programs")
     _add_list(what, "--ops", OPS, f"{' '.join(HEADLINE_OPS)}; in the sweeps, {' '.join(SWEEP_OPS)}")
     _add_list(what, "--dtypes", DTYPES, " ".join(cases.HEADLINE_DTYPES))
-    _add_list(what, "--families", [*FAMILIES, *SWEEPS], "each op's own; on cuda, the sweeps too")
+    families = [*FAMILIES, *TENFOLD, *SWEEPS]
+    _add_list(what, "--families", families, "each op's own; on cuda, the sweeps too")
     _add_list(what, "--layouts", cases.LAYOUTS, cases.LAYOUTS[0])
     _add_list(what, "--values", cases.VALUES, cases.VALUES[0])
     what.add_argument("--seed", type=_seed, default=0, help="of shapes and values (default: 0)")

@@ -29,6 +29,10 @@ class Contender:
         """The ways to run the case, if any, of which the fastest counts."""
         raise NotImplementedError
 
+    def cpu_target(self) -> str | None:
+        """The instruction set of the kernels that are timed, if the library tells it."""
+        return None if self.is_peer else treefold.cpu_target()
+
     def call(self, expression: str, **names: Any) -> Call:
         """Unless it is a peer's, treefold's counts must show that it was served."""
         treefold.reset_stats()
@@ -63,6 +67,9 @@ class Torch(Contender):
 
         self.torch: Any = torch
         torch.set_num_threads(threads)
+
+    def cpu_target(self) -> str | None:
+        return super().cpu_target() or str(self.torch.backends.cpu.get_cpu_capability()).lower()
 
     def prepare(self, case: Case, operands: Named) -> list[Call]:
         op, names = OPS[case.op], torch_names() | as_tensors(operands)

@@ -41,7 +41,20 @@ _MODEL_SHAPES = {
     "late-maps": Family(((8, 32), (256, 512, 128), (7, 14), (7, 14)), (0, 2, 3)),
     "pixels": Family(((2, 8), (10, 30), (64, 128, 16), (64, 128, 16)), (1,)),
 }
-FAMILIES = SHAPES | _MODEL_SHAPES
+
+# The inputs of whole programs.
+_PROGRAM_SHAPES = {
+    "point-clouds": Family(((1, 4), (300, 800), (3, 3)), (2,), grows_on_gpu=False),
+    "sentences": Family(((16, 64), (40, 120), (17, 75)), (2,), grows_on_gpu=False),
+    "points": Family(((20_000, 60_000), (8, 64)), (1,), grows_on_gpu=False),
+    "activations": Family(((8, 16), (256, 1024), (512, 1280, 128)), (1,)),
+    "images": Family(((16, 48), (3, 3), (160, 320), (160, 320)), (0, 2, 3)),
+    "tokens": Family(((16, 64), (30_000, 160_000)), (1,)),
+}
+FAMILIES = SHAPES | _MODEL_SHAPES | _PROGRAM_SHAPES
+
+# Each has ten times the first axis of another family. They belong to no grid.
+TENFOLD = {"huge-rows": "large-rows", "huge-columns": "large-columns"}
 
 HIDDEN = ("hidden", "wide-hidden", "decoding", "heads")
 MAPS = ("early-maps", "late-maps")
@@ -66,6 +79,8 @@ SWEEPS = {
 def draw_shapes(name: str, seed: int, gpu_sizes: bool) -> list[tuple[int, ...]]:
     if name in SWEEPS:
         return [(math.ceil(GPU_ELEMENTS / width), width) for width in SWEEPS[name].widths]
+    if name in TENFOLD:
+        return [(10 * first, *rest) for first, *rest in draw_shapes(TENFOLD[name], seed, gpu_sizes)]
     family = FAMILIES[name]
     # Seeded by name, so that a family has the same shape whichever others are chosen.
     generator = random.Random(f"{name} {seed}")

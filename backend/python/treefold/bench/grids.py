@@ -1,11 +1,11 @@
-"""The named sets of cases. All but the headline grid make up the wide grid."""
+"""The named sets of cases."""
 
 import dataclasses
 from collections.abc import Iterable
 
 from treefold.bench.cases import HEADLINE_DTYPES, LAYOUTS, VALUES, Case, draw_cases, in_order
 from treefold.bench.families import FAMILIES
-from treefold.bench.ops import HEADLINE_OPS, LAYERS, OPS, REDUCTIONS
+from treefold.bench.ops import HEADLINE_OPS, LAYERS, OPS, PROGRAMS, REDUCTIONS
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,8 +36,9 @@ GRIDS = {
     "logits": Grid(
         tuple(op for op in REDUCTIONS if OPS[op].takes_logits), ("float32",), values=VALUES[1:]
     ),
+    "programs": Grid(tuple(PROGRAMS), ("float32",)),
 }
-WIDE = tuple(GRIDS)[1:]
+WIDE = tuple(name for name in GRIDS if name not in ("headline", "programs"))
 
 
 def grid_of(case: Case) -> str:

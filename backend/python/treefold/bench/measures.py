@@ -2,15 +2,17 @@
 
 import dataclasses
 import functools
+import math
 import statistics
 from collections.abc import Callable, Collection, Sequence
 
+from treefold.bench.cases import Case
 from treefold.bench.contenders import CONTENDERS
 from treefold.bench.devices import DEVICES
-from treefold.bench.families import FAMILIES
-from treefold.bench.grids import WIDE, grid_of
-from treefold.bench.ops import SWEEP_OPS
-from treefold.bench.record import Result
+from treefold.bench.families import FAMILIES, TENFOLD
+from treefold.bench.grids import GRIDS, WIDE, grid_of
+from treefold.bench.ops import ONE_PASS_OPS, SWEEP_OPS
+from treefold.bench.record import Record, Result
 
 PEERS = [name for name, contender in CONTENDERS.items() if contender.is_peer]
 
@@ -40,6 +42,20 @@ def share_of_limit(device: str, name: str, result: Result) -> float | None:
     return ours / limit if ours and limit else None
 
 
+def picoseconds_per_element(name: str, result: Result) -> float:
+    return result.seconds[name] / math.prod(result.case.input.shape) * 1e12
+
+
+def tenfold_pairs(results: Sequence[Result]) -> list[tuple[Result, Result]]:
+    """Each result that has a twin of ten times its size, and that twin."""
+
+    def key(case: Case, family: str) -> tuple[str, ...]:
+        return family, case.op, case.input.dtype, case.input.layout, case.input.values
+
+    twins = {key(r.case, TENFOLD[r.case.family]): r for r in results if r.case.family in TENFOLD}
+    return [(r, twin) for r in results if (twin := twins.get(key(r.case, r.case.family)))]
+
+
 @dataclasses.dataclass(frozen=True)
 class Measure:
     label: str
@@ -49,7 +65,7 @@ class Measure:
     ops: Collection[str] | None = None
     mean_target: float = 0
     worst_target: float = 0
-    grid: str | None = None
+    covers: Callable[[Case], bool] = lambda case: True
 
     def values(self, results: Sequence[Result]) -> list[tuple[float, Result]]:
         """Worst first."""
@@ -58,7 +74,7 @@ class Measure:
             for result in results
             if result.case.family in self.families
             and (self.ops is None or result.case.op in self.ops)
-            and (self.grid is None or grid_of(result.case) == self.grid)
+            and self.covers(result.case)
             and (value := self.of(result))
         ]
         return sorted(pairs, key=lambda pair: pair[0])
@@ -67,11 +83,13 @@ class Measure:
         values = [value for value, _ in self.values(results)]
         return statistics.geometric_mean(values) if values else None
 
-    def on(self, grid: str, mean: float = 0, worst: float = 0) -> "Measure":
-        """Over one grid, with these targets."""
-        label = f"{grid}: {self.label}"
+    def over(
+        self, name: str, covers: Callable[[Case], bool], mean: float = 0, worst: float = 0
+    ) -> "Measure":
+        """Over some cases, with these targets."""
+        label = f"{name}: {self.label}"
         return dataclasses.replace(
-            self, label=label, grid=grid, mean_target=mean, worst_target=worst
+            self, label=label, covers=covers, mean_target=mean, worst_target=worst
         )
 
     def format(self, value: float | None) -> str:
@@ -97,37 +115,60 @@ def _inside(host: str) -> Measure:
 DIRECT = Measure("direct vs fastest peer", functools.partial(speedup, "treefold", PEERS))
 IN_TORCH, IN_ONNXRUNTIME, IN_JAX = map(_inside, ("torch", "onnxruntime", "jax"))
 _COMPILED = Measure("in torch vs torch.compile", _in_torch("torch-compile"))
-_RATIOS = (DIRECT, IN_TORCH, IN_ONNXRUNTIME, IN_JAX)
+_RATIOS = (DIRECT, IN_TORCH, IN_ONNXRUNTIME, IN_JAX, _COMPILED)
 
-_WIDE = [
-    measure.on(
-        grid, *((2, 0.8) if measure is IN_TORCH and grid in ("reductions", "layers") else ())
-    )
-    for grid in (*WIDE, "other")
-    for measure in _RATIOS
+# For the geometric mean and the worst case, by grid and measure.
+_TARGETS = {
+    ("headline", DIRECT): (2, 0.8),
+    ("headline", IN_TORCH): (5, 0.9),
+    ("headline", IN_ONNXRUNTIME): (3, 0.8),
+    ("headline", IN_JAX): (2, 0.8),
+    ("dtypes", DIRECT): (1.5, 0.7),
+    ("programs", IN_TORCH): (3, 1),
+}
+_AVX2_TARGETS = {("headline", IN_TORCH): (3, 0.7)}
+
+_CUDA_SUMMARY = [
+    *(_bandwidth("cuda", f"{op} on rows", ["row-sweep"], [op], 0.9) for op in SWEEP_OPS),
+    *(_bandwidth("cuda", f"{op} on columns", ["column-sweep"], [op], 0.8) for op in SWEEP_OPS),
+    dataclasses.replace(IN_TORCH, mean_target=2),
+    dataclasses.replace(_COMPILED, mean_target=1),
+    Measure("in torch vs CUB", _in_torch("cub"), families=[*FAMILIES, "row-sweep"]),
+    DIRECT,
 ]
 
-SUMMARIES = {
-    "cpu": [
-        *_WIDE,
-        DIRECT.on("headline"),
-        IN_TORCH.on("headline", 3, 0.7),
-        IN_ONNXRUNTIME.on("headline", 3, 0.8),
-        IN_JAX.on("headline", 2, 0.8),
-        _COMPILED,
-        _bandwidth(
-            "cpu", "large sum and max", ["large-rows", "large-columns"], ["sum", "max"], 0.85
+
+def _is_in(grid: str, case: Case) -> bool:
+    return grid_of(case) == grid
+
+
+def _is_wide(case: Case) -> bool:
+    """But for the dtypes grid, which has a target of its own."""
+    return grid_of(case) in WIDE and not _is_in("dtypes", case)
+
+
+def summary(record: Record) -> list[Measure]:
+    if record.device == "cuda":
+        return _CUDA_SUMMARY
+    targets = _TARGETS | (_AVX2_TARGETS if record.cpu_target == "avx2" else {})
+    return [
+        *(
+            measure.over(grid, functools.partial(_is_in, grid), *targets.get((grid, measure), ()))
+            for grid in (*GRIDS, "other")
+            for measure in _RATIOS
         ),
-    ],
-    "cuda": [
-        *(_bandwidth("cuda", f"{op} on rows", ["row-sweep"], [op], 0.9) for op in SWEEP_OPS),
-        *(_bandwidth("cuda", f"{op} on columns", ["column-sweep"], [op], 0.8) for op in SWEEP_OPS),
-        dataclasses.replace(IN_TORCH, mean_target=2),
-        dataclasses.replace(_COMPILED, mean_target=1),
-        Measure("in torch vs CUB", _in_torch("cub"), families=[*FAMILIES, "row-sweep"]),
-        DIRECT,
-    ],
-}
+        IN_TORCH.over("wide but dtypes", _is_wide, mean=3),
+        IN_TORCH.over(
+            "  in order", lambda case: _is_wide(case) and not case.input.is_out_of_order, worst=0.8
+        ),
+        IN_TORCH.over(
+            "  gathered", lambda case: _is_wide(case) and case.input.is_out_of_order, worst=0.5
+        ),
+        *(
+            _bandwidth("cpu", f"one pass over {family}", [family], ONE_PASS_OPS, 0.9)
+            for family in TENFOLD.values()
+        ),
+    ]
 
 
 def measured(results: Sequence[Result]) -> list[Measure]:

@@ -61,6 +61,8 @@ class Operands:
             y = self._second(dataclasses.replace(spec, values="normal"), shift=1)
             return y if name == "y" else y > 1
         generator = np.random.default_rng([spec.seed, *name.encode()])
+        if name == "transitions":
+            return self._device.array(generator.standard_normal(spec.shape[-1:] * 2), spec.dtype)
         rows, channels, *positions = spec.shape
         if name == "labels":
             classes = 1 if spec.values == "masked" else channels  # The first is never masked.

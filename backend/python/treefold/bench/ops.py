@@ -288,6 +288,29 @@ LAYERS = _LAYERS | {
     "batch_norm_backward": _backward("batch_norm"),
 }
 
-OPS = REDUCTIONS | LAYERS
+
+def _program(call: str, family: str, *operands: str) -> Op:
+    return Op(
+        torch=f"programs.{call}",
+        direct=None,
+        operands=operands,
+        families=(family,),
+        dtypes=("float32", "float64"),
+    )
+
+
+PROGRAMS = {
+    # So much regularisation keeps exp from underflowing, where stock's is slow.
+    "sinkhorn": _program("sinkhorn(programs.log_kernel(x, y, 1.0), 30)", "point-clouds", "y"),
+    "viterbi": _program("viterbi(x, transitions)", "sentences", "transitions"),
+    # One near tie that rounds the other way moves the centres, but hardly their inertia.
+    "k_means": _program("k_means(x, len(x) // 1000, 10)['inertia']", "points"),
+    "calibration": _program("calibrate(x)", "activations"),
+    "image_statistics": _program("image_statistics(x)", "images"),
+    "token_scores": _program("score_tokens(x)", "tokens"),
+}
+
+OPS = REDUCTIONS | LAYERS | PROGRAMS
 HEADLINE_OPS = ("sum", "max", "argmax", "var", "vector_norm", "logsumexp", "softmax", "log_softmax")
+ONE_PASS_OPS = ("sum", "max", "argmax", "vector_norm")  # Of the headline ops.
 SWEEP_OPS = ("sum", "argmax", "softmax")

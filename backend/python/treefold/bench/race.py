@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from treefold.bench import spot_check
 from treefold.bench.cases import Case
 from treefold.bench.devices import DEVICES
+from treefold.bench.families import TENFOLD
 from treefold.bench.measures import PEERS
 from treefold.bench.record import Record, Result
 from treefold.bench.remote import ContenderError, Remote
@@ -15,6 +16,8 @@ from treefold.bench.remote import ContenderError, Remote
 _ROUNDS = 4
 # A contender whose single calls overrun its budget this many times sits out the later rounds.
 _OVERRUN = 4
+# The limit and the first contender. Each holds up to 4 GB.
+_MAX_TENFOLD_PROCESSES = 2
 # Each holds a CUDA context and a case's tensors.
 _MAX_COMPILERS = 14
 _COMPILE_AHEAD_SECONDS = 80
@@ -36,6 +39,8 @@ class Race:
         for name, remote in list(self._remotes.items()):
             try:
                 self._record.versions |= remote.receive()
+                if self._record.device == "cpu" and (target := remote.call("cpu_target")):
+                    self._record.cpu_targets[name] = target
             except ContenderError as error:
                 if name == self._limit:
                     raise
@@ -64,7 +69,8 @@ class Race:
     def _prepare(self, result: Result) -> list[str]:
         """Returns who can run the case and gets it right."""
         samples = {}
-        for name, remote in self._remotes.items():
+        count = _MAX_TENFOLD_PROCESSES if result.case.family in TENFOLD else None
+        for name, remote in list(self._remotes.items())[:count]:
             with _noting_failure(result, name):
                 samples[name] = remote.call("prepare", result.case)
                 if self._limit not in samples:

@@ -25,6 +25,7 @@ class Record:
     load_average: float
     hardware: str = ""
     versions: dict[str, str] = dataclasses.field(default_factory=dict)
+    cpu_targets: dict[str, str] = dataclasses.field(default_factory=dict)
     left_out: dict[str, str] = dataclasses.field(default_factory=dict)
     complete: bool = False
     results: list[Result] = dataclasses.field(default_factory=list)

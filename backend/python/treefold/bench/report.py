@@ -21,6 +21,8 @@ def print_report(record: Record, console: Console) -> None:
     for threads, results in groups.items():
         for measure in measures.measured(results):
             console.print(_op_table(measure, results, heading(record, threads)))
+        if pairs := measures.tenfold_pairs(results):
+            console.print(_growth_table(pairs, heading(record, threads)))
     for note in _notes(record):
         console.print(note, markup=False, soft_wrap=True)
     for threads, results in groups.items():
@@ -93,11 +95,23 @@ def _op_table(measure: Measure, results: Sequence[Result], title: str) -> Table:
     return table
 
 
+def _growth_table(pairs: Sequence[tuple[Result, Result]], title: str) -> Table:
+    columns = ["large", "huge", "growth"]
+    table = _table(f"{title}: picoseconds an element", ["case", "contender"], columns)
+    for large, huge in pairs:
+        for name in huge.seconds.keys() & large.seconds.keys() & CONTENDERS.keys():
+            before, after = (measures.picoseconds_per_element(name, of) for of in (large, huge))
+            table.add_row(
+                str(huge.case), name, _figure(before), _figure(after), f"{after / before:.2f}x"
+            )
+    return table
+
+
 def _summary_table(record: Record, results: Sequence[Result], title: str) -> Table:
     table = _table(title, ["measure"], ["cases", "geometric\nmean", "worst"])
     table.add_column("worst case")
     table.add_column("target")
-    for measure in measures.SUMMARIES[record.device]:
+    for measure in measures.summary(record):
         if mean := measure.mean(results):
             values = measure.values(results)
             worst, worst_result = values[0]
@@ -114,6 +128,8 @@ def _summary_table(record: Record, results: Sequence[Result], title: str) -> Tab
 
 def _notes(record: Record) -> list[str]:
     notes = [", ".join(" ".join(version) for version in record.versions.items())]
+    if record.cpu_targets:
+        notes.append(", ".join(" ran ".join(pair) for pair in record.cpu_targets.items()))
     notes.append(f"The machine's load average was {record.load_average:.1f} before the run.")
     notes += [f"Left out {name}: {reason}" for name, reason in record.left_out.items()]
     failures: dict[str, list[str]] = {}

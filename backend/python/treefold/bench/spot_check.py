@@ -21,7 +21,7 @@ _LEAST_FLOAT16 = 2.0**-24
 
 
 def sample(case: Case, result: Any) -> Sample:
-    """`result` is an array of any library, or a sequence of them."""
+    """`result` is an array of any library, or a sequence or dict of them."""
     if case.op not in REDUCTIONS:
         return [_numbers(output) for output in _outputs(result)]
     kinds, rows = OPS[case.op].outputs, _rows(case)
@@ -37,7 +37,7 @@ def sample(case: Case, result: Any) -> Sample:
 
 
 def expected_sample(case: Case, operands: Named) -> Sample:
-    """In float64: a reduction's from the sampled rows alone, a layer's from its whole input."""
+    """In float64: a reduction's from the sampled rows alone, any other from the whole input."""
     if case.op not in REDUCTIONS:
         return sample(case, _in_torch(case, case.input.axis, operands))
     compute = _in_torch if hasattr(operands["x"], "is_cuda") else _in_numpy
@@ -91,6 +91,8 @@ def _rows(case: Case) -> list[tuple[int | slice, ...]]:
 
 
 def _outputs(result: Any) -> Sequence[Any]:
+    if isinstance(result, dict):
+        return list(result.values())
     return result if isinstance(result, tuple | list) else [result]
 
 

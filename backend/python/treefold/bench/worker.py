@@ -32,6 +32,8 @@ class _Stopwatch:
         self.best = math.inf
 
     def run_for(self, seconds: float) -> None:
+        for _ in range(self._device.warm_up_calls):
+            self._repeat(1)
         deadline = time.perf_counter() + seconds
         while True:
             elapsed = self._device.seconds(self._repeat, self._calls)
@@ -55,6 +57,9 @@ class Worker:
     def versions(self) -> dict[str, str]:
         modules = self._contender.modules
         return {name: str(importlib.import_module(name).__version__) for name in modules}
+
+    def cpu_target(self) -> str | None:
+        return self._contender.cpu_target()
 
     def describe_device(self) -> str:
         return self.device.describe()
