@@ -23,7 +23,7 @@ def test_the_headline_grid_is_the_default():
 
 
 def test_the_grids_cover_every_op_and_family_and_share_no_case():
-    cases = draw_grids(["headline", "wide"])
+    cases = draw_grids(["headline", "wide", "programs"])
     assert {case.op for case in cases} == set(OPS)
     assert {case.family for case in cases} == set(FAMILIES)
     for name in GRIDS:
@@ -39,6 +39,21 @@ def test_a_shape_depends_on_the_seed_and_not_on_the_other_families():
 def test_gpu_inputs_overflow_its_cache_except_the_tiny():
     for case in draw_cases(families=[*FAMILIES, *SWEEPS], gpu_sizes=True):
         assert (case.input.nbytes >= 256 << 20) == (case.family != "tiny")
+
+
+def test_a_huge_input_is_ten_large_ones():
+    large, huge = draw_cases(
+        families=["large-columns", "huge-columns"], ops=["sum"], dtypes=["int32"], seed=3
+    )
+    assert huge.input.nbytes == 10 * large.input.nbytes
+    assert huge.input.row_length == 10 * large.input.row_length
+
+
+def test_only_several_transposed_axes_are_out_of_order():
+    cases = [case for case in draw_grids(["wide"]) if case.input.is_out_of_order]
+    assert {(case.family, case.input.layout) for case in cases} == {
+        ("channel-statistics", "transposed")
+    }
 
 
 def test_layouts_have_their_strides():

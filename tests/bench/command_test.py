@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from google.protobuf import descriptor_pb2, json_format, message_factory
 
+import treefold
 from treefold.bench.contenders import TreefoldInJax
-from treefold.bench.ops import OPS
+from treefold.bench.ops import OPS, PROGRAMS
 
 QUICK = "--families tiny --threads 1 --budget 0.001"
 
@@ -47,13 +48,29 @@ def test_every_contender_agrees_on_every_op(tmp_path):
     assert run.returncode == 0, run.stdout + run.stderr
     record = read_record(tmp_path)
     assert record.complete
-    assert {result.case.op for result in record.results} == set(OPS)
+    assert {result.case.op for result in record.results} == set(OPS) - set(PROGRAMS)
     for result in record.results:
         assert set(result.seconds) == who_can_run(result.case.op), result
     assert {"treefold", "torch", "numpy", "onnxruntime", "jax"} <= set(record.versions)
     assert record.hardware in run.stdout
     assert "direct vs fastest peer" in run.stdout
     assert (tmp_path / "speedups.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_every_program_is_served_and_agrees_with_float64(tmp_path):
+    run = bench("--grid programs --threads 1 --budget 0.001 --contenders treefold-torch", tmp_path)
+    assert run.returncode == 0, run.stdout + run.stderr
+    results = read_record(tmp_path).results
+    timed = {result.case.op for result in results if "treefold-torch" in result.seconds}
+    assert timed == set(PROGRAMS)
+
+
+def test_each_process_reports_the_instruction_set_that_it_was_held_to(tmp_path):
+    least = treefold.cpu_targets()[-1]
+    options = f"{QUICK} --ops sum --contenders treefold torch"
+    run = bench(options, tmp_path, TREEFOLD_CPU_TARGET=least, ATEN_CPU_CAPABILITY="default")
+    assert f"treefold ran {least}, torch ran default" in run.stdout
+    assert read_record(tmp_path).cpu_targets == {"treefold": least, "torch": "default"}
 
 
 def test_both_spellings_of_a_vectors_maximum_are_served(tmp_path):

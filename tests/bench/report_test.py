@@ -6,8 +6,8 @@ from treefold.bench.record import Result
 from treefold.bench.run import new_record, publish
 
 
-def result(op, family, **seconds):
-    case = Case(op, family, Input((1000, 250), (1,), "float32", "contiguous", "normal", 0))
+def result(op, family, shape=(1000, 250), dtype="float32", **seconds):
+    case = Case(op, family, Input(shape, (1,), dtype, "contiguous", "normal", 0))
     return Result(case, 1, {name.replace("_", "-"): time for name, time in seconds.items()})
 
 
@@ -48,6 +48,38 @@ def test_each_op_and_each_grid_has_its_mean_and_its_worst_case(tmp_path, capsys)
     assert "prod 2 2.00x 2.00x 0.50x float32 columns 1000x250" in report
     assert "reductions: in torch vs stock 2 2.00x 0.50x prod float32 columns" in report
     assert "headline: in jax vs stock 1 3.00x 3.00x sum float32 rows" in report
+
+
+@pytest.mark.parametrize(
+    ("target", "verdict"), [("avx512", "mean 5.00x missed"), ("avx2", "mean 3.00x met")]
+)
+def test_the_cpu_summary_holds_each_grid_to_its_target(target, verdict, tmp_path, capsys):
+    record = new_record("cpu", 1)
+    record.cpu_target = target
+    record.results = [
+        result("sum", "large-rows", treefold_torch=1, torch=4, read=0.89),
+        result("sum", "rows", dtype="int32", treefold_torch=1, torch=100),
+        result("prod", "rows", treefold_torch=1, torch=2),
+        result("layer_norm", "hidden", treefold_torch=1, torch=8),
+    ]
+    publish(record, tmp_path)
+    report = " ".join(capsys.readouterr().out.split())
+    assert f"4.00x sum float32 large-rows 1000x250 {verdict}" in report
+    assert "wide but dtypes: in torch vs stock 2 4.00x 2.00x" in report
+    assert "89% sum float32 large-rows 1000x250 worst 90% missed" in report
+
+
+def test_a_huge_case_is_compared_with_its_large_twin_and_is_in_no_mean(tmp_path, capsys):
+    record = new_record("cpu", 1)
+    record.results = [
+        result("sum", "large-rows", treefold=1e-5, numpy=2e-5),
+        result("max", "large-rows", treefold=4e-5),
+        result("sum", "huge-rows", (10_000, 250), treefold=1.5e-4, numpy=1),
+    ]
+    publish(record, tmp_path)
+    report = " ".join(capsys.readouterr().out.split())
+    assert "sum float32 huge-rows 10000x250 treefold 40.0 60.0 1.50x" in report
+    assert "headline: direct vs fastest peer 1 2.00x" in report
 
 
 def test_the_gpu_summary_holds_each_measure_to_its_target(tmp_path, capsys):
