@@ -14,10 +14,6 @@ constexpr int64_t kPiece = 1024;
 // Enough lines for a copy to transpose in vectors.
 constexpr int64_t kGatheredLines = 16;
 
-bool IsHalf(DType dtype) {
-  return dtype == DType::kFloat16 || dtype == DType::kBFloat16;
-}
-
 CopyRoutine CopyFor(const Movers& movers, unsigned bytes) {
   return movers.copies[std::countr_zero(bytes)];
 }
@@ -37,15 +33,16 @@ Mover::Mover(const Movers& movers, DType from, DType by_way_of, DType to)
 }
 
 void Mover::ConvertTo(DType dtype) {
-  const auto step = [&](DType to) {
-    if (!KeepsBits(last_, to)) {
-      steps_[num_steps_++] =
-          movers_.conversions[static_cast<int>(last_)][static_cast<int>(to)];
+  if (!KeepsBits(last_, dtype)) {
+    const ConvertRoutine direct =
+        movers_.conversions[static_cast<int>(last_)][static_cast<int>(dtype)];
+    if (direct == nullptr) {
+      ConvertTo(DType::kFloat32);
+      return ConvertTo(dtype);
     }
-    last_ = to;
-  };
-  if (dtype != last_ && (IsHalf(last_) || IsHalf(dtype))) step(DType::kFloat32);
-  step(dtype);
+    steps_[num_steps_++] = direct;
+  }
+  last_ = dtype;
 }
 
 void Mover::operator()(Matrix from, Matrix to, int64_t outer_size,

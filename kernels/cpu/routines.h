@@ -154,8 +154,7 @@ using ConvertRoutine = void (*)(Lines from, Lines to, int64_t count,
 // What moves elements on one target.
 struct Movers {
   std::array<CopyRoutine, 4> copies;  // For elements of 1, 2, 4 and 8 bytes.
-  // Indexed by the DTypes from and to. A 16-bit float converts only with
-  // float32.
+  // Indexed by the DTypes from and to. Null where the way is through float32.
   std::array<std::array<ConvertRoutine, kNumElementTypes>, kNumElementTypes>
       conversions;
 };

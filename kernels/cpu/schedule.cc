@@ -97,7 +97,7 @@ class Scheduler {
   Layout ChooseLayout() const {
     // Rows that would leave lanes idle are transposed, and folded side by side.
     const bool very_short =
-        RowBytes() < kVectorBytes && across().size >= kLineStep;
+        length_ <= kMaxInterleaved && across().size >= kLineStep;
     if (length_ == 0 || very_short) return kColumns;
     if (along_.strides[kInput] == 1 || TransposesWholeRows()) return kRows;
     const bool has_columns = across().strides[kInput] == 1 && across().size > 1;
@@ -232,7 +232,10 @@ class Scheduler {
              footprint_.element_bytes;  // Long lines, few at a time.
       most = std::min(most, kMaxLineBytes / footprint_.accumulator_bytes);
     } else if (tiled() || length_ < kSweepLines) {
-      most = std::clamp(fitting(kL1Bytes), kMinLineLength, kMaxBatchRows);
+      const int64_t in_tile =
+          ElementsIn(kL1Bytes) / std::max<int64_t>(length_, 1) / reads_.data;
+      most = std::clamp(in_tile / kLineStep * kLineStep, kMinLineLength,
+                        kMaxBatchRows);
     } else if (footprint_.num_passes > 1 &&
                fitting(kL2Bytes) >= kMinLineLength) {
       most = std::min(most, fitting(kL2Bytes));

@@ -2,8 +2,7 @@
 
 # Names of the types in elements.h.
 WIDE = ["float", "double"]
-COMMON = ["BFloat16"] + WIDE
-FLOATS = ["Float16"] + COMMON
+FLOATS = ["Float16", "BFloat16"] + WIDE
 _WIDE_INTEGERS = ["int64_t", "uint64_t"]
 _INTEGERS = ["int8_t", "uint8_t", "int16_t", "int32_t"] + _WIDE_INTEGERS
 
@@ -29,7 +28,7 @@ def _builtin(template, header, **kwargs):
 # so that its reducers share the code of the passes that they have in common.
 FAMILIES = {
     "extremes": {
-        "abs_max": _builtin("AbsMax", "magnitudes.h", cpu = COMMON),
+        "abs_max": _builtin("AbsMax", "magnitudes.h", cpu = FLOATS),
         "all": _builtin("All", "truth.h", cpu = ["Bool"], packed = ["Bool"]),
         "any": _builtin("Any", "truth.h", cpu = ["Bool"], packed = ["Bool"]),
         "arg_max": _builtin("ArgMax", "arg_extreme.h", cpu = FLOATS + ["int32_t"] + _WIDE_INTEGERS, packed = FLOATS),
@@ -39,16 +38,16 @@ FAMILIES = {
         "min_max": _builtin("MinMax", "extreme.h", cpu = FLOATS + _INTEGERS),
     },
     "gradients": {
-        "dot": _builtin("Dot", "sum.h", cpu = COMMON + ["int64_t"], wraps = True),
-        "log_softmax_backward": _builtin("LogSoftmaxBackward", "softmax_backward.h", cpu = COMMON),
-        "norm_backward": _builtin("NormBackward", "normalize_backward.h", cpu = COMMON),
-        "norm_weight_backward": _builtin("NormWeightBackward", "normalize_backward.h", cpu = COMMON),
-        "softmax_backward": _builtin("SoftmaxBackward", "softmax_backward.h", cpu = COMMON),
+        "dot": _builtin("Dot", "sum.h", cpu = FLOATS + ["int64_t"], wraps = True),
+        "log_softmax_backward": _builtin("LogSoftmaxBackward", "softmax_backward.h", cpu = FLOATS),
+        "norm_backward": _builtin("NormBackward", "normalize_backward.h", cpu = FLOATS),
+        "norm_weight_backward": _builtin("NormWeightBackward", "normalize_backward.h", cpu = FLOATS),
+        "softmax_backward": _builtin("SoftmaxBackward", "softmax_backward.h", cpu = FLOATS),
     },
     "logits": {
         "cross_entropy": _builtin("CrossEntropy", "cross_entropy.h", cpu = FLOATS, packed = ["BFloat16", "float"]),
-        "cross_entropy_backward": _builtin("CrossEntropyBackward", "cross_entropy.h", cpu = COMMON, packed = ["BFloat16", "float"]),
-        "entropy": _builtin("Entropy", "entropy.h", cpu = COMMON),
+        "cross_entropy_backward": _builtin("CrossEntropyBackward", "cross_entropy.h", cpu = FLOATS, packed = ["BFloat16", "float"]),
+        "entropy": _builtin("Entropy", "entropy.h", cpu = ["BFloat16"] + WIDE),
         "entropy_backward": _builtin("EntropyBackward", "entropy.h"),
         "exp_sum": _builtin("ExpSum", "exp_sum.h", cpu = FLOATS, packed = FLOATS),
         "log_softmax": _builtin("LogSoftmax", "softmax.h", cpu = FLOATS, packed = FLOATS),
@@ -56,24 +55,24 @@ FAMILIES = {
     },
     "others": {
         "abs_min": _builtin("AbsMin", "magnitudes.h"),
-        "abs_sum": _builtin("AbsSum", "magnitudes.h", cpu = COMMON),
-        "distance": _builtin("Distance", "squares.h", cpu = COMMON),
+        "abs_sum": _builtin("AbsSum", "magnitudes.h", cpu = FLOATS),
+        "distance": _builtin("Distance", "squares.h", cpu = FLOATS),
         "nan_arg_max": _builtin("NanArgMax", "skip_nan.h"),
         "nan_arg_min": _builtin("NanArgMin", "skip_nan.h"),
         "nan_max": _builtin("NanMax", "skip_nan.h"),
         "nan_mean": _builtin("NanMean", "skip_nan.h"),
         "nan_min": _builtin("NanMin", "skip_nan.h"),
-        "nan_sum": _builtin("NanSum", "skip_nan.h", cpu = COMMON),
-        "nonzero_sum": _builtin("NonzeroSum", "magnitudes.h", cpu = COMMON),
+        "nan_sum": _builtin("NanSum", "skip_nan.h", cpu = FLOATS),
+        "nonzero_sum": _builtin("NonzeroSum", "magnitudes.h", cpu = FLOATS),
         "product": _builtin("Product", "product.h", cpu = WIDE + ["int64_t"], wraps = True),
     },
     "sums": {
         "mean": _builtin("Mean", "mean.h", cpu = FLOATS, packed = FLOATS),
         "norm": _builtin("Norm", "squares.h", cpu = FLOATS, packed = ["BFloat16", "float"]),
-        "rms_norm": _builtin("RmsNorm", "normalize.h", cpu = COMMON),
-        "standardize": _builtin("Standardize", "normalize.h", cpu = COMMON),
+        "rms_norm": _builtin("RmsNorm", "normalize.h", cpu = FLOATS),
+        "standardize": _builtin("Standardize", "normalize.h", cpu = FLOATS),
         "sum": _builtin("Sum", "sum.h", cpu = FLOATS + ["Bool", "uint8_t", "int32_t", "int64_t"], packed = FLOATS + ["Bool"], wraps = True),
-        "variance": _builtin("Variance", "variance.h", cpu = COMMON, packed = ["BFloat16", "float"]),
+        "variance": _builtin("Variance", "variance.h", cpu = FLOATS, packed = ["BFloat16", "float"]),
     },
 }
 

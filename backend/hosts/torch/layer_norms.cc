@@ -106,7 +106,8 @@ Normalization InGroups(const Tensor& x, int64_t batch, int64_t channels,
           .shared_axes = Axes::First(shape.size()) - Axes::Range(1, 3),
           .parameter_shape = {channels},
           .parameter_dtype = parameter_dtype,
-          .format = x.suggested_format()};
+          .format = x.suggested_format(),
+          .is_grouped = true};
 }
 
 void GroupNorm(Call& call, const Tensor& x, const OptionalTensor& weight,

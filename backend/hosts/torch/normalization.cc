@@ -1,5 +1,6 @@
 #include "backend/hosts/torch/normalization.h"
 
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -10,6 +11,43 @@ namespace {
 
 const int32_t kNormBackward = treefold_find_op("norm_backward");
 const int32_t kNormWeightBackward = treefold_find_op("norm_weight_backward");
+const int32_t kSum = treefold_find_op("sum");
+
+// A sum over no axes only copies, and converts.
+void CopyOnTree(const Tensor& to, const Tensor& from) {
+  Run({.op = kSum, .inputs = {&from}, .dtype = to.dtype}, {&to});
+}
+
+// Group norm's sums, over each sample's channel first and then over the batch.
+// A sample's statistics are then constant along each row, in either layout.
+void SumBySample(Call& call, Reduction reduction,
+                 std::array<const Tensor*, 2> outputs) {
+  const Tensor& x = *reduction.inputs[1];
+  const Axes batch = Axes::First(1);
+  reduction.axes = reduction.axes - batch;
+  const Ints shape = Reduced(x.shape, reduction.axes, /*keepdim=*/true);
+  const DType wide = x.dtype.accumulator();
+
+  // With a statistic for each channel, the channels of all groups are one axis.
+  std::array<Tensor, 2> statistics;
+  for (int i = 0; i < 2; ++i) {
+    statistics[i] = call.Temporary(x, shape, wide);
+    CopyOnTree(statistics[i], Expanded(*reduction.inputs[2 + i], shape));
+    reduction.inputs[2 + i] = &statistics[i];
+  }
+  const std::array samples = {call.Temporary(x, shape, wide),
+                              call.Temporary(x, shape, wide)};
+  Run(reduction, {samples.data(), &samples[1]});
+
+  for (int i = 0; i < 2; ++i) {
+    const Tensor& output = *outputs[i];
+    const Tensor total =
+        output.dtype == wide ? output : call.Temporary(x, output.shape, wide);
+    Run({.op = kSum, .inputs = {&samples[i]}, .axes = batch, .keepdim = true},
+        {&total});
+    if (output.dtype != wide) CopyOnTree(output, total);
+  }
+}
 
 }  // namespace
 
@@ -85,11 +123,13 @@ void Normalization::Backward(Call& call, const Tensor& gradient,
     Run(reduction, {&for_input});
   }
   if (!needs_sums) return;
-  Run({.op = kNormWeightBackward,
-       .inputs = {&upstream, &input, &inverse_deviation, &mean},
-       .axes = shared_axes,
-       .keepdim = true},
-      {&for_weight, &for_bias});
+  const Reduction sums = {
+      .op = kNormWeightBackward,
+      .inputs = {&upstream, &input, &inverse_deviation, &mean},
+      .axes = shared_axes,
+      .keepdim = true};
+  if (is_grouped) return SumBySample(call, sums, {&for_weight, &for_bias});
+  Run(sums, {&for_weight, &for_bias});
 }
 
 DType ParameterDType(const Tensor& x,

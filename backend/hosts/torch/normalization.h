@@ -40,6 +40,7 @@ struct Normalization {
   Ints parameter_shape;  // As torch has it.
   DType parameter_dtype;
   Format format = Format::kContiguous;  // Of the output and input's gradient.
+  bool is_grouped = false;  // Viewed as [batch, groups, channels, ...].
 };
 
 // The dtype that the parameters which are present have in common: that of `x`,

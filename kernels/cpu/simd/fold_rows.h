@@ -75,10 +75,10 @@ TREEFOLD_ROUTINE void FoldShortRows(const Block block, const R* reducers,
   for (int64_t first = 0; first < block.rows; first += kWidth<T>) {
     for (int64_t done = 0; done < block.length; done += kPiece) {
       const int64_t left = block.length - done;
-      rows.Push(block, first, {done, std::min(left, kPiece)}, reducers,
-                left <= kPiece);
+      *totals = {rows.Push(block, first, {done, std::min(left, kPiece)},
+                           reducers, done, left <= kPiece)};
     }
-    *totals++ = {rows.TakeTotal()};
+    ++totals;
   }
 }
 

@@ -75,8 +75,9 @@ TREEFOLD_ROUTINE void FoldRuns(const Block block, const R* reducers,
             at_seam ? seams[input].Copy(lines, piece.rows, runs, in_run)
                     : lines;
       });
+      *totals = {rows.Push(piece, 0, {0, piece.length}, reducers,
+                           block.length - left, left == piece.length)};
       left -= piece.length;
-      rows.Push(piece, 0, {0, piece.length}, reducers, left == 0);
       offset += piece.length;
       in_run -= piece.length;
       if (in_run <= 0) {
@@ -84,7 +85,7 @@ TREEFOLD_ROUTINE void FoldRuns(const Block block, const R* reducers,
         offset += runs.stride - runs.length;
       }
     }
-    *totals++ = {rows.TakeTotal()};
+    ++totals;
   }
 }
 

@@ -13,6 +13,9 @@
 namespace treefold::cpu::TREEFOLD_TARGET {
 namespace {
 
+// How far ahead conversions prefetch.
+constexpr int kLeadBytes = 4096;
+
 // The compiler turns a loop of fixed length into vectors of each type's width.
 template <int kCount, class To, class From>
 void ConvertSome(const From* __restrict from, To* __restrict to) {
@@ -34,13 +37,21 @@ TREEFOLD_ROUTINE void ConvertLines(Lines from, Lines to, int64_t count,
   for (int64_t line = 0; line < count; ++line) {
     const From* in = Line<From>(from, line);
     To* out = Line<To>(to, line);
-    if constexpr (kIsHalf<From> || kIsHalf<To>) {
+    const auto prefetch = [&](int64_t first, int elements) {
+      for (int i = 0; i < elements; i += kVectorBytes / sizeof(From)) {
+        __builtin_prefetch(in + first + i + kLeadBytes / sizeof(From));
+      }
+    };
+    if constexpr (kIsHalf<To> || (kIsHalf<From> && !kIsInteger<To>)) {
       ForEachVector<kWidth<float>>(length, [&](int64_t i, auto lanes) {
+        prefetch(i, kWidth<float>);
         Store(Load(in + i, lanes), out + i, lanes);
       });
     } else if (length >= kStep) {
-      ForEachOverlapping<kStep>(
-          length, [&](int64_t i) { ConvertSome<kStep>(in + i, out + i); });
+      ForEachOverlapping<kStep>(length, [&](int64_t i) {
+        prefetch(i, kStep);
+        ConvertSome<kStep>(in + i, out + i);
+      });
     } else {
       for (int64_t i = 0; i < length; ++i) ConvertSome<1>(in + i, out + i);
     }
@@ -49,7 +60,9 @@ TREEFOLD_ROUTINE void ConvertLines(Lines from, Lines to, int64_t count,
 
 template <class To, class From>
 constexpr ConvertRoutine Conversion() {
-  if constexpr (kIsHalf<From> || kIsHalf<To>) {
+  if constexpr (kIsHalf<From> && std::is_same_v<To, Bool>) {
+    return ConvertLines<Bool, BFloat16>;  // Both kinds have the same zeros.
+  } else if constexpr (kIsHalf<From> || kIsHalf<To>) {
     if constexpr (std::is_same_v<From, float> || std::is_same_v<To, float>) {
       return ConvertLines<To, From>;
     } else {

@@ -30,9 +30,11 @@ class SideBySide {
     }
   }
 
-  // A piece of the block's rows from `first`. Only the last may end in a leaf.
-  void Push(const Block& block, int64_t first, Range piece, const R* reducers,
-            bool is_last) {
+  // Adds a piece of the block's rows from `first`, after `done` elements of
+  // each. Only the last may end in a leaf. For that one this returns the
+  // totals, with a lane for each row.
+  typename R::State Push(const Block& block, int64_t first, Range piece,
+                         const R* reducers, uint64_t done, bool is_last) {
     const LaneJoiner<R, V> joiner;
     for (int quad = 0; quad < kQuads && first < block.rows;
          ++quad, first += kQuad) {
@@ -52,15 +54,14 @@ class SideBySide {
     }
 
     // Now with a lane for each row.
-    const int num_leaves = static_cast<int>((piece.length + kStep - 1) / kStep);
-    for (int leaf = 0; leaf < num_leaves; ++leaf) {
-      stack_.Push(FoldArray<kQuad>(joiner, quads_[leaf]),
-                  is_last && leaf + 1 == num_leaves);
+    const int last = static_cast<int>((piece.length - 1) / kStep);
+    for (int leaf = 0;; ++leaf) {
+      auto state = stack_.Push(done / kStep + leaf,
+                               FoldArray<kQuad>(joiner, quads_[leaf]),
+                               is_last && leaf == last);
+      if (leaf == last) return state;
     }
   }
-
-  // Lane i is the total of row i.
-  typename R::State TakeTotal() { return stack_.TakeTotal(); }
 
  private:
   using V = VectorOf<T>;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -96,26 +97,20 @@ State FoldArray(const auto& joiner, const std::array<State, kParts>& parts) {
 template <class R, int kMaxDepth>
 class SubtreeStack {
  public:
-  SubtreeStack() { pending_[0] = R::Identity(); }
-
-  // The last may be smaller.
-  void Push(typename R::State state, bool is_last) {
-    const int stays = depth_ - CarriesAt(pushed_++, depth_, is_last);
-    while (depth_ > stays) state = R::Reduce(pending_[--depth_], state);
-    pending_[depth_++] = state;
-  }
-
-  // Leaves the stack empty.
-  typename R::State TakeTotal() {
-    depth_ = 0;
-    pushed_ = 0;
-    return pending_[0];
+  // Adds the one numbered `index`. The last may be smaller, and for that one
+  // this returns the total.
+  typename R::State Push(uint64_t index, typename R::State state,
+                         bool is_last) {
+    int depth = std::popcount(index);
+    for (int carries = CarriesAt(index, depth, is_last); carries > 0;
+         --carries) {
+      state = R::Reduce(pending_[--depth], state);
+    }
+    return pending_[depth] = state;
   }
 
  private:
   std::array<typename R::State, kMaxDepth> pending_;
-  int depth_ = 0;
-  uint64_t pushed_ = 0;
 };
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
