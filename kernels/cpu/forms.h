@@ -47,6 +47,11 @@ inline int64_t UnbrokenLength(const Plan& plan, int operand) {
   return length;
 }
 
+inline bool IsUnbroken(const Plan& plan, int operand) {
+  return plan.reduced_rank == 1 ||
+         UnbrokenLength(plan, operand) == plan.row_length;
+}
+
 }  // namespace treefold::cpu
 
 #endif  // TREEFOLD_KERNELS_CPU_FORMS_H_

@@ -3,20 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <utility>
 
 #include "kernels/cpu/forms.h"
 #include "kernels/cpu/sizes.h"
+#include "kernels/cpu/workspace.h"
 
 namespace treefold::cpu {
 namespace {
-
-// What an operand needs of the workspace.
-enum class Tile : uint8_t {
-  kNone,
-  kForEachRow,  // A coefficient that is constant along a segment.
-  kWhole,
-};
 
 // Each choice may read those that Make has already made.
 class Scheduler {
@@ -24,36 +17,31 @@ class Scheduler {
   Scheduler(const Plan& plan, const Footprint& footprint, Schedule& schedule)
       : plan_(plan),
         footprint_(footprint),
-        reads_(footprint.map_reads.size() > footprint.fold_reads.size()
-                   ? footprint.map_reads
-                   : footprint.fold_reads),
         length_(plan.row_length),
         along_(plan.reduced().inner()),
         schedule_(schedule) {}
 
   void Make(int max_threads) {
-    schedule_.batch_axis = ChooseBatchAxis();
-    schedule_.layout = ChooseLayout();
+    ChooseAccess(plan_, footprint_, schedule_);
     schedule_.threads = ChooseThreads(max_threads);
-    FindLines();
-    schedule_.runs = ChooseRuns();
-    schedule_.map_cuts.run = ChooseMapRun();
-    FindTiles();
     schedule_.batch_rows =
         std::min(across().size, by_rows() ? RowsPerBatch() : ColumnsPerBatch());
     if (schedule_.threads > 1) ShareOut();
     schedule_.batches_per_axis = CeilDiv(across().size, schedule_.batch_rows);
-    schedule_.fold_cuts = ChooseFoldCuts();
-    schedule_.map_cuts.length = map_has_tiles_ ? TileLength() : kPageLength;
+    if (schedule_.fold_has_tiles || schedule_.map_has_tiles)
+      schedule_.tile_length = TileLength();
+    schedule_.fold_cuts =
+        CutsFor(schedule_.fold_has_tiles, schedule_.folds_by_runs);
+    schedule_.map_cuts =
+        CutsFor(schedule_.map_has_tiles, schedule_.maps_by_runs);
     schedule_.term_store = ChooseTermStore();
     schedule_.ahead = ChooseLookahead();
-    LayOutWorkspace();
+    LayOutWorkspace(plan_, footprint_, schedule_);
   }
 
  private:
   const Axis& across() const { return plan_.kept().axes[schedule_.batch_axis]; }
-  bool by_rows() const { return schedule_.layout == kRows; }
-  bool tiled() const { return gathers_ || scatters_; }
+  bool by_rows() const { return schedule_.by_rows(); }
 
   // Of accumulators. It saturates, so that it can be multiplied by a few rows.
   int64_t RowBytes() const {
@@ -65,44 +53,7 @@ class Scheduler {
   }
   int64_t BatchBytes() const { return schedule_.batch_rows * RowBytes(); }
   // What a row keeps in cache between passes.
-  int64_t HeldRowBytes() const { return RowBytes() * reads_.data; }
-  bool IsUnbroken(int operand) const {
-    return plan_.reduced_rank == 1 || UnbrokenLength(plan_, operand) == length_;
-  }
-
-  int ChooseBatchAxis() const {
-    const Axis* kept = plan_.kept().axes;
-    return plan_.kept_rank > 1 && kept[0].size * length_ < kMinBatchElements &&
-                   kept[1].size >= kLineStep
-               ? 1
-               : 0;
-  }
-
-  // The rows whose runs fill a cache line between them.
-  int64_t RowsAcrossALine() const {
-    return CeilDiv(ElementsIn(kVectorBytes), plan_.reduced().axes[1].size);
-  }
-
-  // Whether a norm layer's runs lie side by side, as the channels of a group do
-  // in a channels-last image. One transposition then serves every pass.
-  bool TransposesWholeRows() const {
-    if (footprint_.map_reads.coefficients == 0 || plan_.reduced_rank != 2)
-      return false;
-    const Axis& runs = plan_.reduced().axes[1];
-    return runs.strides[kInput] == 1 && along_.size >= kMaxLanes &&
-           across().strides[kInput] == runs.size &&
-           length_ <= ElementsIn(kMaxTransposedBytes) / RowsAcrossALine();
-  }
-
-  Layout ChooseLayout() const {
-    // Rows that would leave lanes idle are transposed, and folded side by side.
-    const bool very_short =
-        length_ <= kMaxInterleaved && across().size >= kLineStep;
-    if (length_ == 0 || very_short) return kColumns;
-    if (along_.strides[kInput] == 1 || TransposesWholeRows()) return kRows;
-    const bool has_columns = across().strides[kInput] == 1 && across().size > 1;
-    return has_columns || plan_.is_columns() ? kColumns : kRows;
-  }
+  int64_t HeldRowBytes() const { return RowBytes() * schedule_.reads.data; }
 
   int ChooseThreads(int max_threads) const {
     // Divided in two steps, so that neither overflow nor rounding matters.
@@ -111,134 +62,48 @@ class Scheduler {
         parts * footprint_.cost / (kGrain / 1024), 1, max_threads));
   }
 
-  void FindLines() {
-    const Axis& line = by_rows() ? along_ : across();
-    const auto find = [&](int operand) {
-      const bool is_contiguous = line.strides[operand] == 1 || line.size == 1;
-      schedule_.has_lines[operand] =
-          is_contiguous && NeedsNoConversion(plan_, footprint_, operand);
-      return is_contiguous;
-    };
-    only_converts_ = true;
-    for (int i = 0; i < reads_.size(); ++i) {
-      const bool is_contiguous = find(i);
-      if (i < reads_.data) only_converts_ &= is_contiguous;
-    }
-    if (footprint_.writes_elements) only_converts_ &= find(kFirstOutput);
-  }
-
-  Runs ChooseRuns() const {
-    if (!footprint_.walks_runs || !by_rows() || plan_.reduced_rank != 2 ||
-        IsUnbroken(kInput) || along_.size < kMinRunLength ||
-        across().size < kMaxLanes / 2) {
-      return {};
-    }
-    const Axis& outer = plan_.reduced().axes[1];
-    for (int i = 0; i < footprint_.fold_reads.size(); ++i) {
-      const bool follows =
-          i < footprint_.fold_reads.data
-              ? schedule_.has_lines[i] &&
-                    outer.strides[i] == outer.strides[kInput]
-              : along_.strides[i] == 0 && outer.strides[i] == 0;
-      if (!follows) return {};
-    }
-    return {along_.size, outer.strides[kInput]};
-  }
-
-  // Run by run, if that leaves the data and the output where they are.
-  int64_t ChooseMapRun() const {
-    const bool by_runs = footprint_.writes_elements && plan_.reduced_rank > 1 &&
-                         along_.size < kPageLength &&
-                         (schedule_.runs.length != 0 ||
-                          (only_converts_ && along_.size >= kMinRunLength));
-    return by_runs ? along_.size : kPageLength;
-  }
-
-  // With no tree to keep to, each run of the innermost reduced axis is a
-  // segment.
-  bool GoesRunByRun() const {
-    return footprint_.ignores_order && plan_.reduced_rank > 1 &&
-           along_.size >= kMinLineLength && along_.size < kPageLength;
-  }
-
-  Tile TileFor(int operand, bool by_runs) const {
-    const bool is_unbroken = by_runs || IsUnbroken(operand);
-    if (length_ == 0 || (schedule_.has_lines[operand] && is_unbroken)) {
-      return Tile::kNone;
-    }
-    const bool is_coefficient =
-        operand >= reads_.data && operand < kFirstOutput;
-    return is_coefficient && is_unbroken && along_.strides[operand] == 0
-               ? Tile::kForEachRow
-               : Tile::kWhole;
-  }
-
-  void FindTiles() {
-    const auto note = [&](int operand, bool by_runs, bool& has_tiles) {
-      const Tile tile = TileFor(operand, by_runs);
-      tiles_[operand] = std::max(tiles_[operand], tile);
-      has_tiles |= tile == Tile::kWhole;
-      return tile == Tile::kWhole;
-    };
-    const bool folds_by_runs = schedule_.runs.length != 0 || GoesRunByRun();
-    for (int i = 0; i < footprint_.fold_reads.size(); ++i) {
-      gathers_ |= note(i, folds_by_runs, fold_has_tiles_) && i < reads_.data;
-    }
-    if (!footprint_.writes_elements) return;
-    const bool maps_by_runs = schedule_.map_cuts.run != kPageLength;
-    for (int i = 0; i < footprint_.map_reads.size(); ++i) {
-      gathers_ |= note(i, maps_by_runs, map_has_tiles_) && i < reads_.data;
-    }
-    scatters_ = note(kFirstOutput, maps_by_runs, map_has_tiles_);
-  }
-
   int64_t RowsPerBatch() const {
     if (across().size <= kMaxLanes && across().size * RowBytes() <= kL1Bytes) {
       return kMaxLanes;
     }
-    if (TransposesWholeRows()) {
-      return std::max(RowsAcrossALine(),
-                      std::min<int64_t>(BitFloor(kL2Bytes / 2 / HeldRowBytes()),
-                                        kMaxLanes));
+    if (footprint_.num_passes == 1) {  // Only a tile has to fit in cache.
+      if (!schedule_.gathers) return kMaxBatchRows;
+      const int64_t line = schedule_.folds_by_runs ? along_.size : length_;
+      return std::min(
+          BitFloor(ElementsIn(2 * kL1Bytes) / line / schedule_.reads.data),
+          kMaxBatchRows);
     }
-    if (schedule_.runs.length != 0 && footprint_.num_passes > 1) {
-      return std::clamp<int64_t>(BitFloor(kL2Bytes / HeldRowBytes()), kMaxLanes,
-                                 kMaxBatchRows);
-    }
-    if (footprint_.num_passes == 1 && !gathers_) return kMaxBatchRows;
-    if (footprint_.num_passes == 1) {  // Only the tile has to fit.
-      const int64_t line =
-          std::min(GoesRunByRun() ? along_.size : length_, kPageLength);
-      return std::min(BitFloor(ElementsIn(2 * kL1Bytes) / (line * reads_.data)),
-                      kMaxBatchRows);
-    }
-    const int64_t fitting =
-        std::min(BitFloor(2 * kL1Bytes / HeldRowBytes()), kMaxBatchRows);
-    if (fitting >= kMaxLanes) return fitting;
-    // It is worth leaving that cache for more rows to share MapOut's vectors.
-    return std::min<int64_t>(BitFloor(kL2Bytes / 2 / HeldRowBytes()),
-                             kMaxLanes);
+    const auto fitting = [&](int64_t bytes) {
+      return std::min(BitFloor(bytes / HeldRowBytes()), kMaxBatchRows);
+    };
+    if (schedule_.runs.length != 0)
+      return std::max<int64_t>(fitting(kL2Bytes), kMaxLanes);
+    // It is worth leaving the first cache for more rows to share MapOut's
+    // vectors.
+    return std::max({fitting(2 * kL1Bytes),
+                     std::min<int64_t>(fitting(kL2Bytes / 2), kMaxLanes),
+                     schedule_.rows_across_a_line});
   }
 
   int64_t ColumnsPerBatch() const {
     if (across().size <= kMinLineLength) return kMinLineLength;
-    const auto fitting = [&](int64_t bytes) {
-      return bytes / HeldRowBytes() / kLineStep * kLineStep;
+    const auto fitting = [&](int64_t room, int64_t each) {
+      return room / each / kLineStep * kLineStep;
     };
     int64_t most = kMaxLineBytes / footprint_.accumulator_bytes;
-    if (tiled() && only_converts_ && footprint_.num_passes == 1 &&
-        length_ >= kSweepLines) {
-      most = kL1Bytes / 2 /
-             footprint_.element_bytes;  // Long lines, few at a time.
-      most = std::min(most, kMaxLineBytes / footprint_.accumulator_bytes);
-    } else if (tiled() || length_ < kSweepLines) {
-      const int64_t in_tile =
-          ElementsIn(kL1Bytes) / std::max<int64_t>(length_, 1) / reads_.data;
-      most = std::clamp(in_tile / kLineStep * kLineStep, kMinLineLength,
+    const bool is_short = length_ < kSweepLines;
+    if (schedule_.is_tiled() && schedule_.is_contiguous &&
+        footprint_.num_passes == 1 && !is_short) {
+      // Conversions take long lines, a few at a time.
+      most = std::min(most, ElementsIn(kL1Bytes / 2));
+    } else if (schedule_.is_tiled() || is_short) {
+      const int64_t each =
+          std::clamp<int64_t>(length_, 1, kPageLength) * schedule_.reads.data;
+      most = std::clamp(fitting(ElementsIn(kL1Bytes), each), kMinLineLength,
                         kMaxBatchRows);
     } else if (footprint_.num_passes > 1 &&
-               fitting(kL2Bytes) >= kMinLineLength) {
-      most = std::min(most, fitting(kL2Bytes));
+               fitting(kL2Bytes, HeldRowBytes()) >= kMinLineLength) {
+      most = std::min(most, fitting(kL2Bytes, HeldRowBytes()));
     }
     return RowsForBatches(CeilDiv(across().size, most));
   }
@@ -266,7 +131,7 @@ class Scheduler {
     const bool keeps_lanes_busy =
         schedule_.runs.length == 0 || rows >= kMaxLanes;
     if (keeps_lanes_busy && (enough_rows || length_ < parts * kSweepLines ||
-                             TransposesWholeRows())) {
+                             schedule_.rows_across_a_line != 0)) {
       schedule_.batch_rows = std::min(schedule_.batch_rows, rows);
     } else {
       schedule_.chunk_length = BitFloor(length_ / parts);
@@ -274,53 +139,40 @@ class Scheduler {
     }
   }
 
-  // The positions that a tile holds.
   int64_t TileLength() const {
     if (length_ <= kSweepLines) return kSweepLines;
-    if (TransposesWholeRows()) return 2 * BitFloor(length_);
+    if (schedule_.rows_across_a_line != 0) return 2 * BitFloor(length_);
     // A tile is worth more if later passes find it filled, or if it takes a
     // cache line's worth of runs that lie side by side.
     const bool transposes =
         plan_.reduced_rank > 1 && plan_.reduced().axes[1].strides[kInput] == 1;
-    const int64_t bytes = footprint_.num_passes > 1 || transposes || !tiled()
-                              ? kL2Bytes
-                              : 2 * kL1Bytes;
-    const int64_t position_bytes = schedule_.batch_rows *
-                                   footprint_.element_bytes *
-                                   (tiled() ? reads_.data : 2);
-    const int64_t fitting = std::min(bytes / position_bytes,
-                                     kMaxTileBytes / PositionBytesOfAllTiles());
+    const int64_t bytes =
+        footprint_.num_passes > 1 || transposes || !schedule_.is_tiled()
+            ? kL2Bytes
+            : 2 * kL1Bytes;
+    const int64_t position_bytes =
+        schedule_.batch_rows * footprint_.element_bytes *
+        (schedule_.is_tiled() ? schedule_.reads.data : 2);
+    const int64_t fitting = std::min(
+        bytes / position_bytes,
+        kMaxTileBytes / PositionBytesOfAllTiles(plan_, footprint_, schedule_));
     return std::max<int64_t>(BitFloor(fitting), kSweepLines);
   }
 
-  // At least 1. Beside columns, a coefficient takes a whole vector.
-  int64_t PositionBytesOfAllTiles() const {
-    const int64_t width = by_rows() ? schedule_.batch_rows : StrideFor(0);
-    int64_t bytes = 1;
-    for (int operand = 0; operand < kMaxOperands; ++operand) {
-      if (tiles_[operand] == Tile::kNone) continue;
-      const bool is_coefficient =
-          operand >= reads_.data && operand < kFirstOutput;
-      const int64_t least = is_coefficient && !by_rows() ? kMaxLanes : 1;
-      bytes += std::max(width, least) *
-               Info(WantedType(plan_, footprint_, operand)).bytes;
-    }
-    return bytes;
-  }
-
-  Cuts ChooseFoldCuts() const {
-    const int64_t length = fold_has_tiles_ ? TileLength() : kPageLength;
-    return {length, GoesRunByRun() ? along_.size : length};
+  Cuts CutsFor(bool has_tiles, bool by_runs) const {
+    const int64_t length = has_tiles ? schedule_.tile_length : kPageLength;
+    return {length, by_runs ? along_.size : length};
   }
 
   TermStore ChooseTermStore() const {
     if (!footprint_.reuses_terms) return TermStore::kNowhere;
     const bool workspace_serves =
         schedule_.num_chunks == 0 &&
-        BatchBytes() <= (tiled() ? kL2Bytes : kMaxTermBytes);
+        BatchBytes() <= (schedule_.is_tiled() ? kL2Bytes : kMaxTermBytes);
     const bool output_serves =
         footprint_.element_bytes == footprint_.accumulator_bytes &&
-        TileFor(kFirstOutput, false) == Tile::kNone && BatchBytes() <= kL3Bytes;
+        schedule_.has_lines[kFirstOutput] && IsUnbroken(plan_, kFirstOutput) &&
+        BatchBytes() <= kL3Bytes;
     // The output takes no more cache, but its lines are not aligned.
     if (output_serves && (!workspace_serves || BatchBytes() > 4 * kL1Bytes)) {
       return TermStore::kOutput;
@@ -338,7 +190,7 @@ class Scheduler {
   }
 
   Lookahead ChooseLookahead() const {
-    if (gathers_) return {};
+    if (schedule_.gathers) return {};
     const int lines = by_rows() ? kSweepLines : ChooseSweepLines();
     int64_t near = ElementsIn(kStreamLeadBytes);
     if (!by_rows()) {
@@ -361,91 +213,11 @@ class Scheduler {
         lines, beyond_l2};
   }
 
-  // Narrow columns stay dense, to be read as one stream, and so do rows that
-  // can be converted or transposed as one. Other lines are aligned.
-  int64_t StrideFor(int64_t length) const {
-    if (by_rows() && gathers_ &&
-        (only_converts_ ? length_ < 2 * kMinLineLength
-                        : TransposesWholeRows())) {
-      return length;
-    }
-    if (!by_rows() && schedule_.batch_rows < kMaxLanes) {
-      return schedule_.batch_rows;
-    }
-    return RoundUp(by_rows() ? length : schedule_.batch_rows, kMaxLanes);
-  }
-
-  int64_t ElementsFor(int64_t length) const {
-    return StrideFor(length) * (by_rows() ? schedule_.batch_rows : length);
-  }
-
-  void LayOutWorkspace() {
-    WorkspaceLayout& layout = schedule_.workspace;
-    const auto take = [&](int64_t bytes) {
-      return std::exchange(layout.size,
-                           layout.size + RoundUp(bytes, kVectorBytes));
-    };
-    const int64_t lanes = RoundUp(schedule_.batch_rows, kMaxLanes);
-    const int64_t longest =
-        std::min(schedule_.fold_cuts.length, schedule_.fold_cuts.run);
-    const int64_t segment = std::min(length_, longest);
-
-    for (size_t& reducers : layout.reducers) {
-      reducers = take(lanes * footprint_.reducer_bytes);
-    }
-
-    // At most twice as many, where a run is cut unevenly.
-    const auto segments =
-        static_cast<uint64_t>(2 * CeilDiv(length_, longest) - 1);
-    const int arrays = static_cast<int>(std::bit_width(segments)) +
-                       ArraysForFold(schedule_.layout, segment);
-    schedule_.totals_bytes = lanes * footprint_.state_bytes;
-    layout.totals = take(arrays * lanes * footprint_.state_bytes);
-
-    const int64_t tile_length =
-        std::min(length_, fold_has_tiles_ || map_has_tiles_ ? TileLength() : 0);
-    schedule_.tile_stride = StrideFor(tile_length);
-    const auto take_tile = [&](int operand) {
-      if (tiles_[operand] == Tile::kNone) return take(0);
-      int64_t elements =
-          tiles_[operand] == Tile::kWhole ? ElementsFor(tile_length) : 0;
-      if (operand >= reads_.data && operand < kFirstOutput) {
-        const int64_t lines = by_rows() ? schedule_.batch_rows : tile_length;
-        elements = std::max({elements, lines * kMaxLanes, lanes});
-      }
-      return take(elements *
-                  Info(WantedType(plan_, footprint_, operand)).bytes);
-    };
-    for (int i = 0; i < reads_.size(); ++i)
-      layout.input_tiles[i] = take_tile(i);
-    layout.output_tile = take_tile(kFirstOutput);
-
-    // A label takes two arrays.
-    const int64_t array_bytes = lanes * Info(DType::kInt64).bytes;
-    const int row_inputs = plan_.num_inputs - reads_.size();
-    layout.row_array_bytes = array_bytes;
-    layout.row_inputs =
-        take(row_inputs == 0 ? 0 : (row_inputs + 1) * array_bytes);
-    layout.row_outputs = take(plan_.num_outputs * array_bytes);
-    if (schedule_.term_store == TermStore::kWorkspace) {
-      schedule_.terms_stride = StrideFor(length_);
-      layout.terms = take(ElementsFor(length_) * footprint_.accumulator_bytes);
-    }
-  }
-
   const Plan& plan_;
   const Footprint& footprint_;
-  Reads reads_;  // By the folds or the map.
   int64_t length_;
   const Axis& along_;
   Schedule& schedule_;
-  Tile tiles_[kMaxOperands] = {};
-  bool fold_has_tiles_ = false;  // Whole ones.
-  bool map_has_tiles_ = false;
-  bool only_converts_ =
-      false;  // Whether the data's and the output's lines are contiguous.
-  bool gathers_ = false;  // Data.
-  bool scatters_ = false;
 };
 
 }  // namespace

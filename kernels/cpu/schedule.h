@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/cpu/access.h"
 #include "kernels/cpu/routines.h"
 #include "kernels/plan/plan.h"
 
@@ -37,9 +38,7 @@ struct Cuts {
   int64_t run;
 };
 
-struct Schedule {
-  Layout layout;
-  int batch_axis;      // The kept axis that a batch lies along: 0 or 1.
+struct Schedule : Access {
   int64_t batch_rows;  // At most.
   int64_t batches_per_axis;
   Cuts fold_cuts;  // Both the same power of two, unless order is of no account.
@@ -50,9 +49,7 @@ struct Schedule {
   TermStore term_store;
 
   Lookahead ahead;
-  Runs runs;
-  // For each operand: whether its lines are contiguous and of the right type.
-  bool has_lines[kMaxOperands];
+  int64_t tile_length;  // The positions that a whole tile holds.
   int64_t tile_stride;  // In elements.
   int64_t terms_stride;
   size_t totals_bytes;  // Of one array of states.

@@ -83,7 +83,7 @@ void ExpectLittleScratch(const Registered& kernel, const Case& c, int threads) {
   ASSERT_EQ(treefold_scratch_bytes(&call, &resources, &bytes), TREEFOLD_OK)
       << treefold_last_error();
   const size_t input_bytes = NumElements(c.shape) * kernel.format.bytes;
-  const size_t mebibytes = MayTransposeGroups(kernel, c) ? 1 + 96 : 1;
+  const size_t mebibytes = MayTransposeGroups(kernel, c) ? 1 + 64 : 1;
   ASSERT_LE(bytes, input_bytes / 100 + (threads * mebibytes << 20))
       << absl::StrFormat("shape [%s], strides [%s], axes [%s], %d threads",
                          absl::StrJoin(c.shape, ", "),
