@@ -8,6 +8,7 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <tuple>
 
 #include "backend/hosts/torch/call.h"
 #include "backend/hosts/torch/refusal.h"
@@ -26,19 +27,24 @@ OwnedHandle Alias(const Tensor& view);
 inline StableIValue Box(AtenTensorHandle handle) {
   return stable::from(Share(handle).release());
 }
-inline StableIValue Box(const Tensor& view) {
-  return stable::from(Alias(view).release());
-}
+inline StableIValue Box(const OwnedHandle& owner) { return Box(owner.get()); }
 inline StableIValue Box(const OptionalTensor& tensor) {
   return stable::from(tensor ? new StableIValue(Box(tensor.handle)) : nullptr);
 }
 StableIValue Box(const auto& value) { return stable::from(value); }
 
+// An argument as it is kept for the length of a call. torch 2.10 drops its own
+// references to `out` tensors before it has returned them.
+inline OwnedHandle Hold(const Tensor& view) { return Alias(view); }
+const auto& Hold(const auto& value) { return value; }
+
 // For an operator that returns `kResults` tensors. Returns the first.
 template <size_t kResults = 1>
 OwnedHandle Aten(const char* name, const char* overload,
                  const auto&... arguments) {
-  std::array stack = {Box(arguments)...};
+  const std::tuple<decltype(Hold(arguments))...> held(Hold(arguments)...);
+  std::array stack = std::apply(
+      [](const auto&... each) { return std::array{Box(each)...}; }, held);
   RequireSuccess(
       torch_call_dispatcher(name, overload, stack.data(), TORCH_ABI_VERSION));
   for (size_t i = 1; i < kResults; ++i) Boxed<Tensor>::Release(stack[i]);
