@@ -78,7 +78,7 @@ Results MakeResults(Call& call, const Tensor& x, const Normalization& norm,
 
 void Train(Call& call, const Tensor& x, const Parameters& given,
            double momentum, double eps) {
-  // Then stock takes 1 / 0 for 0 in a constant channel.
+  // Stock then gives a constant channel its bias, where the kernels give NaN.
   Require(eps != 0, "eps is 0");
   const Normalization norm = OverChannels(x, given);
   const auto [y, mean, inverse_deviation] =

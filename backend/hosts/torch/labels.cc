@@ -53,9 +53,10 @@ void PickWeightsInLoop(const Tensor& out, const Labels& labels,
                        const Tensor& weight) {
   ForEachLabel(
       labels,
-      [weights = As<T>(weight), ignored = labels.ignore_index](int64_t label,
-                                                               T& picked) {
-        picked = label == ignored ? T(0) : *weights.At(0, label).data;
+      [weights = As<T>(weight), ignored = labels.ignore_index,
+       count = weight.shape[0]](int64_t label, T& picked) {
+        const bool is_counted = label != ignored && 0 <= label && label < count;
+        picked = is_counted ? *weights.At(0, label).data : T(0);
       },
       As<T>(out));
 }

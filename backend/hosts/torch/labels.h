@@ -22,7 +22,8 @@ struct Labels {
 void PickLosses(Call& call, const Tensor& out, const Tensor& x,
                 const Labels& labels, const Tensor& weight);
 
-// For labels that were checked: weight[label], or 0 if the label is ignored.
+// weight[label], or 0 if the label is ignored. A label out of range is for the
+// caller to report.
 Tensor PickWeights(Call& call, const Labels& labels, const Tensor& weight);
 
 // How many are not ignored, as a 0-d tensor of floats.

@@ -1,5 +1,5 @@
 // The losses that reduce inside their own kernels. Their `out` overloads stay
-// torch's, as the quick way to its kernels for `reduction="none"`.
+// torch's, as the quick way to its kernels where there is nothing to reduce.
 
 #include <array>
 #include <cstdint>
@@ -69,11 +69,16 @@ Tensor Total(Call& call, DType dtype, const Tensor& x, const Tensor& factors) {
   return total;
 }
 
+// `weights` are those that the labels pick, or absent.
+Tensor TotalWeight(Call& call, DType dtype, const Labels& labels,
+                   const Tensor& weights) {
+  return weights ? Total(call, dtype, weights, {})
+                 : CountLabels(call, labels, dtype.accumulator());
+}
+
 // For a 2-d or 4-d `x`.
-void Nll(Call& call, const Tensor& x, const Labels& labels,
-         const Tensor& weight, int64_t reduction) {
-  const Tensor& classes = labels.classes;
-  RequireKnown(reduction);
+void RequireNllInputs(const Tensor& x, const Tensor& classes,
+                      const Tensor& weight) {
   RequireSameDevice(x, classes);
   RequireSameDevice(x, weight);
   Require(x.dtype.is_float() && (!weight || weight.dtype == x.dtype),
@@ -83,7 +88,13 @@ void Nll(Call& call, const Tensor& x, const Labels& labels,
   Require(classes.shape == Reduced(x.shape, Axes::Only(1), /*keepdim=*/false) &&
               (!weight || weight.shape == Ints{x.shape[1]}),
           "the shapes do not match");
+}
 
+void Nll(Call& call, const Tensor& x, const Labels& labels,
+         const Tensor& weight, int64_t reduction) {
+  const Tensor& classes = labels.classes;
+  RequireKnown(reduction);
+  RequireNllInputs(x, classes, weight);
   if (reduction == kNone) {
     PickLosses(call, call.Result(0, x, classes.shape, x.dtype), x, labels,
                weight);
@@ -93,8 +104,7 @@ void Nll(Call& call, const Tensor& x, const Labels& labels,
   PickLosses(call, losses, x, labels, {});
   const Tensor weights = weight ? PickWeights(call, labels, weight) : Tensor{};
   const Tensor loss = Total(call, x.dtype, losses, weights);
-  const Tensor total_weight = weight ? Total(call, x.dtype, weights, {})
-                                     : CountLabels(call, labels, loss.dtype);
+  const Tensor total_weight = TotalWeight(call, x.dtype, labels, weights);
   Divide(call.Result(0, x, {}, x.dtype), loss,
          reduction == kMean ? total_weight : Tensor{});
   Divide(call.Result(1, x, {}, x.dtype), total_weight, {});
@@ -118,10 +128,51 @@ void NllLoss2d(Call& call, const Tensor& x, const Tensor& target,
   Nll(call, x, {target, ignore_index}, weight, reduction);
 }
 
+// Stock's kernel does the work. But the total weight that it would divide by is
+// saved in the input's dtype, and so may have overflowed float16: that mean
+// goes to it as a sum, divided already.
+template <bool kIs2d>
+void NllBackward(Call& call, const Tensor& gradient, const Tensor& x,
+                 const Tensor& target, const OptionalTensor& weight,
+                 int64_t reduction, int64_t ignore_index,
+                 const Tensor& saved_total) {
+  const auto scatter = [&](const Tensor& upstream, const Tensor& factors,
+                           int64_t as_reduction) {
+    Aten(kIs2d ? "aten::nll_loss2d_backward" : "aten::nll_loss_backward",
+         "grad_input", upstream.handle, x.handle, target.handle,
+         OptionalTensor{factors}, as_reduction, ignore_index,
+         saved_total.handle, call.Result(0, x, x.shape, x.dtype).handle);
+  };
+  if (x.dtype != kFloat16 || reduction != kMean || x.rank() < 2) {
+    return scatter(gradient, weight, reduction);
+  }
+  RequireNllInputs(x, target, weight);
+  RequireSameDevice(x, gradient);
+  const Labels labels = {target, ignore_index};
+  const Tensor total =
+      TotalWeight(call, x.dtype, labels,
+                  weight ? PickWeights(call, labels, weight) : Tensor{});
+  const Tensor upstream = Reshaped(gradient, {});
+  if (!weight) {
+    const Tensor share = Constant(call, x.dtype, 0, x.device);
+    Divide(share, upstream, total);
+    return scatter(share, {}, kSum);
+  }
+  // Into the weights, since the share alone might underflow.
+  const Tensor divisor = call.Temporary(x, {}, total.dtype);
+  Divide(divisor, total, upstream);
+  const Tensor shares =
+      call.Keep(Allocate(x.device, weight.shape, {1}, x.dtype));
+  Divide(shares, weight, Expanded(divisor, weight.shape));
+  scatter(Constant(call, x.dtype, 1, x.device), shares, kSum);
+}
+
 constexpr auto kRows = std::to_array<Override>({
     {"mean_squared_error", {"mse_loss"}, kServer<MseLoss>},
     {"sum", {"nll_loss_forward"}, kServer<NllLoss>},
     {"sum", {"nll_loss2d_forward"}, kServer<NllLoss2d>},
+    {"sum", {"nll_loss_backward"}, kServer<NllBackward<false>>},
+    {"sum", {"nll_loss2d_backward"}, kServer<NllBackward<true>>},
 });
 
 }  // namespace

@@ -86,6 +86,8 @@ int32_t ToDLPack(const auto& tensors, DLTensor* views) {
     DLTensor& view = views[i++];
     view.ndim = TREEFOLD_ABSENT;
     if (tensor == nullptr || !*tensor) continue;
+    Require(tensor->dtype.code != kDLOpaqueHandle,
+            "the dtype is not supported");
     view = {.data = tensor->data,
             .device = tensor->device,
             .ndim = tensor->rank(),

@@ -127,6 +127,13 @@ def test_layouts_and_dtypes_that_torch_mispredicts():
     assert_as_eager(compiled, ops, 3, torch.bfloat16, torch.channels_last)
 
 
+def test_the_gradient_of_a_float16_mean_loss_over_many_targets():
+    x = torch.zeros(70_000, 2, dtype=torch.float16, requires_grad=True)
+    with plugin_serves("sum"):
+        torch.compile(F.nll_loss, fullgraph=True)(x, torch.zeros(len(x), dtype=int)).backward()
+    assert torch.equal(x.grad, x.new_tensor([-1 / len(x), 0]).expand_as(x))
+
+
 def test_composite_ops_in_inference_mode():
     """Autograd, which otherwise takes them apart, is not there."""
     ops = {name: (OPS | FORWARD_OPS)[name] for name in ("rms_norm", "nanmean", "vecdot")}

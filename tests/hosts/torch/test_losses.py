@@ -40,13 +40,24 @@ def nll(x, *arguments):
 def test_nll_loss(way, reduction, shape, device):
     x = leaf(device, shape)
     weights = [None, leaf(device, (5, 2)).detach().abs()[:, 0]]
+    strided = x.transpose(0, -1).contiguous().transpose(0, -1)
     calls = [
         functools.partial(nll, logits, labels_for(x), weight, reduction, ignored)
-        for logits in (x, x.transpose(0, -1).contiguous().transpose(0, -1))
+        for logits in (x, strided.detach() if x.ndim == 4 else strided)
         for weight, ignored in itertools.product(weights, (-100, 0))
     ]
     with way_of(way):
         assert_agrees_with_stock(() if reduction == NONE else "sum", *calls)
+
+
+def test_nll_loss_has_a_gradient_for_channels_last(device):
+    """Stock has none on the CPU."""
+    x = leaf(device, (2, 5, 3, 4))
+    arguments = labels_for(x), None, MEAN, 0
+    expected = nll(x, *arguments)
+    with plugin_serves("sum"):
+        actual = nll(x.contiguous(memory_format=torch.channels_last), *arguments)
+    torch.testing.assert_close(actual, expected)
 
 
 @either_way
@@ -74,6 +85,25 @@ def test_nll_loss_has_the_cpu_s_bits_either_way(dtype, device):
         assert_same_bits(losses(device), expected)
 
 
+@either_way
+@pytest.mark.parametrize("weight", [None, [0.5, 1, 300, 7, 20]], ids=["plain", "weighted"])
+@pytest.mark.parametrize("shape", [(9, 5), (90_000, 5), (1, 5, 300, 300)], ids=str)
+def test_a_float16_mean_has_a_gradient_past_the_range_of_its_total_weight(
+    way, weight, shape, device
+):
+    def gradient(dtype):
+        x = torch.zeros(shape, dtype=dtype, device=device, requires_grad=True)
+        factors = weight and x.new_tensor(weight)
+        loss = F.nll_loss(x, labels_for(x), factors, ignore_index=1)
+        return torch.autograd.grad(loss, x, x.new_tensor(3))[0]
+
+    expected = gradient(torch.float64).half()
+    with way_of(way), plugin_serves("sum"):
+        actual = gradient(torch.float16)
+    assert expected.any()
+    assert torch.equal(actual, expected)
+
+
 def test_invalid_losses_raise_as_stock(device, capfd):
     x = to_torch(sample((4, 5)), device)
     labels = labels_for(x)
@@ -93,6 +123,12 @@ def test_invalid_losses_raise_as_stock(device, capfd):
         lambda: F.nll_loss(x, labels + 1), lambda: F.nll_loss(x, labels - 1, reduction="none")
     )
     assert capfd.readouterr().err == ""
+
+    x = x.half()
+    assert_raises_as_stock(
+        lambda: aten.nll_loss_backward(x[0, 0], x, labels + 2**40, x[0], MEAN, -100, x[0, 0]),
+        lambda: aten.nll_loss_backward(x[0], x, labels, None, MEAN, -100, x[0, 0]),
+    )
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,14 @@ def test_complex_numbers_are_left_to_stock_with_a_reason(op, device):
     assert ("complex64" in reason, calls) == (True, 1)
 
 
+def test_a_rare_dtype_is_left_to_stock_with_a_reason(device):
+    x = torch.ones(3, device=device).to(torch.float8_e5m2)
+    with treefold.torch.enabled():
+        treefold.reset_stats()
+        assert x.sum(dtype=torch.float32) == 3
+    assert treefold.stats()["declined"] == {"sum": {"the dtype is not supported": 1}}
+
+
 def test_stock_fills_out_and_keeps_the_graph(device):
     x = torch.ones(2, 8, device=device, requires_grad=True)
     out = torch.empty(0, device=device)
