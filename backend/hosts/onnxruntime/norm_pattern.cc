@@ -106,15 +106,16 @@ void TakeCentering(NormPattern& pattern) {
 }
 
 // Whether it cannot depend on the pattern, and leaves the shape of `x` as it
-// is. As in the host's fusions, a size that is not known is taken to match.
+// is. As in the host's fusions, a vector is taken to match an unknown size.
 bool IsCoefficient(Value value, Value x) {
   const std::optional<Integers> shape = ShapeOf(value);
   if (!shape || value.GetProducerNode().node) return false;
   const Integers whole = ShapeOf(x).value_or(Integers{-1});
   return shape->size() <= whole.size() &&
          std::equal(shape->rbegin(), shape->rend(), whole.rbegin(),
-                    [](int64_t size, int64_t whole_size) {
-                      return size == 1 || whole_size != 1;
+                    [&](int64_t size, int64_t whole_size) {
+                      return size == 1 || whole_size > 1 ||
+                             (whole_size < 0 && shape->size() == 1);
                     });
 }
 

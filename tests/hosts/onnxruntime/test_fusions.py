@@ -129,6 +129,15 @@ def test_a_skip_connection_broadcasts(shapes):
     assert_same_bits(actual, direct("layer_norm", x + y))
 
 
+def test_a_factor_that_might_enlarge_the_result_is_not_taken_for_a_weight():
+    graph = Graph(opset=13)
+    x, factors = sample((1, 5, WIDTH)), sample((3, 1, 1), seed=3)
+    name = graph.input(x)
+    with served("rms_norm"):
+        actual = graph.run(graph.Mul(graph.Div(name, root_mean_square(graph, name)), factors))
+    assert_same_bits(actual, treefold.rms_norm(x, eps=EPSILON) * factors)
+
+
 @pytest.mark.parametrize("dtype", [DTYPES["float16"], DTYPES["bfloat16"]])
 @pytest.mark.parametrize("narrows", [True, False])
 def test_casts_around_a_16_bit_norm_are_taken(dtype, narrows):
