@@ -43,6 +43,17 @@ def test_fused_ops_have_the_bits_of_direct_calls(dtype, device):
         assert_direct_bits(device, FUSED_OPS[:-1], calls, sample((5, 11, 301), dtype))
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8"])
+def test_integers_are_read_as_floats(dtype, device):
+    def calls(library, x):
+        return [*(getattr(library, op)(x) for op in FUSED_OPS[:-1]), library.cross_entropy(x, 1)]
+
+    x = (np.arange(35).reshape(5, 7) % 4).astype(dtype)
+    with jax.enable_x64(True):
+        assert_direct_bits(device, FUSED_OPS, calls, x)
+    assert treefold.jax.mean(x).dtype == treefold.jax.rms_norm(x).dtype == np.float32
+
+
 def test_options_of_fused_ops(device):
     def calls(library, x, weight, bias):
         return [

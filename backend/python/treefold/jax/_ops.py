@@ -132,6 +132,14 @@ def _as_array(x: ArrayLike) -> Array:
     return x if isinstance(x, Array) else jnp.asarray(x)
 
 
+def _is_inexact(x: Array) -> bool:
+    return jnp.issubdtype(x.dtype, jnp.inexact)
+
+
+def _as_inexact(x: Array) -> Array:
+    return x if _is_inexact(x) else x.astype(float)
+
+
 def _axes(axis: Axes, x: Array) -> tuple[int, ...]:
     return tuple(range(x.ndim) if axis is None else sorted(normalize_axis_tuple(axis, x.ndim)))
 
@@ -151,6 +159,8 @@ def _apply(
     parameter: float | None = None,
 ) -> Array:
     x = _as_array(x)
+    if dtype is None and not _is_inexact(x):
+        dtype = float
     name = None if dtype is None else jnp.dtype(jax.dtypes.canonicalize_dtype(dtype)).name
     result: Array = _reduce(x, op, _axes(axis, x), name, bool(keepdims), parameter)
     return result
@@ -182,11 +192,8 @@ def _apply_norm(
 def _normalize(
     x: Array, coefficients: list[Array | None], op: str, axes: tuple[int, ...], eps: float
 ) -> Array:
-    def as_operand(a: Array) -> Array:
-        is_inexact = jnp.issubdtype(a.dtype, jnp.inexact)
-        return _with_rank_of(a if is_inexact else a.astype(float), x.shape)
-
-    operands = [None if a is None else as_operand(a) for a in coefficients]
+    x = _as_inexact(x)
+    operands = [None if a is None else _with_rank_of(_as_inexact(a), x.shape) for a in coefficients]
     return run(op, x, *operands, axes=axes, parameter=eps, num_outputs=_WITH_STATISTICS[op])[0]
 
 
@@ -197,7 +204,7 @@ def _cross_entropy(x: Array, labels: Array, axis: int, ignore_index: int, reduct
     # The kernel is given no bad label: if it failed on one device, the others would wait for ever.
     nearest = jnp.clip(labels, 0, x.shape[axis] - 1)
     safe = jnp.where(is_ignored, _IGNORED, nearest)
-    (losses,) = run("cross_entropy", x, safe, axes=(axis,), parameter=_IGNORED)
+    (losses,) = run("cross_entropy", _as_inexact(x), safe, axes=(axis,), parameter=_IGNORED)
     losses *= jnp.where(is_ignored | (labels == nearest), 1, jnp.nan)
     axes = tuple(range(losses.ndim))
     if reduction != "mean":
