@@ -156,3 +156,4 @@ def test_calls_keep_no_reference():
 def test_info_lists_the_targets_and_the_ops():
     report = subprocess.check_output([sys.executable, "-m", "treefold", "info"], text=True)
     assert all(word in report for word in [treefold.__version__, *treefold.cpu_targets(), *OPS])
+    assert {"torch", "onnxruntime", "jax", "norm_weight_backward"} <= set(report.split())

@@ -178,6 +178,7 @@ def test_the_mean_loss_counts_each_row_that_is_not_ignored():
         assert treefold.cross_entropy(logits, [1, -100]) == pytest.approx(np.log(4))
         assert treefold.cross_entropy(logits[0, 0], 1) == pytest.approx(np.log(4))
         assert np.isnan(treefold.cross_entropy(logits, -100))
+        assert np.isnan(treefold.cross_entropy(logits, np.full((3, 2), -100)))
         assert np.isnan(treefold.cross_entropy(logits[:0], 0))
 
 

@@ -10,7 +10,8 @@ and answer in the input's own library and on its device. They share these parame
 
 Functions that are defined on floats alone read bool and integers as float64.
 
-`treefold.torch` puts the same kernels under unchanged PyTorch programs.
+`treefold.torch`, `treefold.onnxruntime` and `treefold.jax` put the same kernels under unchanged
+programs of those hosts.
 """
 
 from treefold._ops.extremes import argmax, argmin, max, max_with_index, min, min_with_index, minmax

@@ -30,7 +30,8 @@ def run(_: argparse.Namespace) -> int:
     }
     for name, fact in facts.items():
         print(f"{name:<16}{fact}")
-    print(f"\n{'op':<16}{'device':<8}dtypes")
+    width = max(len(op) for op, _ in dtypes) + 2
+    print(f"\n{'op':<{width}}{'device':<8}dtypes")
     for (op, device), names in dtypes.items():
-        print(f"{op:<16}{device:<8}{', '.join(names)}")
+        print(f"{op:<{width}}{device:<8}{', '.join(names)}")
     return 0
