@@ -5,7 +5,9 @@ import os
 
 import pytest
 
+from treefold.bench import worker
 from treefold.bench.cases import draw_cases
+from treefold.bench.devices import Cpu
 from treefold.bench.race import held_to_cores
 from treefold.bench.remote import ContenderError, Remote
 
@@ -16,6 +18,18 @@ CASE = draw_cases(families=["tiny"])[0]
 def remote():
     with contextlib.closing(Remote("numpy", "cpu", 1)) as remote:
         yield remote
+
+
+def test_slow_first_calls_do_not_decide_a_turn():
+    class Lazy(Cpu):
+        times = iter([0.3, 0.3, 0.01])
+
+        def seconds(self, run, calls):
+            return next(self.times)
+
+    stopwatch = worker._Stopwatch(Lazy(), repeat=None)
+    stopwatch.run_for(0)
+    assert stopwatch.best == 0.01
 
 
 def test_a_contender_is_held_to_its_cores_and_paused_between_turns(remote):

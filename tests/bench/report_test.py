@@ -72,13 +72,13 @@ def test_the_cpu_summary_holds_each_grid_to_its_target(target, verdict, tmp_path
 def test_a_huge_case_is_compared_with_its_large_twin_and_is_in_no_mean(tmp_path, capsys):
     record = new_record("cpu", 1)
     record.results = [
-        result("sum", "large-rows", treefold=1e-5, numpy=2e-5),
+        result("sum", "large-rows", treefold=1e-5, numpy=2e-5, read=1e-6),
         result("max", "large-rows", treefold=4e-5),
-        result("sum", "huge-rows", (10_000, 250), treefold=1.5e-4, numpy=1),
+        result("sum", "huge-rows", (10_000, 250), treefold=1.5e-4, numpy=1, read=1.2e-5),
     ]
     publish(record, tmp_path)
     report = " ".join(capsys.readouterr().out.split())
-    assert "sum float32 huge-rows 10000x250 treefold 40.0 60.0 1.50x" in report
+    assert "sum float32 huge-rows 10000x250 treefold 40.0 60.0 1.50x 1.20x" in report
     assert "headline: direct vs fastest peer 1 2.00x" in report
 
 

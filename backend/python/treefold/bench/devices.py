@@ -17,7 +17,7 @@ class Device(abc.ABC):
     contenders: ClassVar[tuple[str, ...]]  # Those that race unless others are chosen.
     limit: ClassVar[str]  # The contender that shows what the memory can do.
     budget_seconds: ClassVar[float]  # For each contender on each case.
-    warm_up_calls: ClassVar[int]  # Untimed, at the start of each turn.
+    least_batches: ClassVar[int]  # In each turn, however long they take.
 
     @staticmethod
     @abc.abstractmethod
@@ -62,9 +62,9 @@ class Cpu(Device):
     )
     limit = "read"
     budget_seconds = 0.08
-    # A virtual machine's host backs fresh pages slowly, and after another contender's turn a large
-    # output may get such pages again.
-    warm_up_calls = 2
+    # A virtual machine's host backs fresh pages slowly, so the first large output of a turn, and
+    # now and then a later one, can take 30 times as long as the next.
+    least_batches = 3
 
     @staticmethod
     def counted_bytes(case: Case) -> tuple[int, int]:
@@ -116,7 +116,7 @@ class Cuda(Device):
     contenders = ("treefold", "treefold-torch", "torch", "torch-compile", "cub")
     limit = "copy"
     budget_seconds = 0.008
-    warm_up_calls = 0
+    least_batches = 1
 
     def __init__(self) -> None:
         import torch

@@ -22,11 +22,12 @@ def print_report(record: Record, console: Console) -> None:
         for measure in measures.measured(results):
             console.print(_op_table(measure, results, heading(record, threads)))
         if pairs := measures.tenfold_pairs(results):
-            console.print(_growth_table(pairs, heading(record, threads)))
+            console.print(_growth_table(record, pairs, heading(record, threads)))
     for note in _notes(record):
         console.print(note, markup=False, soft_wrap=True)
     for threads, results in groups.items():
-        console.print(_summary_table(record, results, heading(record, threads)))
+        if (table := _summary_table(record, results, heading(record, threads))).rows:
+            console.print(table)
 
 
 def heading(record: Record, threads: int) -> str:
@@ -95,15 +96,19 @@ def _op_table(measure: Measure, results: Sequence[Result], title: str) -> Table:
     return table
 
 
-def _growth_table(pairs: Sequence[tuple[Result, Result]], title: str) -> Table:
-    columns = ["large", "huge", "growth"]
+def _growth_table(record: Record, pairs: Sequence[tuple[Result, Result]], title: str) -> Table:
+    limit = DEVICES[record.device].limit
+    columns = ["large", "huge", "growth", f"{limit}'s\ngrowth"]
     table = _table(f"{title}: picoseconds an element", ["case", "contender"], columns)
     for large, huge in pairs:
-        for name in huge.seconds.keys() & large.seconds.keys() & CONTENDERS.keys():
-            before, after = (measures.picoseconds_per_element(name, of) for of in (large, huge))
-            table.add_row(
-                str(huge.case), name, _figure(before), _figure(after), f"{after / before:.2f}x"
-            )
+        times = {
+            name: [measures.picoseconds_per_element(name, result) for result in (large, huge)]
+            for name in huge.seconds.keys() & large.seconds.keys()
+        }
+        growth = {name: f"{after / before:.2f}x" for name, (before, after) in times.items()}
+        for name in times.keys() - {limit}:
+            figures = map(_figure, times[name])
+            table.add_row(str(huge.case), name, *figures, growth[name], growth.get(limit))
     return table
 
 

@@ -32,17 +32,15 @@ class _Stopwatch:
         self.best = math.inf
 
     def run_for(self, seconds: float) -> None:
-        for _ in range(self._device.warm_up_calls):
-            self._repeat(1)
         deadline = time.perf_counter() + seconds
-        while True:
+        batches = 0
+        while batches < self._device.least_batches or time.perf_counter() < deadline:
             elapsed = self._device.seconds(self._repeat, self._calls)
             if elapsed < _BATCH_SECONDS / 2:
                 self._calls = math.ceil(self._calls * _BATCH_SECONDS / elapsed)
-                continue
-            self.best = min(self.best, elapsed / self._calls)
-            if time.perf_counter() > deadline:
-                return
+            else:
+                self.best = min(self.best, elapsed / self._calls)
+                batches += 1
 
 
 class Worker:
