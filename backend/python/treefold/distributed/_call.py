@@ -17,7 +17,7 @@ from treefold.distributed._steps import Steps
 
 def is_dtensor(x: object) -> bool:
     """Without importing DTensor, which takes most of a second."""
-    return hasattr(x, "device_mesh")
+    return type(x) is not torch.Tensor and hasattr(x, "device_mesh")
 
 
 def checked_axis(axis: Array, x: torch.Tensor) -> int:
@@ -39,6 +39,7 @@ def call(request: Request, group: ProcessGroup | None, x: Array, *others: Array)
         inputs = [LIBRARY.as_array(x), *(adopt(other, LIBRARY, x) for other in others)]
         op, axis, dtype, keepdims, parameter = request
         dtype = None if dtype is None else LIBRARY.dtype(dtype)
+        parameter = None if parameter is None else float(parameter)
         request = Request(op, checked_axis(axis, x), dtype, bool(keepdims), parameter)
         steps = Steps(request, inputs, channel)
     except Exception as error:
@@ -46,4 +47,5 @@ def call(request: Request, group: ProcessGroup | None, x: Array, *others: Array)
     if is_differentiated(x):
         result: torch.Tensor = Reduction.apply(steps, *inputs)
         return result
-    return steps.finish(steps.merge())
+    steps.merge()
+    return steps.finish()

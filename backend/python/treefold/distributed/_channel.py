@@ -35,10 +35,6 @@ class Buffer(NamedTuple):
         assert view is not None
         return cls(tensor, view)
 
-    @classmethod
-    def empty(cls, size: int, device: torch.device) -> "Buffer":
-        return cls.of(torch.empty(size, dtype=torch.uint8, device=device))
-
 
 def _disagreement(texts: list[bytes]) -> str:
     lines = [

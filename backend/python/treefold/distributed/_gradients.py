@@ -50,14 +50,18 @@ class _ShardedRows(Rows):
         parameter: float | None = None,
     ) -> Tensor:
         steps = Steps(Request(op, self.axes[0], dtype, True, parameter), inputs, self._channel)
-        return steps.finish(self._merged or steps.merge())
+        if self._merged is None:
+            steps.merge()
+        else:
+            steps.reuse(self._merged)
+        return steps.finish()
 
 
 class Reduction(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, steps: Steps, *inputs: Tensor) -> Tensor:
         merged = steps.merge()
-        result = steps.finish(merged)
+        result = steps.finish()
         if result.is_floating_point() or result.is_complex():
             context.rows = _ShardedRows(steps, merged, inputs, context.needs_input_grad[1:])
             context.rule, needs = RULES[steps.request.op.name]

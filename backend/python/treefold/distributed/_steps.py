@@ -1,12 +1,14 @@
 """One rank's steps through a sharded call: fold, gather and merge for each pass, then finish."""
 
+import functools
 from typing import NamedTuple
 
+import numpy as np
 import torch
 
 from treefold._libraries.base import Arrays, Request
 from treefold._libraries.torch.tensors import Tensors
-from treefold._native import Shard
+from treefold._native import Shard, Tensor
 from treefold.distributed._channel import NOT_FOLDED, ROOM, Buffer, Channel
 
 
@@ -14,7 +16,25 @@ class Merged(NamedTuple):
     """What the rounds of a call leave on every rank. Ops with the same passes can share it."""
 
     lengths: list[int]
-    totals: Buffer
+    totals: Tensor
+
+
+@functools.lru_cache
+def _describe(request: Request, dtype: torch.dtype, is_cpu: bool, shape: torch.Size) -> str:
+    """All that the ranks must agree on."""
+    text = f"{request.op.name} of {dtype} on {'cpu' if is_cpu else 'cuda'}"
+    if request.dtype is not None:
+        text += f" as {request.dtype}"
+    if request.parameter is not None:
+        text += f" with parameter {request.parameter + 0.0}"
+    sizes = ["*" if axis == request.axis else str(size) for axis, size in enumerate(shape)]
+    return f"{text}, of shape [{', '.join(sizes)}]"
+
+
+def _new_totals(size: int, x: torch.Tensor) -> Tensor:
+    # NumPy's arrays are much quicker to make and to view.
+    view = Tensor.from_array(np.empty(size, np.uint8)) if x.is_cpu else None
+    return view or Buffer.of(x.new_empty(size, dtype=torch.uint8)).view
 
 
 class Steps(Tensors):
@@ -22,26 +42,28 @@ class Steps(Tensors):
         """Checks the call, and tells no other rank."""
         assert isinstance(request.axis, int)
         self.request, self.channel = request, channel
-        self._x: torch.Tensor = inputs[0]
+        self._x = x = inputs[0]
+        self._is_cpu, shape = x.is_cpu, x.shape
+        self._description = _describe(request, x.dtype, self._is_cpu, shape)
         self._call = self._prepare(request, inputs)
         self._shard = Shard(self._call)
-        self._length = self._x.shape[request.axis]
+        self._length = shape[request.axis]
         self._offset = channel.likely_offset(self._length)
         self._shard.place(self._offset, self._offset + self._length + 1, ())
         self._num_passes, self._first_bytes, totals_bytes = self._shard.sizes(0)
-        self._totals = Buffer.empty(totals_bytes, self._x.device)
+        self._totals = _new_totals(totals_bytes, x)
 
     def merge(self) -> Merged:
         """Takes every round of the call."""
         shard, channel = self._shard, self.channel
-        shard.set_totals(self._totals.view)
+        shard.set_totals(self._totals)
         # Without the others' lengths the offset is a guess, but a right one saves a round.
-        fits = self._x.is_cpu and self._first_bytes <= ROOM
+        fits = self._is_cpu and self._first_bytes <= ROOM
         if fits:
             shard.set_fold(0, channel.message.view)
             self._step()
         lengths, all_folded = channel.open(
-            self._x, self._describe(), self._length, self._offset if fits else NOT_FOLDED
+            self._x, self._description, self._length, self._offset if fits else NOT_FOLDED
         )
         self._place(lengths)
         number = self._merge(0, channel.messages) if all_folded else 0
@@ -53,17 +75,23 @@ class Steps(Tensors):
             number = self._merge(number, Buffer.of(channel.gather(partial.tensor)))
         return Merged(lengths, self._totals)
 
-    def finish(self, merged: Merged) -> torch.Tensor:
-        """The op's result. It takes no round."""
+    def reuse(self, merged: Merged) -> None:
+        """In place of `merge`. It takes no round."""
         self._place(merged.lengths)
-        self._shard.set_totals(merged.totals.view)
+        self._totals = merged.totals
+        self._shard.set_totals(merged.totals)
+
+    def finish(self) -> torch.Tensor:
         self._shard.set_finish()
         result: torch.Tensor = self.empty(*self._call.infer_output(0), self._x)
         self._run(self._call, self._x, [result])
         return result
 
     def _step(self) -> None:
-        self._run(self._call, self._x, ())
+        if self._is_cpu:
+            self._call.run(())
+        else:
+            self._run(self._call, self._x, ())
 
     def _merge(self, number: int, partials: Buffer) -> int:
         self._shard.set_merge(number, partials.view)
@@ -72,17 +100,3 @@ class Steps(Tensors):
 
     def _place(self, lengths: list[int]) -> None:
         self._shard.place(sum(lengths[: self.channel.rank]), sum(lengths), lengths)
-
-    def _describe(self) -> str:
-        """All that the ranks must agree on."""
-        op, axis, dtype, _, parameter = self.request
-        assert isinstance(axis, int)
-        x = self._x
-        sizes = list(map(str, x.shape))
-        sizes[axis] = "*"
-        text = f"{op.name} of {x.dtype} on {'cpu' if x.is_cpu else 'cuda'}"
-        if dtype is not None:
-            text += f" as {dtype}"
-        if parameter is not None:
-            text += f" with parameter {float(parameter)}"
-        return f"{text}, of shape [{', '.join(sizes)}]"
