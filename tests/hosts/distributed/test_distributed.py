@@ -144,13 +144,20 @@ def test_subgroups_and_inference_mode():
 def bytes_sent():
     """Yields a list, which gets an entry for each round."""
     sizes = []
-    gather = dist.all_gather_into_tensor
 
-    def spy(output, mine, group):
-        sizes.append(mine.nbytes)
-        gather(output, mine, group)
+    def spy(owner, name, sent):
+        real = getattr(owner, name)
 
-    with mock.patch.object(dist, "all_gather_into_tensor", spy):
+        def gather(*arguments):
+            sizes.append(sent(*arguments).nbytes)
+            return real(*arguments)
+
+        return mock.patch.object(owner, name, gather)
+
+    with (
+        spy(dist, "all_gather_into_tensor", lambda everyones, mine, group: mine),
+        spy(dist.ProcessGroup, "allgather", lambda group, everyones, mine: mine[0]),
+    ):
         yield sizes
 
 

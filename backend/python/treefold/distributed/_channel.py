@@ -62,6 +62,7 @@ class Channel:
         with torch.inference_mode(False):  # They outlive this call.
             self.message = Buffer.of(torch.frombuffer(self._sent, dtype=torch.uint8))
             self.messages = Buffer.of(torch.frombuffer(self._received, dtype=torch.uint8))
+            self._slots = list(self.messages.tensor.chunk(self.size))
 
     def likely_offset(self, length: int) -> int:
         """Where a shard of this length lay last time, or else would lie among equal ones."""
@@ -92,21 +93,22 @@ class Channel:
 
     def gather(self, partial: torch.Tensor) -> torch.Tensor:
         partials = partial.new_empty(self.size * len(partial))
-        self._gather_into(partials, partial)
+        dist.all_gather_into_tensor(partials, partial, self._live_group())
         return partials
 
-    def _gather_into(self, everyones: torch.Tensor, mine: torch.Tensor) -> None:
+    def _live_group(self) -> dist.ProcessGroup:
         group = self._group()
         if group is None:
             raise RuntimeError("the process group of this call has been destroyed")
-        dist.all_gather_into_tensor(everyones, mine, group)
+        return group
 
     def _exchange(
         self, x: object, text: str, length: int, folded_at: int
     ) -> list[tuple[int, int, bytes]]:
         _HEADER.pack_into(self._sent, ROOM, length, folded_at, text.encode(errors="replace"))
         if self._carries_cpu:
-            self._gather_into(self.messages.tensor, self.message.tensor)
+            # Without the checks and the chunking of torch's function, which would show here.
+            self._live_group().allgather([self._slots], [self.message.tensor]).wait()
         else:
             device = x.device if isinstance(x, torch.Tensor) and x.is_cuda else None
             self.messages.tensor.copy_(self.gather(self.message.tensor.cuda(device)))

@@ -8,8 +8,10 @@ import torch
 
 from treefold._libraries.base import Arrays, Request
 from treefold._libraries.torch.tensors import Tensors
-from treefold._native import Shard, Tensor
+from treefold._native import DTYPES, Shard, Tensor
 from treefold.distributed._channel import NOT_FOLDED, ROOM, Buffer, Channel
+
+_DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in DTYPES}
 
 
 class Merged(NamedTuple):
@@ -83,7 +85,8 @@ class Steps(Tensors):
 
     def finish(self) -> torch.Tensor:
         self._shard.set_finish()
-        result: torch.Tensor = self.empty(*self._call.infer_output(0), self._x)
+        shape, dtype = self._call.infer_output(0)
+        result: torch.Tensor = self._x.new_empty(shape, dtype=_DTYPES[dtype])
         self._run(self._call, self._x, [result])
         return result
 
