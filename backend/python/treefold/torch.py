@@ -10,13 +10,20 @@ import contextlib
 import threading
 from collections.abc import Iterator
 
-import torch
+_NEEDS = "treefold.torch needs torch 2.10 or later"
+
+try:
+    import torch
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        f"{_NEEDS}: pip install 'treefold[torch]'", name=error.name
+    ) from error
 
 if tuple(map(int, torch.__version__.split(".")[:2])) < (2, 10):
-    raise ImportError(f"treefold.torch needs torch 2.10 or later, and found {torch.__version__}")
+    raise ImportError(f"{_NEEDS}, and found {torch.__version__}")
 
 # The plugin links to the libraries that torch has just loaded.
-from treefold import _torch_compile, _torch_eager, _torch_plugin
+from treefold import _torch_compile, _torch_eager, _torch_plugin  # noqa: E402
 
 __all__ = ["disable", "enable", "enabled", "is_enabled"]
 

@@ -43,6 +43,11 @@ def test_an_old_torch_gets_a_clear_message():
     assert message in run_python(program).stderr
 
 
+def test_a_missing_torch_is_named_with_its_version():
+    program = "import sys; sys.modules['torch'] = None; import treefold.torch"
+    assert "treefold.torch needs torch 2.10 or later" in run_python(program).stderr
+
+
 def test_compiled_code_can_reach_the_stock_kernels():
     program = """
         import torch, treefold.torch
