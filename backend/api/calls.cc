@@ -41,7 +41,7 @@ absl::Status Numbered(std::string_view what, int number,
 }
 
 const treefold_shard* ShardOf(const treefold_call& call) {
-  return call.abi_version >= 3 ? call.shard : nullptr;
+  return call.abi_version >= 2 ? call.shard : nullptr;
 }
 
 // A call's op and inputs, translated.

@@ -19,7 +19,7 @@ extern "C" {
 
 /* Later versions only append to a call and its resources, and add functions, so
  * a library serves callers built for its own version or an earlier one. */
-#define TREEFOLD_ABI_VERSION 3
+#define TREEFOLD_ABI_VERSION 2
 
 #define TREEFOLD_MAX_RANK 64
 
@@ -150,8 +150,6 @@ typedef struct treefold_call {
 
   /* The op's number, such as `eps`. If null, its default. */
   const double* parameter;
-
-  /* From version 3. */
 
   /* If not null, the call is a step of a sharded one. */
   const treefold_shard* shard;

@@ -114,7 +114,7 @@ TEST_F(Step, RescuesTakeARoundOnlyIfSomeRowNeedsOne) {
 }
 
 TEST_F(Step, OlderCallersHaveNoShard) {
-  call.abi_version = 2;
+  call.abi_version = 1;
   ASSERT_EQ(RunCall(), TREEFOLD_OK);
   EXPECT_THAT(indices, ElementsAre(1, 0));
 }

@@ -44,6 +44,7 @@ class Call(ctypes.Structure):
         ("keepdims", c_int32),
         ("dtype", c_uint16 * 2),
         ("parameter", POINTER(c_double)),
+        ("shard", ctypes.c_void_p),
     )
 
 
