@@ -4,8 +4,6 @@ import math
 from operator import index
 from typing import Literal
 
-import numpy as np
-
 from treefold._libraries import adopt, library_of
 from treefold._native import Op
 from treefold._ops.entry import entry
@@ -126,10 +124,11 @@ def reduce_losses(losses: Array, labels: Array, reduction: str, ignore_index: in
 def _mean_loss(losses: Array, labels: Array, ignore_index: int) -> Array:
     # The usual NumPy call, in half the time.
     if (
-        type(losses) is type(labels) is np.ndarray
+        type(losses) is type(labels)
+        and type(labels).__module__ == "numpy"
         and labels.shape == losses.shape
         and labels.dtype.kind == "i"
-        and (count := int(np.count_nonzero(labels != ignore_index)))
+        and (count := int(count_nonzero(labels != ignore_index)))
     ):
         return sum(losses) / count
     library = library_of(losses)
