@@ -119,14 +119,16 @@ def test_invalid_losses_raise_as_stock(device, capfd):
     )
     # On CUDA this is an assertion, as with stock, which ends the use of the device.
     x, labels = x.cpu(), labels.cpu()
+    # One bad label each: of several, stock names whichever a thread meets first.
+    above, below, far = (torch.tensor([0, 1, bad, 2]) for bad in (5, -1, 2**40))
     assert_raises_as_stock(
-        lambda: F.nll_loss(x, labels + 1), lambda: F.nll_loss(x, labels - 1, reduction="none")
+        lambda: F.nll_loss(x, above), lambda: F.nll_loss(x, below, reduction="none")
     )
     assert capfd.readouterr().err == ""
 
     x = x.half()
     assert_raises_as_stock(
-        lambda: aten.nll_loss_backward(x[0, 0], x, labels + 2**40, x[0], MEAN, -100, x[0, 0]),
+        lambda: aten.nll_loss_backward(x[0, 0], x, far, x[0], MEAN, -100, x[0, 0]),
         lambda: aten.nll_loss_backward(x[0], x, labels, None, MEAN, -100, x[0, 0]),
     )
 
