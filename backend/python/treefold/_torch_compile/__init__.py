@@ -14,8 +14,8 @@ from typing import Any
 import torch
 
 import treefold
+from treefold._imports import when_imported
 from treefold._torch_compile import operators
-from treefold._torch_compile.imports import when_imported
 from treefold._torch_eager import composites
 
 _is_on = False  # Compiled functions check this before each call,
