@@ -133,8 +133,9 @@ void Provider::Claim(Ort::ConstGraph graph, OrtEpGraphSupportInfo* claims) {
         claims, nodes.data(), nodes.size(), nullptr));
     Claimed& claimed = claimed_[NameOf(pattern.result)];
     claimed = {pattern.norm, {}, NameOf(pattern.weight), NameOf(pattern.bias)};
-    for (const Value& term : pattern.terms)
+    for (const Value& term : pattern.terms) {
       claimed.terms.push_back(NameOf(term));
+    }
   }
   for (const auto& [op, reason] : partition.declined) {
     treefold_count_declined(op, reason.c_str());
@@ -145,8 +146,10 @@ Kernel Provider::KernelFor(Node fused) const {
   const Claimed& claimed = claimed_.at(NameOf(Output(fused)));
   const std::vector<Value> inputs = fused.GetInputs();
   const auto port = [&](const std::string& name) {
+    if (name.empty()) return -1;
     const auto found = std::ranges::find(inputs, name, NameOf);
-    return name.empty() ? -1 : static_cast<int>(found - inputs.begin());
+    if (found == inputs.end()) Refuse("a fused norm lacks its input " + name);
+    return static_cast<int>(found - inputs.begin());
   };
   NormPorts ports = {
       .terms = {}, .weight = port(claimed.weight), .bias = port(claimed.bias)};

@@ -71,8 +71,9 @@ void IntegerMean(Context& context, const Call& call, const Tensor& x,
     const int64_t top = sums.back()[row];
     __int128 total = top;
     if (std::is_unsigned_v<T>) total = static_cast<uint64_t>(top);
-    if (kWords == 2)
+    if (kWords == 2) {
       total = (total << 32) + static_cast<uint64_t>(sums[0][row]);
+    }
     means[row] = static_cast<T>(total / count);
   }
 }

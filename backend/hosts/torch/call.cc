@@ -60,15 +60,6 @@ Tensor Call::Keep(OwnedHandle handle) {
   return Tensor::ToWrite(temporaries_.emplace_back(std::move(handle)).get());
 }
 
-OwnedHandle Allocate(DLDevice device, const Ints& shape, const Ints& strides,
-                     DType dtype) {
-  AtenTensorHandle handle = nullptr;
-  RequireSuccess(aoti_torch_empty_strided(
-      shape.size(), shape.begin(), strides.begin(), dtype.ToTorch(),
-      TorchDeviceType(device), device.device_id, &handle));
-  return OwnedHandle(handle);
-}
-
 bool UsesLoops(const Tensor& x) { return x.on_cpu() && cpu_uses_loops; }
 
 void SetUsesLoops(bool on_cpu) { cpu_uses_loops = on_cpu; }

@@ -60,10 +60,6 @@ class Call {
   std::vector<OwnedHandle> temporaries_;
 };
 
-// From torch's allocator for the current stream.
-OwnedHandle Allocate(DLDevice device, const Ints& shape, const Ints& strides,
-                     DType dtype);
-
 // Whether the arithmetic around a reduction of `x` is done in plain loops, and
 // not by torch's operators, which cost a microsecond each.
 bool UsesLoops(const Tensor& x);

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "backend/hosts/torch/call.h"
+#include "backend/hosts/torch/overrides.h"
 #include "backend/hosts/torch/plugin.h"
 #include "backend/hosts/torch/python_kernel.h"
 #include "backend/hosts/torch/stock.h"

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -54,6 +55,14 @@ std::vector<Kernel> SoftmaxKernels();
 std::vector<Kernel> LossKernels();
 std::vector<Kernel> LayerNormKernels();
 std::vector<Kernel> BatchNormKernels();
+
+// Those of every row, such as "sum.dim_IntList".
+std::vector<std::string> Overloads();
+
+Kernel FindKernel(const std::string& overload);
+
+// Whether a declined call raises.
+void SetStrict(bool strict);
 
 }  // namespace treefold::torch_plugin
 

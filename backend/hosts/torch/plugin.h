@@ -8,19 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "backend/hosts/torch/overrides.h"
-
 namespace treefold::torch_plugin {
-
-// Those of every row, such as "sum.dim_IntList".
-std::vector<std::string> Overloads();
-
-Kernel FindKernel(const std::string& overload);
 
 // "CPU", and "CUDA" if this torch has it.
 std::vector<std::string> DispatchKeys();
-
-void SetStrict(bool strict);
 
 // Kernels for one namespace and dispatch key. It has no destructor: at exit,
 // torch's dispatcher may be destroyed first.

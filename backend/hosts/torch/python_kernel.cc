@@ -12,7 +12,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "backend/hosts/torch/plugin.h"
+#include "backend/hosts/torch/overrides.h"
 #include "backend/hosts/torch/python_exception.h"
 #include "backend/hosts/torch/tensor.h"
 #include "backend/hosts/torch/unbox.h"

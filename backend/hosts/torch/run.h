@@ -1,4 +1,4 @@
-// Calls of treefold, on torch's threads or on its current stream and allocator.
+// Calls of treefold on torch's tensors.
 
 #ifndef TREEFOLD_BACKEND_HOSTS_TORCH_RUN_H_
 #define TREEFOLD_BACKEND_HOSTS_TORCH_RUN_H_
@@ -31,9 +31,6 @@ void Run(const Reduction& reduction,
 // or its `out` tensors.
 void RunIntoResults(Call& call, const Reduction& reduction, const Ints& shape,
                     std::array<DType, 2> dtypes);
-
-// Whether the torch in this process can tell its current CUDA stream.
-bool HasCudaStreams();
 
 }  // namespace treefold::torch_plugin
 

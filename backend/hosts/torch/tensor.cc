@@ -63,6 +63,15 @@ int32_t TorchDeviceType(DLDevice device) {
   return device.device_type == kDLCPU ? kTorchCpu : kTorchCuda;
 }
 
+OwnedHandle Allocate(DLDevice device, const Ints& shape, const Ints& strides,
+                     DType dtype) {
+  AtenTensorHandle handle = nullptr;
+  RequireSuccess(aoti_torch_empty_strided(
+      shape.size(), shape.begin(), strides.begin(), dtype.ToTorch(),
+      TorchDeviceType(device), device.device_id, &handle));
+  return OwnedHandle(handle);
+}
+
 void RequireSameDevice(const Tensor& x, const Tensor& other) {
   Require(!other || (other.device.device_type == x.device.device_type &&
                      other.device.device_id == x.device.device_id),

@@ -48,6 +48,10 @@ struct Tensor {
 
 int32_t TorchDeviceType(DLDevice device);
 
+// From torch's allocator for the current stream.
+OwnedHandle Allocate(DLDevice device, const Ints& shape, const Ints& strides,
+                     DType dtype);
+
 // An absent tensor is on every device.
 void RequireSameDevice(const Tensor& x, const Tensor& other);
 
