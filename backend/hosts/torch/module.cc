@@ -25,6 +25,8 @@ NB_MODULE(_torch_plugin, module) {
   module.def("python_kernel", plugin::PythonKernel);
   module.def("dispatch_keys", plugin::DispatchKeys);
   module.def("set_strict", plugin::SetStrict);
+  module.def("set_bypassed", plugin::SetBypassed);
+  module.def("has_other_callers", plugin::HasOtherCallers);
   module.def("set_uses_loops", plugin::SetUsesLoops);
   nanobind::class_<plugin::Library>(module, "Library")
       .def(nanobind::init<std::string, std::string>())

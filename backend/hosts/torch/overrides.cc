@@ -6,6 +6,7 @@
 #include <new>
 #include <span>
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 #include "backend/api/treefold.h"
@@ -17,6 +18,22 @@ namespace treefold::torch_plugin {
 namespace {
 
 std::atomic<bool> is_strict = false;
+std::atomic<bool> is_bypassed = false;
+std::atomic<int> num_callers = 0;
+
+// Counts this thread in `num_callers`, from now until it ends.
+void CountCaller() {
+  struct Caller {
+    Caller() { ++num_callers; }
+    ~Caller() { --num_callers; }
+  };
+  thread_local const Caller kCaller;
+}
+
+// torch has no kernel for this one on the CPU.
+bool HasStockKernel(std::string_view overload) {
+  return overload != "_fused_rms_norm_backward";
+}
 
 const std::map<std::string, Kernel>& KernelsByOverload() {
   static const auto kKernels = [] {
@@ -69,9 +86,14 @@ void RunKernel(const Override& row, int32_t op, StableIValue* stack,
   const std::span<OwnedHandle> results = call.results();
   const auto call_stock = [&] { CallStock(overload, stack, results); };
 
+  CountCaller();
   std::string refusal;
   try {
-    row.server.serve(call, stack);
+    if (is_bypassed && HasStockKernel(overload)) {
+      call.PassToStock();
+    } else {
+      row.server.serve(call, stack);
+    }
   } catch (const Refusal& error) {
     refusal = error.what();
   } catch (const std::bad_alloc&) {
@@ -107,5 +129,12 @@ Kernel FindKernel(const std::string& overload) {
 }
 
 void SetStrict(bool strict) { is_strict = strict; }
+
+void SetBypassed(bool bypassed) { is_bypassed = bypassed; }
+
+bool HasOtherCallers() {
+  CountCaller();
+  return num_callers > 1;
+}
 
 }  // namespace treefold::torch_plugin

@@ -64,6 +64,12 @@ Kernel FindKernel(const std::string& overload);
 // Whether a declined call raises.
 void SetStrict(bool strict);
 
+// While set, the kernels hand each call to torch's own, uncounted.
+void SetBypassed(bool bypassed);
+
+// Whether another live thread has ever entered a kernel, or asked this.
+bool HasOtherCallers();
+
 }  // namespace treefold::torch_plugin
 
 #endif  // TREEFOLD_BACKEND_HOSTS_TORCH_OVERRIDES_H_
