@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -74,10 +75,31 @@ def checks() -> Path:
     return _conda_environment("checks", ROOT / "tools/checks.yml")
 
 
-def virtualenv() -> Path:
-    """The Python environment with PyPI's wheels of the hosts, pytest and the Python linters."""
+def packaging() -> Path:
+    """The prefix with the programs that check an installed wheel."""
+    return _conda_environment("packaging", ROOT / "tools/packaging.yml")
+
+
+def licenses() -> Path:
+    """A folder of licence files for each package that the build reads."""
+    prefixes = [toolchain(), host_headers()]
+
+    def install(folder: Path) -> None:
+        # conda keeps them only in its package cache, which the user may clean at any time.
+        folder.mkdir()
+        for prefix in prefixes:
+            for path in prefix.glob("conda-meta/*.json"):
+                record = json.loads(path.read_text())
+                if (files := Path(record["link"]["source"], "info/licenses")).exists():
+                    shutil.copytree(files, folder / record["name"], dirs_exist_ok=True)
+
+    return install_once("licenses", b" ".join(map(bytes, prefixes)), install)
+
+
+def virtualenv(group: str = "dev") -> Path:
+    """A Python environment with one of pyproject.toml's dependency groups, from PyPI."""
     python = str(toolchain() / "bin/python")
-    packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]["dev"]
+    packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"][group]
 
     def install(folder: Path) -> None:
         subprocess.run([python, "-m", "venv", folder], check=True)
@@ -110,6 +132,7 @@ def bazel_environment(extra: Mapping[str, str]) -> dict[str, str]:
         "JAVA_HOME": str(prefix / "lib/jvm"),
         "PATH": f"{prefix}/bin:{os.environ['PATH']}",
         "TREEFOLD_HOST_HEADERS": str(host_headers()),
+        "TREEFOLD_LICENSES": str(licenses()),
         "TREEFOLD_TOOLCHAIN": str(prefix),
         **extra,
     }
