@@ -1,9 +1,10 @@
 """Builds the package with Bazel, for hatchling to put in a wheel.
 
-The wheel has CUDA kernels if CUDA_HOME or an nvcc on PATH gives a toolkit, unless TREEFOLD_CUDA=0.
+docs/install.md lists the environment variables that it reads.
 """
 
 import os
+import platform
 import runpy
 import shutil
 import sys
@@ -13,24 +14,53 @@ from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
-from packaging.tags import interpreter_name, interpreter_version, sys_tags
+from packaging.tags import sys_tags
 
 # hatchling loads this file by its path, so `tools` cannot be imported.
 toolchain = runpy.run_path(str(Path(__file__).with_name("toolchain.py")))
 
+HAS_STABLE_ABI = sys.version_info >= (3, 12) and not sysconfig.get_config_var("Py_GIL_DISABLED")
 
-def _cuda_home() -> str | None:
-    if os.environ.get("TREEFOLD_CUDA") == "0":
-        return None
-    nvcc = shutil.which("nvcc")
-    return os.environ.get("CUDA_HOME") or (nvcc and str(Path(nvcc).resolve().parents[1]))
+# The first policy that allows GCC 12's libstdc++. environment.yml decides this, not the machine
+# that builds, and tests/install has auditwheel confirm it.
+PLATFORM = f"manylinux_2_35_{platform.machine()}"
 
 
 def _wheel_tag() -> str:
-    platform = sysconfig.get_platform().replace("-", "_")
-    if sys.version_info >= (3, 12) and not sysconfig.get_config_var("Py_GIL_DISABLED"):
-        return f"cp312-abi3-{platform}"
-    return f"{interpreter_name()}{interpreter_version()}-{next(sys_tags()).abi}-{platform}"
+    own = next(sys_tags())
+    python = "cp312-abi3" if HAS_STABLE_ABI else f"{own.interpreter}-{own.abi}"
+    return f"{python}-{PLATFORM}"
+
+
+def _cuda_home() -> str | None:
+    match os.environ.get("TREEFOLD_CUDA", ""):
+        case "0":
+            return None
+        case "1":
+            return str(toolchain["checks"]())
+        case "":
+            nvcc = shutil.which("nvcc")
+            return os.environ.get("CUDA_HOME") or (nvcc and str(Path(nvcc).resolve().parents[1]))
+        case other:
+            raise SystemExit(f"TREEFOLD_CUDA is {other!r}, but must be 0 or 1.")
+
+
+def _build_package(work: Path) -> Path:
+    arguments = ["build", f"--symlink_prefix={work}/", toolchain["PACKAGE"]]
+    # An abi3 wheel is built with the toolchain's headers: those of the oldest Python it serves.
+    variables = {"TREEFOLD_PYTHON": "" if HAS_STABLE_ABI else sys.executable}
+    advice = ""
+    if cuda_home := _cuda_home():
+        arguments.append(f"--//:cuda_archs={toolchain['CUDA_ARCHS']}")
+        variables["CUDA_HOME"] = cuda_home
+        advice = (
+            f" It used the CUDA toolkit in {cuda_home}. TREEFOLD_CUDA=0 leaves out the CUDA"
+            " kernels, and TREEFOLD_CUDA=1 builds them with a compiler from conda-forge."
+        )
+    # --batch leaves no server behind.
+    if toolchain["run_bazel"](["--batch", *arguments], work / "bazel", **variables) != 0:
+        raise SystemExit(f"Bazel could not build treefold.{advice}")
+    return Path(work, "bin", toolchain["PACKAGE_FOLDER"], "treefold")
 
 
 class BazelHook(BuildHookInterface):  # type: ignore[type-arg]
@@ -38,17 +68,7 @@ class BazelHook(BuildHookInterface):  # type: ignore[type-arg]
         if version == "editable":
             raise SystemExit("treefold has no editable install; `./dev python` runs this checkout.")
         self._work = tempfile.TemporaryDirectory()
-        work = Path(self._work.name)
-        arguments = ["build", f"--symlink_prefix={work}/", toolchain["PACKAGE"]]
-        variables = {"TREEFOLD_PYTHON": sys.executable}
-        if cuda_home := _cuda_home():
-            arguments.append(f"--//:cuda_archs={toolchain['CUDA_ARCHS']}")
-            variables["CUDA_HOME"] = cuda_home
-        # --batch leaves no server behind.
-        if toolchain["run_bazel"](["--batch", *arguments], work / "bazel", **variables) != 0:
-            advice = " TREEFOLD_CUDA=0 leaves out the CUDA kernels." if cuda_home else ""
-            raise SystemExit(f"Bazel could not build treefold.{advice}")
-        package = work / "bin" / toolchain["PACKAGE_FOLDER"] / "treefold"
+        package = os.environ.get("TREEFOLD_BUILT_PACKAGE") or _build_package(Path(self._work.name))
         build_data["force_include"][str(package)] = "treefold"
         build_data.update(pure_python=False, tag=_wheel_tag())
 

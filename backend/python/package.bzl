@@ -13,6 +13,17 @@ def python_extension(name, deps, **kwargs):
         **kwargs
     )
 
+def _path_in_package(file):
+    repository = "../%s/" % file.owner.workspace_name
+    return file.short_path.removeprefix(repository).removeprefix(file.owner.package + "/")
+
+def _install_command(file, path, version_file):
+    if file.extension != "in":
+        return "install -D -m 644 %s %s" % (file.path, path)
+    version = """$(sed -n 's/^__version__ = "\\(.*\\)"/\\1/p' %s)""" % version_file.path
+    fill_in = 'sed "s/@VERSION@/%s/" %s' % (version, file.path)
+    return "%s | install -D -m 644 /dev/stdin %s" % (fill_in, path.removesuffix(".in"))
+
 def _python_package_impl(ctx):
     # An action of its own, so that a change to a Python file does not repeat it.
     binaries = ctx.actions.declare_directory(ctx.label.name + "_binaries")
@@ -26,13 +37,15 @@ def _python_package_impl(ctx):
     )
 
     folder = ctx.actions.declare_directory(ctx.label.name)
+    files = {_path_in_package(file): file for file in ctx.files.srcs}
+    for target, place in ctx.attr._other_files.items():
+        files |= {place + _path_in_package(file): file for file in target.files.to_list()}
     commands = ["cp -rL --no-preserve=mode %s %s/treefold" % (binaries.path, folder.path)]
-    for file in ctx.files.srcs:
-        path = file.short_path.removeprefix(ctx.label.package + "/")
-        commands.append("install -D -m 644 %s %s/%s" % (file.path, folder.path, path))
+    for path, file in files.items():
+        commands.append(_install_command(file, folder.path + "/" + path, files["treefold/__init__.py"]))
     ctx.actions.run_shell(
         command = " && ".join(commands),
-        inputs = ctx.files.srcs + [binaries],
+        inputs = files.values() + [binaries],
         outputs = [folder],
         mnemonic = "PythonPackage",
     )
@@ -46,6 +59,16 @@ python_package = rule(
         "library": attr.label(allow_single_file = True),
         "srcs": attr.label_list(allow_files = True, doc = "Files under treefold/, generated or not."),
         "_bundle": attr.label(default = "//tools:bundle.py", allow_single_file = True),
+        "_other_files": attr.label_keyed_string_dict(
+            allow_files = True,
+            default = {
+                "//backend/api:build_system_files": "treefold/",
+                "//backend/api:treefold.h": "treefold/include/",
+                "@dlpack//:include/dlpack/dlpack.h": "treefold/",
+                "@licenses": "treefold/licenses/",
+            },
+            doc = "{files: their folder}. One named *.in is a template, which gets the version.",
+        ),
         "_python": attr.label(default = "@toolchain//:python", allow_single_file = True),
     },
 )

@@ -1,8 +1,7 @@
-/* The example of docs/c-api.md, as strict C. */
+/* Sums the rows of a matrix. It is both C99 and C++20. */
 
 #include <stdio.h>
-
-#include "backend/api/treefold.h"
+#include <treefold.h>
 
 int main(void) {
   float x[2][3] = {{1, 2, 3}, {4, 5, 6}};
@@ -24,8 +23,9 @@ int main(void) {
       .num_axes = 1,
   };
   if (treefold_run(&call, NULL) != TREEFOLD_OK) {
-    puts(treefold_last_error());
+    fprintf(stderr, "%s\n", treefold_last_error());
     return 1;
   }
-  return sums[0] == 6 && sums[1] == 15 ? 0 : 1;
+  printf("%g %g\n", sums[0], sums[1]);
+  return 0;
 }
