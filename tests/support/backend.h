@@ -1,6 +1,6 @@
 // The device that the conformance suite runs on. A test binary links one
-// definition of these: cpu_backend.cc or cuda_backend.cc. They abort on
-// failure.
+// definition of these: cpu_backend.cc or cuda_backend.cc. They abort or throw
+// on failure.
 
 #ifndef TREEFOLD_TESTS_SUPPORT_BACKEND_H_
 #define TREEFOLD_TESTS_SUPPORT_BACKEND_H_

@@ -5,20 +5,18 @@
 #include <iterator>
 #include <utility>
 
+#include "backend/golden/split_mix.h"
+
 namespace treefold::test {
 
 // SplitMix64. Unlike <random>'s distributions, it is the same everywhere.
 class Random {
  public:
-  explicit Random(uint64_t seed) : state_(seed) {}
+  explicit Random(uint64_t seed) : seed_(seed) {}
 
-  static uint64_t Mix(uint64_t z) {
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return z ^ z >> 31;
-  }
+  static uint64_t Mix(uint64_t z) { return golden::Mix(z); }
 
-  uint64_t Bits() { return Mix(state_ += 0x9e3779b97f4a7c15); }
+  uint64_t Bits() { return golden::Draw(draws_++, seed_); }
 
   // In [0, bound), for a bound up to 2^32.
   int64_t Below(int64_t bound) {
@@ -53,7 +51,8 @@ class Random {
   }
 
  private:
-  uint64_t state_;
+  uint64_t seed_;
+  uint64_t draws_ = 0;
 };
 
 }  // namespace treefold::test

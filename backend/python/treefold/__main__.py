@@ -3,19 +3,34 @@
 import argparse
 import sys
 
-from treefold import _info
-from treefold.bench import cli as bench_cli
+import treefold
+from treefold._cli import check, info
+from treefold.bench import cli as bench
+
+_COMMANDS = {
+    "info": (info, "show the CPU targets, GPUs, hosts and kernels"),
+    "check": (check, "check this machine's bits against the golden vectors"),
+    "bench": (bench, "race treefold against its peers"),
+}
+
+
+def parser() -> argparse.ArgumentParser:
+    whole = argparse.ArgumentParser(
+        prog="python -m treefold",
+        description="Fast, accurate reductions with the same bits everywhere.",
+        epilog="Each command has its own --help, which gives its exit codes.",
+    )
+    whole.add_argument("--version", action="version", version=f"treefold {treefold.__version__}")
+    commands = whole.add_subparsers(title="commands", required=True)
+    for name, (module, summary) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return whole
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m treefold")
-    commands = parser.add_subparsers(title="commands", required=True)
-    info = commands.add_parser("info", help="show the CPU targets, devices, hosts and kernels")
-    info.set_defaults(run=_info.run)
-    bench = commands.add_parser("bench", help="race treefold against its peers")
-    bench_cli.add_arguments(bench)
-    bench.set_defaults(run=bench_cli.run)
-    arguments = parser.parse_args()
+    arguments = parser().parse_args()
     status: int = arguments.run(arguments)
     return status
 

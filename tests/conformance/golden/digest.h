@@ -2,15 +2,16 @@
 #define TREEFOLD_TESTS_CONFORMANCE_GOLDEN_DIGEST_H_
 
 #include <cstdint>
+#include <span>
 
-#include "tests/conformance/golden/golden.pb.h"
+#include "backend/golden/vectors.h"
 #include "tests/support/call.h"
 #include "tests/support/oracle.h"
 
 namespace treefold::test {
 
 // As golden.proto defines it, for the outputs that `compute` returns.
-uint64_t DigestOf(const golden::GoldenVectors& vectors,
+uint64_t DigestOf(std::span<const golden::Reduction> reductions,
                   const golden::Recipe& recipe, const Method& method,
                   Outputs (*compute)(const Call&));
 

@@ -1,6 +1,7 @@
 // Prints golden.textproto from the oracle. Run it to add an op or a dtype: a
 // digest that has been released never changes.
 
+#include <cstddef>
 #include <cstdint>
 #include <iostream>
 #include <optional>
@@ -10,17 +11,15 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "backend/golden/vectors.h"
 #include "tests/conformance/golden/digest.h"
 #include "tests/support/oracle.h"
 
 namespace treefold::test {
 namespace {
 
-struct Reduction {
-  Shape shape;
-  Axes axes;
-  bool wide;
-};
+using golden::Recipe;
+using golden::Reduction;
 
 std::vector<Reduction> Reductions() {
   return {{{97, 3}, {1}, false},          {{41, 100}, {1}, false},
@@ -29,19 +28,13 @@ std::vector<Reduction> Reductions() {
           {{3, 4, 5, 7}, {0, 2, 3}, true}};
 }
 
-struct Recipe {
-  std::string_view name;
-  uint64_t base;
-  uint64_t mask;
-  std::vector<uint64_t> specials;
-};
-
-std::vector<Recipe> IntegerRecipes(const Format& format) {
+std::vector<Recipe> IntegerRecipes(DType dtype, const Format& format) {
   const uint64_t top = format.sign_bit();
-  return {{"odd", 1, 2 * top - 2, {0}}, {"sparse", 0, 0, {1, top, top - 1}}};
+  return {{"odd", dtype, 1, 2 * top - 2, {0}},
+          {"sparse", dtype, 0, 0, {1, top, top - 1}}};
 }
 
-std::vector<Recipe> FloatRecipes(const Format& format) {
+std::vector<Recipe> FloatRecipes(DType dtype, const Format& format) {
   const uint64_t sign = format.sign_bit();
   const uint64_t binade = uint64_t{1} << format.mantissa_bits;
   const uint64_t infinity = format.infinity();
@@ -53,13 +46,15 @@ std::vector<Recipe> FloatRecipes(const Format& format) {
       format == kFloat16 ? 0x1p11 : PowerOfTwo(is_double ? 32 : 16));
   const uint64_t spread = format.bytes == 2 ? 4 : (is_double ? 1 << 22 : 512);
   return {
-      {"cancelling", small, sign | (16 * binade - 1)},
-      {"subnormal", 0, sign | (2 * binade - 1)},
-      {"huge", infinity - 4 * binade, sign | (4 * binade - 1)},
-      {"zeros", 0, sign},
-      {"underflowing", format.Encode(is_double ? -8 : -1), 8 * binade - 1},
-      {"offset", offset - spread, 2 * spread - 1},
+      {"cancelling", dtype, small, sign | (16 * binade - 1)},
+      {"subnormal", dtype, 0, sign | (2 * binade - 1)},
+      {"huge", dtype, infinity - 4 * binade, sign | (4 * binade - 1)},
+      {"zeros", dtype, 0, sign},
+      {"underflowing", dtype, format.Encode(is_double ? -8 : -1),
+       8 * binade - 1},
+      {"offset", dtype, offset - spread, 2 * spread - 1},
       {"special",
+       dtype,
        small,
        sign | (16 * binade - 1),
        {infinity, sign | infinity, sign | (infinity - 1), sign | (infinity + 1),
@@ -68,9 +63,9 @@ std::vector<Recipe> FloatRecipes(const Format& format) {
 }
 
 // Within a 64th of 1 or -1, so that long products stay in range.
-Recipe NearOne(const Format& format) {
+Recipe NearOne(DType dtype, const Format& format) {
   const uint64_t reach = uint64_t{1} << (format.mantissa_bits - 6);
-  return {"near one", format.Encode(1) - 19 * reach / 16,
+  return {"near one", dtype, format.Encode(1) - 19 * reach / 16,
           format.sign_bit() | (2 * reach - 1)};
 }
 
@@ -79,25 +74,19 @@ void AppendHex(std::string* text, uint64_t bits) {
 }
 
 // For the op named `only`, or else for all.
-void PrintVector(const golden::GoldenVectors& vectors, const Format& format,
-                 const Recipe& recipe, std::string_view only = "") {
+void PrintVector(const Recipe& recipe, std::string_view only = "") {
+  const Format& format = FindFormat(Info(recipe.dtype).name);
   std::cout << absl::StrFormat(
       "\nvector {\n  recipe { name: \"%s\" dtype: \"%s\" base: %#x mask: %#x "
       "specials: [%s] }\n",
       recipe.name, format.name, recipe.base, recipe.mask,
       absl::StrJoin(recipe.specials, ", ", AppendHex));
-  golden::Recipe message;
-  message.set_dtype(format.name);
-  message.set_base(recipe.base);
-  message.set_mask(recipe.mask);
-  message.mutable_specials()->Add(recipe.specials.begin(),
-                                  recipe.specials.end());
   for (const std::string_view op : OracleOps()) {
     if (!TakesFormat(op, format) || !(only.empty() || op == only)) continue;
     for (const std::optional<double> parameter : MethodsOf(op)) {
       std::cout << absl::StrFormat(
           "  digest { value: %#018x op: \"%s\"%s }\n",
-          DigestOf(vectors, message, {op, parameter}, Oracle), op,
+          DigestOf(Reductions(), recipe, {op, parameter}, Oracle), op,
           parameter.has_value() ? absl::StrFormat(" parameter: %g", *parameter)
                                 : "");
     }
@@ -106,27 +95,23 @@ void PrintVector(const golden::GoldenVectors& vectors, const Format& format,
 }
 
 void Print() {
-  std::cout << "# proto-file: tests/conformance/golden/golden.proto\n"
-               "# proto-message: treefold.golden.GoldenVectors\n"
+  std::cout << "# proto-file: backend/golden/golden.proto\n"
+               "# proto-message: treefold.golden.proto.GoldenVectors\n"
                "# Printed by //tests/conformance/golden:regenerate.\n\n";
-  golden::GoldenVectors vectors;
   for (const auto& [shape, axes, wide] : Reductions()) {
     std::cout << absl::StrFormat(
         "reduction { shape: [%s] axes: [%s] wide: %v }\n",
         absl::StrJoin(shape, ", "), absl::StrJoin(axes, ", "), wide);
-    golden::Reduction& message = *vectors.add_reduction();
-    message.mutable_shape()->Add(shape.begin(), shape.end());
-    message.mutable_axes()->Add(axes.begin(), axes.end());
-    message.set_wide(wide);
   }
-  for (const Format& format : kFormats) {
+  for (size_t i = 0; i < kDTypes.size(); ++i) {
+    const auto dtype = static_cast<DType>(i);
+    const Format& format = FindFormat(kDTypes[i].name);
     for (const Recipe& recipe : format.is_integer()
-                                    ? IntegerRecipes(format)
-                                    : FloatRecipes(format.part())) {
-      PrintVector(vectors, format, recipe);
+                                    ? IntegerRecipes(dtype, format)
+                                    : FloatRecipes(dtype, format.part())) {
+      PrintVector(recipe);
     }
-    if (format.is_float())
-      PrintVector(vectors, format, NearOne(format), "prod");
+    if (format.is_float()) PrintVector(NearOne(dtype, format), "prod");
   }
 }
 

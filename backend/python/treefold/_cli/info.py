@@ -3,9 +3,11 @@
 import argparse
 import collections
 import importlib.metadata
+import signal
 from pathlib import Path
 
 import treefold
+from treefold._cli import gpus
 
 _HOSTS = ["torch", "onnxruntime", "jax"]
 
@@ -17,7 +19,23 @@ def _version(package: str) -> str:
         return f"{package} (not installed)"
 
 
+def _gpus() -> str:
+    try:
+        return ", ".join(gpus.names()) or f"none ({gpus.why_none()})"
+    except RuntimeError as error:
+        return f"none ({error})"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Show the version, the CPU targets and GPUs that this build can use here, the hosts that "
+        "are installed, and the dtypes that each op has kernels for."
+    )
+    parser.epilog = "Exits with 0; with 2 for bad options."
+
+
 def run(_: argparse.Namespace) -> int:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # For `info | head`.
     dtypes: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
     for op, dtype, device in treefold.kernels():
         dtypes[op, device].append(dtype)
@@ -25,6 +43,7 @@ def run(_: argparse.Namespace) -> int:
         "treefold": f"{treefold.__version__} in {Path(treefold.__file__).parent}",
         "CPU targets": f"{', '.join(treefold.cpu_targets())} (using {treefold.cpu_target()})",
         "threads": treefold.get_num_threads(),
+        "GPUs": _gpus(),
         "built for": ", ".join(sorted({device for _, device in dtypes})),
         "hosts": ", ".join(map(_version, _HOSTS)),
     }
