@@ -48,6 +48,7 @@ class Treefold(Contender):
     is_peer = False
 
     def __init__(self, threads: int) -> None:
+        super().__init__(threads)
         treefold.set_num_threads(threads)
 
     def prepare(self, case: Case, operands: Named) -> list[Call]:
@@ -65,6 +66,7 @@ class Torch(Contender):
     def __init__(self, threads: int) -> None:
         import torch
 
+        super().__init__(threads)
         self.torch: Any = torch
         torch.set_num_threads(threads)
 
@@ -161,6 +163,7 @@ class Jax(Contender):
     def __init__(self, threads: int) -> None:
         import jax
 
+        super().__init__(threads)
         self.jax: Any = jax
         self.jax.config.update("jax_platforms", "cpu")
         # A caller that waits for each result is faster without the hop to another thread.

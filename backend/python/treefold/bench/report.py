@@ -106,7 +106,7 @@ def _growth_table(record: Record, pairs: Sequence[tuple[Result, Result]], title:
             for name in huge.seconds.keys() & large.seconds.keys()
         }
         growth = {name: f"{after / before:.2f}x" for name, (before, after) in times.items()}
-        for name in times.keys() - {limit}:
+        for name in sorted(times.keys() - {limit}):
             figures = map(_figure, times[name])
             table.add_row(str(huge.case), name, *figures, growth[name], growth.get(limit))
     return table
