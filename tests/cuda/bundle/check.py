@@ -57,6 +57,7 @@ def every_step(output: Path, rehearse: bool) -> list[Step]:
     host_tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "hosts/gpu"]
     return [
         Step("golden", 20, conformance("*Golden*")),
+        Step("check", 30, [sys.executable, "-m", "treefold", "check", "--devices", "cuda"]),
         Step("conformance", 80, conformance("-*Golden*"), shards=4),
         Step("memcheck", 50, sanitized("memcheck", SANITIZED)),
         Step("racecheck", 50, sanitized("racecheck", RACECHECKED)),
