@@ -4,12 +4,13 @@ import argparse
 import sys
 
 import treefold
-from treefold._cli import check, info
+from treefold._cli import check, info, run
 from treefold.bench import cli as bench
 
 _COMMANDS = {
     "info": (info, "show the CPU targets, GPUs, hosts and kernels"),
     "check": (check, "check this machine's bits against the golden vectors"),
+    "run": (run, "run a script with the plugin on, and show what it served"),
     "bench": (bench, "race treefold against its peers"),
 }
 

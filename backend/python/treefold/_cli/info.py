@@ -8,8 +8,7 @@ from pathlib import Path
 
 import treefold
 from treefold._cli import gpus
-
-_HOSTS = ["torch", "onnxruntime", "jax"]
+from treefold._cli.tally import HOSTS
 
 
 def _version(package: str) -> str:
@@ -31,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "Show the version, the CPU targets and GPUs that this build can use here, the hosts that "
         "are installed, and the dtypes that each op has kernels for."
     )
-    parser.epilog = "Exits with 0; with 2 for bad options."
+    parser.epilog = "Exits with 0; with 1 if treefold cannot be imported; with 2 for bad options."
 
 
 def run(_: argparse.Namespace) -> int:
@@ -45,7 +44,7 @@ def run(_: argparse.Namespace) -> int:
         "threads": treefold.get_num_threads(),
         "GPUs": _gpus(),
         "built for": ", ".join(sorted({device for _, device in dtypes})),
-        "hosts": ", ".join(map(_version, _HOSTS)),
+        "hosts": ", ".join(map(_version, HOSTS)),
     }
     for name, fact in facts.items():
         print(f"{name:<16}{fact}")

@@ -1,0 +1,1 @@
+"""`python -m treefold run --audit`: the PyTorch ops of a script whose bits can still vary."""

@@ -1,0 +1,112 @@
+"""Turns the plugin on in one process of a script, and tells at its end what the plugin did."""
+
+import atexit
+import contextlib
+import functools
+import importlib
+import os
+import pickle
+import shutil
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+import treefold
+from treefold._cli import report
+from treefold._cli.tally import HOSTS, Tally
+from treefold._imports import when_imported
+
+if TYPE_CHECKING:
+    from treefold._cli.audit.observer import Observer
+
+_LAST = -1000  # Among multiprocessing's finalizers.
+
+
+class Watch:
+    """The main process prints the report. Each other one leaves its tally in `folder`."""
+
+    def __init__(self, main_pid: int, folder: str, audits: bool) -> None:
+        self._main_pid = main_pid
+        self._folder = Path(folder)
+        self._audits = audits
+        self._tally = Tally()
+        self._observer: Observer | None = None
+        self._file: Path | None = None
+        self._has_finished = False
+
+    def start(self) -> None:
+        for host in HOSTS:
+            # In two steps, since the script may itself import the plugin, which imports the host.
+            when_imported(host, functools.partial(self._import_plugin, host))
+            when_imported(f"treefold.{host}", functools.partial(self._enable, host))
+        when_imported("multiprocessing.util", self._finish_with_each_worker)
+        os.register_at_fork(after_in_child=self._restart)
+        atexit.register(self._finish)  # The first to register runs last.
+
+    def _import_plugin(self, host: str, _: ModuleType) -> None:
+        try:
+            importlib.import_module(f"treefold.{host}")
+        except ImportError as error:  # The script may never compute with this host.
+            self._tally.problems.add(f"The plugin stayed off in {host}: {error}")
+
+    def _enable(self, host: str, plugin: ModuleType) -> None:
+        if host == "onnxruntime":
+            from treefold._cli import sessions
+
+            sessions.enable_in_all()
+        else:
+            plugin.enable()
+        if host == "torch" and self._audits:
+            from treefold._cli.audit.observer import Observer
+
+            self._observer = Observer(plugin)
+        self._tally.hosts.add(host)
+        self._promise_tally()
+
+    def _finish_with_each_worker(self, util: ModuleType) -> None:
+        """One that multiprocessing has forked ends without running atexit's functions."""
+        util.register_after_fork(self, lambda _: util.Finalize(None, self._finish, (), {}, _LAST))
+
+    def _restart(self) -> None:
+        """In a forked process, which must not count its parent's calls again."""
+        treefold.reset_stats()
+        self._file = None
+        if self._observer:
+            self._observer.restart()
+        if self._tally.hosts:
+            self._promise_tally()
+
+    def _promise_tally(self) -> None:
+        """An empty file shows that a process ended without one."""
+        if os.getpid() != self._main_pid:
+            self._save(b"")
+
+    def _save(self, content: bytes) -> None:
+        # Process ids come round again.
+        self._file = self._file or self._folder / os.urandom(8).hex()
+        draft = self._file.with_suffix(".draft")
+        with contextlib.suppress(FileNotFoundError):  # It has outlived the main process.
+            draft.write_bytes(content)
+            draft.replace(self._file.with_suffix(".tally"))
+
+    def _finish(self) -> None:
+        if self._has_finished:
+            return
+        self._has_finished = True
+        self._tally.add_stats(treefold.stats())
+        if self._observer:
+            self._tally.add(self._observer.finish())
+        if os.getpid() == self._main_pid:
+            self._report()
+        else:
+            self._save(pickle.dumps(self._tally))
+
+    def _report(self) -> None:
+        for file in self._folder.glob("*.tally"):
+            content = file.read_bytes()
+            self._tally.add(pickle.loads(content) if content else Tally(uncounted_processes=1))
+        shutil.rmtree(self._folder, ignore_errors=True)
+        with contextlib.suppress(AttributeError, OSError, ValueError):  # It may be closed.
+            sys.stdout.flush()
+        print(report.text(self._tally, self._audits), file=sys.__stderr__, flush=True)
