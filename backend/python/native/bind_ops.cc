@@ -52,7 +52,7 @@ nb::object NewResults(const Call& call, int32_t count) {
     if (call.InferOutput(i, specs.at(i)) != TREEFOLD_OK) return {};
     arrays[i] = NewArray(specs[i], views[i]);
   }
-  call.Run({views.data(), static_cast<size_t>(count)}, nullptr);
+  if (!call.Run({views.data(), static_cast<size_t>(count)}, nullptr)) return {};
   nb::object first = ArrayOrScalar(std::move(arrays[0]));
   if (count == 1) return first;
   return nb::make_tuple(first, ArrayOrScalar(std::move(arrays[1])));

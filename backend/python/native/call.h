@@ -46,8 +46,8 @@ class Call {
 
   // False, with nothing written, if an output shares memory. `resources` may be
   // null. Other Python threads run meanwhile if the input is large.
-  bool Run(std::span<const DLTensor> outputs,
-           const treefold_resources* resources) const;
+  [[nodiscard]] bool Run(std::span<const DLTensor> outputs,
+                         const treefold_resources* resources) const;
 
  private:
   static constexpr size_t kMaxInputs = 6;

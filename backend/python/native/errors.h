@@ -11,8 +11,9 @@ namespace treefold::python {
 [[noreturn]] void Raise(treefold_status status, const nanobind::str& message);
 
 inline void Check(treefold_status status) {
-  if (status != TREEFOLD_OK)
+  if (status != TREEFOLD_OK) {
     Raise(status, nanobind::str(treefold_last_error()));
+  }
 }
 
 }  // namespace treefold::python
