@@ -1,7 +1,7 @@
 """Compiler options for the code that every call runs."""
 
-# GCC clears a small struct with `rep stos`, whose start-up shows in a tiny call.
+# Generic tuning clears and copies small structs with `rep`, whose start-up shows in a tiny call.
 CALL_COPTS = select({
-    "@platforms//cpu:x86_64": ["-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign"],
+    "@platforms//cpu:x86_64": ["-mtune=znver3"],
     "//conditions:default": [],
 })

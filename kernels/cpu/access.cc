@@ -57,13 +57,20 @@ class Chooser {
 
   Layout ChooseLayout() const {
     // Rows that would leave lanes idle are transposed, and folded side by side.
+    // Picks may overlap their loads, so one vector's worth is enough for them.
     const bool very_short =
-        plan_.row_length <= kMaxInterleaved && across().size >= kLineStep;
+        plan_.row_length <= kMaxInterleaved && across().size >= kLineStep &&
+        !(footprint_.only_picks &&
+          plan_.row_length * footprint_.accumulator_bytes >= kVectorBytes);
     if (plan_.row_length == 0 || very_short) return kColumns;
-    if (along_.strides[kInput] == 1 || access_.rows_across_a_line != 0)
+    if (along_.strides[kInput] == 1 || access_.rows_across_a_line != 0) {
       return kRows;
+    }
     const bool has_columns = across().strides[kInput] == 1 && across().size > 1;
-    return has_columns || plan_.is_columns() ? kColumns : kRows;
+    if (has_columns) return kColumns;
+    const InterleavedRuns runs = FindInterleavedRuns(plan_, kInput);
+    const bool transposes = runs.axis != 0 && along_.size >= kMaxLanes / 2;
+    return plan_.is_columns() && !transposes ? kColumns : kRows;
   }
 
   void FindLines() {

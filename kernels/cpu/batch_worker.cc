@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 #include "kernels/cpu/counter.h"
 #include "kernels/cpu/operand.h"
@@ -16,14 +17,37 @@ Range SegmentAt(int64_t first, int64_t end, Cuts cuts) {
 
 }  // namespace
 
-[[gnu::noinline]] const Coefficients& BatchWorker::Gather(int operand,
-                                                          Range segment) {
+Lines BatchWorker::GatherBySlabs(int operand, Range segment, int64_t end) {
+  Range& held = held_[operand].range;
+  const int64_t bytes = job_.routines.footprint.element_bytes;
+  std::byte* tile = workspace_ + job_.schedule.workspace.input_tiles[operand];
+  if (segment.first < held.first || segment.first >= held.end()) {
+    held = {segment.first, 0};
+  }
+  std::byte* first = tile + (segment.first - held.first) * bytes;
+  if (segment.end() <= held.end()) return {first};
+
+  const int64_t kept = held.end() - segment.first;
+  std::memmove(tile, first, kept * bytes);
+  end = std::min(end, job_.schedule.slabs.End(segment.end() - 1));
+  Operand(job_, operand, batch_)
+      .Gather({held.end(), end - held.end()}, tile + kept * bytes);
+  held = {segment.first, end - segment.first};
+  return {tile};
+}
+
+[[gnu::noinline]] Coefficients BatchWorker::Gather(int operand, Range segment,
+                                                   int64_t end) {
+  const bool is_data = job_.plan.inputs[operand].role == Role::kData;
+  if (is_data && job_.schedule.slabs.length != 0) {
+    return {GatherBySlabs(operand, segment, end)};
+  }
   Held& held = held_[operand];
   if (held.range == segment) return held.lines;
   const Operand input(job_, operand, batch_);
   std::byte* tile = workspace_ + job_.schedule.workspace.input_tiles[operand];
   held.range = segment;
-  if (job_.plan.inputs[operand].role == Role::kData) {
+  if (is_data) {
     held.lines.lines = input.Gather(segment, tile);
   } else {
     held.lines = input.GatherCoefficients(segment, tile);
@@ -31,20 +55,22 @@ Range SegmentAt(int64_t first, int64_t end, Cuts cuts) {
   return held.lines;
 }
 
-[[gnu::flatten]] void BatchWorker::Read(Reads reads, Block& block) {
+[[gnu::flatten]] void BatchWorker::Read(Reads reads, Block& block,
+                                        int64_t end) {
   const Range segment = {block.first, block.length};
   const auto read = [&](int operand, Lines& lines) {
     const Operand input(job_, operand, batch_);
     if (input.IsInPlace(segment)) {
       lines = input.At(segment);
-      return int64_t{-1};
+      return Coefficients::kVaries;
     }
-    const Coefficients& gathered = Gather(operand, segment);
+    const Coefficients gathered = Gather(operand, segment, end);
     lines = gathered.lines;
     return gathered.offset_mask;
   };
-  for (int i = 0; i < reads.data; ++i)
+  for (int i = 0; i < reads.data; ++i) {
     read(i, i == 0 ? block.input : block.partner);
+  }
   for (int i = 0; i < reads.coefficients; ++i) {
     Coefficients& coefficients = block.coefficients[i];
     coefficients.offset_mask = read(reads.data + i, coefficients.lines);
@@ -79,7 +105,9 @@ void BatchWorker::Fold(const Pass& pass, const void* reducers, Range range) {
                    .terms = is_last ? Terms(segment) : Lines(),
                    .ahead = schedule.ahead,
                    .runs = schedule.runs};
-    if (segment.length > 0) Read(job_.routines.footprint.fold_reads, block);
+    if (segment.length > 0) {
+      Read(job_.routines.footprint.fold_reads, block, range.end());
+    }
     pass.fold[schedule.layout](block, reducers, totals() + depth * step);
     first = segment.end();
     for (int carries = CarriesAt(index++, depth, first == range.end());
@@ -103,9 +131,8 @@ void BatchWorker::Map(const void* reducers, const void* maps, Range range) {
                    .first = first,
                    .length = segment.length,
                    .terms = Terms(segment),
-                   .output = in_place ? output.At(segment) : tile,
-                   .ahead = schedule.ahead};
-    Read(job_.routines.footprint.map_reads, block);
+                   .output = in_place ? output.At(segment) : tile};
+    Read(job_.routines.footprint.map_reads, block, range.end());
     job_.routines.map[schedule.layout](block, reducers, maps);
     if (!in_place) output.Scatter(segment, tile);
     first = segment.end();

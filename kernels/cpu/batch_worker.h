@@ -27,9 +27,10 @@ class BatchWorker {
   void Map(const void* reducers, const void* maps, Range range);
 
  private:
-  // Fills in the block's data and coefficients.
-  void Read(Reads reads, Block& block);
-  const Coefficients& Gather(int operand, Range segment);
+  // Fills in the block's data and coefficients. Later blocks go on to `end`.
+  void Read(Reads reads, Block& block, int64_t end);
+  Coefficients Gather(int operand, Range segment, int64_t end);
+  Lines GatherBySlabs(int operand, Range segment, int64_t end);
   Lines Terms(Range segment) const;
 
   // What an input's tile holds.

@@ -148,8 +148,9 @@ void RunPasses(const Job& job, Batch batch, std::byte* workspace,
     }
   }
   FinishRows(job, batch, facts, reducers, spare, workspace);
-  if (job.routines.footprint.writes_elements)
+  if (job.routines.footprint.writes_elements) {
     worker.Map(reducers, spare, whole_row);
+  }
 }
 
 // Calls visit(batch, workspace, worker).

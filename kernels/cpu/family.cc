@@ -39,8 +39,9 @@ class CpuKernel : public Kernel {
     const Job job = {
         plan, routines,
         MakeSchedule(plan, routines.footprint, resources.workers.count)};
-    if (plan.num_inputs > 1)
+    if (plan.num_inputs > 1) {
       TREEFOLD_RETURN_IF_ERROR(CheckLabels(job, plan.row_length));
+    }
     TREEFOLD_ASSIGN_OR_RETURN(scratch,
                               get_scratch(cpu::ScratchBytes(job.schedule)));
     Drive(job, resources.workers, static_cast<std::byte*>(scratch));

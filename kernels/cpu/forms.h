@@ -52,6 +52,22 @@ inline bool IsUnbroken(const Plan& plan, int operand) {
          UnbrokenLength(plan, operand) == plan.row_length;
 }
 
+// Runs of the tree's positions that lie side by side in memory, as the channels
+// of a channels-last image do. Gathering several of them is a transposition.
+struct InterleavedRuns {
+  int axis;  // The reduced one that numbers them, or 0 if there are none.
+  int64_t length;
+};
+
+inline InterleavedRuns FindInterleavedRuns(const Plan& plan, int operand) {
+  const Axis* axes = plan.reduced().axes;
+  int64_t length = 1;
+  for (int i = 0; i < plan.reduced_rank; length *= axes[i++].size) {
+    if (axes[i].strides[operand] == 1) return {i, length};
+  }
+  return {};
+}
+
 }  // namespace treefold::cpu
 
 #endif  // TREEFOLD_KERNELS_CPU_FORMS_H_

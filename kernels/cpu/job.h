@@ -16,8 +16,8 @@ struct Job {
   const Plan& plan;
   const Routines& routines;
   Schedule schedule;
-  int64_t offset =
-      0;  // Where the plan starts in a row that labels count along.
+  // Where the plan starts in a row that labels count along.
+  int64_t offset = 0;
 
   const Axis& batch_axis() const {
     return plan.kept().axes[schedule.batch_axis];

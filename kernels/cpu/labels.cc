@@ -33,8 +33,8 @@ void CopyElement(const std::byte* from, std::byte* to, int64_t bytes) {
 }
 
 // Calls visit(rows before these, labels) for some rows that lie along `axis`.
-void ForEachPiece(const Job& job, int operand, const Axis& axis, Batch rows,
-                  const auto& visit) {
+void ForEachLabelGroup(const Job& job, int operand, const Axis& axis,
+                       Batch rows, const auto& visit) {
   const DType dtype = job.plan.inputs[operand].dtype;
   const Mover widen(*job.routines.movers, dtype, DType::kInt64);
   const int64_t stride = axis.strides[operand];
@@ -57,15 +57,15 @@ std::optional<int64_t> FindLabelOutOfRange(const Job& job, int64_t row_length) {
   for (int operand = 0; operand < plan.num_inputs; ++operand) {
     if (plan.inputs[operand].role != Role::kLabels) continue;
     for (int64_t row = 0; row < plan.num_rows && !found; row += axis.size) {
-      ForEachPiece(job, operand, axis, {row, axis.size},
-                   [&](int64_t /*done*/, std::span<int64_t> labels) {
-                     const auto bad =
-                         std::ranges::find_if(labels, [&](int64_t label) {
-                           return (label < 0 || label >= row_length) &&
-                                  !IsIgnored(plan, label);
-                         });
-                     if (!found && bad != labels.end()) found = *bad;
-                   });
+      ForEachLabelGroup(job, operand, axis, {row, axis.size},
+                        [&](int64_t /*done*/, std::span<int64_t> labels) {
+                          const auto bad =
+                              std::ranges::find_if(labels, [&](int64_t label) {
+                                return (label < 0 || label >= row_length) &&
+                                       !IsIgnored(plan, label);
+                              });
+                          if (!found && bad != labels.end()) found = *bad;
+                        });
     }
   }
   return found;
@@ -85,7 +85,7 @@ void ReadLabels(const Job& job, int operand, Batch batch, std::byte* positions,
   const int64_t row_stride = job.batch_axis().strides[kInput];
   const std::byte* const first = job.RowAddress(kInput, batch.first_row);
 
-  ForEachPiece(
+  ForEachLabelGroup(
       job, operand, job.batch_axis(), batch,
       [&](int64_t done, std::span<int64_t> labels) {
         const int64_t count = std::ssize(labels);

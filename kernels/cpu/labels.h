@@ -13,8 +13,7 @@ namespace treefold::cpu {
 std::optional<int64_t> FindLabelOutOfRange(const Job& job, int64_t row_length);
 
 // Fills an array for each field of Label, each with room for 8 bytes a row. A
-// label outside the job's positions gets the one past them, and an element of
-// 0.
+// label outside the job's positions gets the one past them, and the element 0.
 void ReadLabels(const Job& job, int operand, Batch batch, std::byte* positions,
                 std::byte* elements);
 

@@ -62,8 +62,9 @@ void Mover::operator()(Matrix from, Matrix to, int64_t outer_size,
     std::swap(outer_size, inner_size);
   }
   const bool has_lines = from.inner_stride == 1 && to.inner_stride == 1;
-  if (has_lines && num_steps_ == 1)
+  if (has_lines && num_steps_ == 1) {
     return MovePiece(from, to, outer_size, inner_size);
+  }
 
   const int64_t count =
       std::min(outer_size,

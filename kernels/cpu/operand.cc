@@ -10,7 +10,7 @@ namespace treefold::cpu {
 namespace {
 
 // One axis of a copy.
-struct Extent {
+struct CopyAxis {
   int64_t size;
   int64_t memory_stride;
   int64_t tile_stride;
@@ -45,7 +45,7 @@ Coefficients Operand::GatherCoefficients(Range range, std::byte* tile) const {
   const bool by_rows = job_.schedule.layout == kRows;
   const bool is_constant = IsConstantIn(range);
   if (!is_constant && (by_rows || row_stride_ != 0)) {
-    return {Gather(range, tile), -1};
+    return {Gather(range, tile), Coefficients::kVaries};
   }
   if (!is_constant) {  // As so many rows that are all alike.
     MoveRange(Reader(), kMaxLanes, range, {tile, kMaxLanes}, true);
@@ -54,7 +54,7 @@ Coefficients Operand::GatherCoefficients(Range range, std::byte* tile) const {
   std::byte* const first = At(range).data;
   if (!by_rows && row_stride_ != 0) {
     Reader()({first, 0, row_stride_}, {tile, 0, 1}, 1, rows_);
-    return {{tile, 0}, -1};
+    return {{tile, 0}, Coefficients::kVaries};
   }
   Reader()({first, row_stride_, 0}, {tile, kMaxLanes, 1},
            row_stride_ == 0 ? 1 : rows_, kMaxLanes);
@@ -67,9 +67,9 @@ void Operand::Scatter(Range range, Lines tile) const {
   MoveRange(mover, rows_, range, tile, false);
 }
 
-// Goes in boxes of rows x runs x positions, where a run is the innermost
-// reduced axis. Whole runs are taken together, since they may be short or side
-// by side.
+// Goes in boxes of rows x runs x positions, where the positions are along the
+// innermost reduced axis. Whole runs are taken together, since they may be
+// short or side by side.
 void Operand::MoveRange(const Mover& mover, int64_t num_rows, Range range,
                         Lines tile, bool to_tile) const {
   const Indexer reduced = job_.plan.reduced();
@@ -80,25 +80,14 @@ void Operand::MoveRange(const Mover& mover, int64_t num_rows, Range range,
   const bool by_rows = job_.schedule.layout == kRows;
   const int64_t position_stride = by_rows ? 1 : tile.stride;
   const bool is_unbroken = IsUnbroken(range);
+  const InterleavedRuns interleaved = FindInterleavedRuns(job_.plan, operand_);
 
-  for (int64_t position = range.first; position < range.end();) {
-    const int64_t left = range.end() - position;
-    const Extent along = {
-        is_unbroken ? left : std::min(left, inner.size - position % inner.size),
-        inner.strides[operand_], position_stride};
-    Extent runs = {1};
-    if (along.size == inner.size && !is_unbroken) {
-      const Axis& next = reduced.axes[1];
-      runs = {std::min(left / inner.size,
-                       next.size - position / inner.size % next.size),
-              next.strides[operand_], inner.size * position_stride};
-    }
-    const int64_t step = runs.size * along.size;
-    Extent rows = {num_rows, row_stride_, by_rows ? tile.stride : 1};
+  const auto move_box = [&](int64_t position, CopyAxis runs, CopyAxis along) {
+    CopyAxis rows = {num_rows, row_stride_, by_rows ? tile.stride : 1};
+    // The rows may go on where their runs end.
     if (runs.size > 1 && rows.memory_stride == runs.size * runs.memory_stride &&
         rows.tile_stride == runs.size * runs.tile_stride) {
-      runs.size *=
-          std::exchange(rows.size, 1);  // The rows go on where their runs end.
+      runs.size *= std::exchange(rows.size, 1);
     }
     const auto [outer, middle] = by_rows && runs.size > 1
                                      ? std::pair(rows, runs)
@@ -108,14 +97,36 @@ void Operand::MoveRange(const Mover& mover, int64_t num_rows, Range range,
     std::byte* part =
         tile.data + (position - range.first) * position_stride * tile_bytes;
     for (int64_t i = 0; i < outer.size; ++i) {
-      const Matrix far = {memory + i * outer.memory_stride * bytes,
-                          middle.memory_stride, along.memory_stride};
-      const Matrix near = {part + i * outer.tile_stride * tile_bytes,
-                           middle.tile_stride, along.tile_stride};
-      mover(to_tile ? far : near, to_tile ? near : far, middle.size,
-            along.size);
+      const Matrix in_memory = {memory + i * outer.memory_stride * bytes,
+                                middle.memory_stride, along.memory_stride};
+      const Matrix in_tile = {part + i * outer.tile_stride * tile_bytes,
+                              middle.tile_stride, along.tile_stride};
+      mover(to_tile ? in_memory : in_tile, to_tile ? in_tile : in_memory,
+            middle.size, along.size);
     }
-    position += step;
+  };
+
+  for (int64_t position = range.first; position < range.end();) {
+    const int64_t left = range.end() - position;
+    const CopyAxis along = {
+        is_unbroken ? left : std::min(left, inner.size - position % inner.size),
+        inner.strides[operand_], position_stride};
+    CopyAxis runs = {1};
+    int64_t run_length = along.size;
+    if (along.size == inner.size && !is_unbroken) {
+      const bool interleaves = interleaved.axis > 1 &&
+                               position % interleaved.length == 0 &&
+                               left >= interleaved.length;
+      const Axis& next = reduced.axes[interleaves ? interleaved.axis : 1];
+      if (interleaves) run_length = interleaved.length;
+      runs = {std::min(left / run_length,
+                       next.size - position / run_length % next.size),
+              next.strides[operand_], run_length * position_stride};
+    }
+    for (int64_t done = 0; done < run_length; done += along.size) {
+      move_box(position + done, runs, along);
+    }
+    position += runs.size * run_length;
   }
 }
 

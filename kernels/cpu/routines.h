@@ -36,6 +36,8 @@ constexpr int64_t WithinPage(int64_t position) {
 
 // Copies transpose a dense matrix at full speed if a side is this short.
 inline constexpr int kMaxInterleaved = 15;
+// Any other goes in squares, whose side is at least this.
+inline constexpr int kLeastSquare = 4;
 
 // What lies contiguous in a block's lines.
 enum Layout : uint8_t {
@@ -79,8 +81,10 @@ struct Runs {
 // Accumulators. One that is the same all along each line has only kMaxLanes
 // copies there.
 struct Coefficients {
+  static constexpr int64_t kVaries = -1;
+
   Lines lines;
-  int64_t offset_mask;  // 0 for such a one, and else all ones.
+  int64_t offset_mask;  // 0 for such a one, and else kVaries.
 };
 
 // The same positions of some rows. They are a subtree, and lie within a page.
@@ -126,8 +130,6 @@ struct Pass {
       fold;
 
   void (*merge)(void* earlier, const void* later, int64_t rows);
-
-  int state_fields;  // The vectors in one of its totals.
 };
 
 // The arrays of states that a fold may use, its totals included.
@@ -172,6 +174,7 @@ struct Footprint {
   Reads fold_reads;
   Reads map_reads;
   bool ignores_order;
+  bool only_picks;  // Whether its one pass stays packed.
   bool walks_runs;  // Whether every pass takes a block with Runs.
   bool writes_elements;
   bool reuses_terms;  // Whether the map can read what the last fold kept.

@@ -26,10 +26,12 @@ class Scheduler {
     schedule_.threads = ChooseThreads(max_threads);
     schedule_.batch_rows =
         std::min(across().size, by_rows() ? RowsPerBatch() : ColumnsPerBatch());
-    if (schedule_.threads > 1) ShareOut();
+    if (schedule_.threads > 1) SplitForThreads();
     schedule_.batches_per_axis = CeilDiv(across().size, schedule_.batch_rows);
-    if (schedule_.fold_has_tiles || schedule_.map_has_tiles)
+    if (schedule_.fold_has_tiles || schedule_.map_has_tiles) {
       schedule_.tile_length = TileLength();
+      if (schedule_.tile_length < length_) ChooseSlabs();
+    }
     schedule_.fold_cuts =
         CutsFor(schedule_.fold_has_tiles, schedule_.folds_by_runs);
     schedule_.map_cuts =
@@ -57,9 +59,11 @@ class Scheduler {
 
   int ChooseThreads(int max_threads) const {
     // Divided in two steps, so that neither overflow nor rounding matters.
-    const int64_t parts = plan_.num_rows * std::max<int64_t>(length_, 1) / 1024;
+    constexpr int64_t kPart = 1024;
+    const int64_t parts =
+        plan_.num_rows * std::max<int64_t>(length_, 1) / kPart;
     return static_cast<int>(std::clamp<int64_t>(
-        parts * footprint_.cost / (kGrain / 1024), 1, max_threads));
+        parts * footprint_.cost / (kGrain / kPart), 1, max_threads));
   }
 
   int64_t RowsPerBatch() const {
@@ -76,8 +80,13 @@ class Scheduler {
     const auto fitting = [&](int64_t bytes) {
       return std::min(BitFloor(bytes / HeldRowBytes()), kMaxBatchRows);
     };
-    if (schedule_.runs.length != 0)
+    if (schedule_.runs.length != 0) {
       return std::max<int64_t>(fitting(kL2Bytes), kMaxLanes);
+    }
+    // Short runs need many rows to hide the calls that each one takes.
+    if (schedule_.maps_by_runs && along_.size < kMaxBatchRows) {
+      return fitting(2 * kL2Bytes);
+    }
     // It is worth leaving the first cache for more rows to share MapOut's
     // vectors.
     return std::max({fitting(2 * kL1Bytes),
@@ -113,7 +122,7 @@ class Scheduler {
   }
 
   // Makes batches smaller until they go round, or else cuts them into chunks.
-  void ShareOut() {
+  void SplitForThreads() {
     const int64_t threads = schedule_.threads;
     const int64_t parts = kPartsPerThread * threads;
     const int64_t per_axis = CeilDiv(across().size, schedule_.batch_rows);
@@ -125,9 +134,12 @@ class Scheduler {
     // Chunks keep lines long, but threads then meet after every pass.
     const int64_t shortest_line =
         (footprint_.num_passes > 1 ? 2 : 4) * kMinLineLength;
+    // Whole rows will do if the threads then idle for under a fifth of the
+    // time.
+    const int64_t idle =
+        CeilDiv(plan_.num_rows, threads) * threads - plan_.num_rows;
     const bool enough_rows =
-        by_rows() ? plan_.num_rows >= parts || plan_.num_rows % threads == 0
-                  : rows >= shortest_line;
+        by_rows() ? 4 * idle < plan_.num_rows : rows >= shortest_line;
     const bool keeps_lanes_busy =
         schedule_.runs.length == 0 || rows >= kMaxLanes;
     if (keeps_lanes_busy && (enough_rows || length_ < parts * kSweepLines ||
@@ -144,8 +156,7 @@ class Scheduler {
     if (schedule_.rows_across_a_line != 0) return 2 * BitFloor(length_);
     // A tile is worth more if later passes find it filled, or if it takes a
     // cache line's worth of runs that lie side by side.
-    const bool transposes =
-        plan_.reduced_rank > 1 && plan_.reduced().axes[1].strides[kInput] == 1;
+    const bool transposes = FindInterleavedRuns(plan_, kInput).axis != 0;
     const int64_t bytes =
         footprint_.num_passes > 1 || transposes || !schedule_.is_tiled()
             ? kL2Bytes
@@ -157,6 +168,27 @@ class Scheduler {
         bytes / position_bytes,
         kMaxTileBytes / PositionBytesOfAllTiles(plan_, footprint_, schedule_));
     return std::max<int64_t>(BitFloor(fitting), kSweepLines);
+  }
+
+  void ChooseSlabs() {
+    const InterleavedRuns runs = FindInterleavedRuns(plan_, kInput);
+    if (runs.axis == 0 || !by_rows() || schedule_.batch_rows > 1) return;
+    const int64_t count = plan_.reduced().axes[runs.axis].size;
+    const int64_t segment = ElementsIn(2 * kL1Bytes);
+    const int64_t room =
+        kMaxTileBytes / PositionBytesOfAllTiles(plan_, footprint_, schedule_) -
+        segment;
+    const int64_t fitting = room / runs.length;
+    const int64_t line = ElementsIn(kVectorBytes);
+    // Rather all than a line's worth and a few more.
+    const int64_t taken = count < 2 * line && count <= fitting
+                              ? count
+                              : std::min(BitFloor(fitting), line);
+    if (taken < std::min<int64_t>(count, kLeastSquare)) return;
+    // Where a tile holds many slabs, those that it cuts short hardly count.
+    if (4 * taken * runs.length < schedule_.tile_length) return;
+    schedule_.slabs = {taken * runs.length, count * runs.length};
+    schedule_.tile_length = segment;
   }
 
   Cuts CutsFor(bool has_tiles, bool by_runs) const {

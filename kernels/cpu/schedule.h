@@ -7,6 +7,7 @@
 #ifndef TREEFOLD_KERNELS_CPU_SCHEDULE_H_
 #define TREEFOLD_KERNELS_CPU_SCHEDULE_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -38,6 +39,19 @@ struct Cuts {
   int64_t run;
 };
 
+// Interleaved runs that fill cache lines between them. Segments end anywhere in
+// those, so data is gathered up to the end of a slab and kept for the next.
+struct Slabs {
+  int64_t length;  // In positions, or 0 if segments are gathered one by one.
+  int64_t period;  // Of the runs' axis, where the last slab may be cut short.
+
+  // Of the slab that holds `position`.
+  int64_t End(int64_t position) const {
+    const int64_t within = position % period;
+    return position - within + std::min((within / length + 1) * length, period);
+  }
+};
+
 struct Schedule : Access {
   int64_t batch_rows;  // At most.
   int64_t batches_per_axis;
@@ -49,7 +63,8 @@ struct Schedule : Access {
   TermStore term_store;
 
   Lookahead ahead;
-  int64_t tile_length;  // The positions that a whole tile holds.
+  int64_t tile_length;  // The positions that a whole tile holds, beside a slab.
+  Slabs slabs;
   int64_t tile_stride;  // In elements.
   int64_t terms_stride;
   size_t totals_bytes;  // Of one array of states.

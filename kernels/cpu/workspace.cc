@@ -77,21 +77,24 @@ void LayOutWorkspace(const Plan& plan, const Footprint& footprint,
   };
   const int64_t lanes = RoundUp(schedule.batch_rows, kMaxLanes);
 
-  for (size_t& reducers : layout.reducers)
+  for (size_t& reducers : layout.reducers) {
     reducers = take(lanes * footprint.reducer_bytes);
+  }
   schedule.totals_bytes = lanes * footprint.state_bytes;
   layout.totals =
       take(ArraysOfStates(plan, schedule) * lanes * footprint.state_bytes);
 
-  const int64_t positions = std::min(plan.row_length, schedule.tile_length);
+  const int64_t positions =
+      std::min(plan.row_length, schedule.tile_length + schedule.slabs.length);
   schedule.tile_stride = StrideFor(schedule, positions);
   const auto take_tile = [&](int operand) -> size_t {
     if (schedule.tiles[operand] == Tile::kNone) return 0;
     return take(TileElements(schedule, operand, positions) *
                 Info(WantedType(plan, footprint, operand)).bytes);
   };
-  for (int i = 0; i < schedule.reads.size(); ++i)
+  for (int i = 0; i < schedule.reads.size(); ++i) {
     layout.input_tiles[i] = take_tile(i);
+  }
   layout.output_tile = take_tile(kFirstOutput);
 
   // A label takes two arrays.

@@ -51,7 +51,7 @@ class Planner {
 
   // Under 2^63 elements leave at most 62 axes. So one for the parts of complex
   // numbers, and one of padding, always fit.
-  void LayOutAxes(ElementOrder order, bool sorts_rows = true) {
+  void LayOutAxes(ElementOrder order, bool sorts_rows) {
     const absl::Span<Axis> reduced =
         Collect(/*reduced=*/true, plan_.axes, plan_.row_length);
     if (order == ElementOrder::kMemory) SortByAddress(reduced);
@@ -193,7 +193,7 @@ DType DataTypeOf(const Reduction& reduction) {
 Plan MakePlan(const Reduction& reduction, absl::Span<const TensorView> outputs,
               ElementOrder order) {
   Plan plan;  // Clearing its unused axes would show in a tiny call.
-  Planner(reduction, outputs, plan).LayOutAxes(order);
+  Planner(reduction, outputs, plan).LayOutAxes(order, /*sorts_rows=*/true);
   return plan;
 }
 

@@ -248,6 +248,26 @@ TEST_P(Strides, Transposed) {
   }
 }
 
+// Too long for one tile, so that segments end anywhere in a slab of channels.
+TEST_P(Strides, AllOfAChannelsLastImage) {
+  for (const Shape& shape : std::vector<Shape>{{2, 3, 150, 151},
+                                               {1, 20, 61, 63},
+                                               {2, 37, 45, 47},
+                                               {1, 9, 131, 133}}) {
+    Check({shape, {0, 1, 2, 3}, {.inner = {1}}});
+    Check({shape, {1, 2, 3}, {.inner = {1}}, {.inner = {1}}});
+  }
+}
+
+TEST_P(Strides, AxesReversedInMemory) {
+  const Layout reversed = {.inner = {3, 2, 1, 0}};
+  for (const Shape& shape :
+       std::vector<Shape>{{16, 5, 13, 18}, {5, 3, 7, 9}, {35, 2, 50, 51}}) {
+    Check({shape, {0, 2, 3}, reversed, reversed});
+    Check({shape, {0, 1, 2, 3}, reversed});
+  }
+}
+
 TEST_P(Strides, SlicedReversedAndBroadcast) {
   for (const int64_t outer : {-2, -1, 0, 1, 3}) {
     for (const int64_t inner : {-3, -1, 0, 1, 2}) {
@@ -340,6 +360,21 @@ TEST_P(Values, Unusual) {
       c.pattern = &pattern;
       Check(c);
     }
+  }
+}
+
+// Far down a column, positions are taken only where a value wins.
+TREEFOLD_FLOAT_KERNEL_SUITE(TallColumns, "max_with_index", "min_with_index",
+                            "nanargmax");
+
+TEST_P(TallColumns, KeepTheFirstOfEqualsAndTheSignOfZero) {
+  TakeOneIn(1);
+  for (const Pattern& pattern : UnusualPatterns()) {
+    Check({{random().Between(600, 1100), random().Between(17, 40)},
+           {0},
+           {},
+           {},
+           &pattern});
   }
 }
 

@@ -10,7 +10,8 @@
 
 #include <array>
 
-#include "kernels/cpu/simd/shuffle.h"
+#include "hwy/highway.h"
+#include "kernels/cpu/simd/loops.h"
 #include "kernels/reducers/lanes.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "kernels/cpu/routines.h"
+#include "kernels/cpu/simd/loops.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/cpu/simd/shuffle.h"
 #include "kernels/cpu/simd/transpose.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
@@ -98,7 +98,8 @@ bool Transpose(const U* from, int64_t from_stride, U* to, int64_t to_stride,
       });
       return true;
     };
-    return by_squares(SquareTag<U, 16>()) || by_squares(SquareTag<U, 8>());
+    return by_squares(SquareTag<U, 16>()) || by_squares(SquareTag<U, 8>()) ||
+           by_squares(SquareTag<U, kLeastSquare>());
   }
   return false;
 }
@@ -136,7 +137,7 @@ template <class U>
   const auto* source = reinterpret_cast<const U*>(from.data);
   auto* target = reinterpret_cast<U*>(to.data);
   if (to.inner_stride == 1 && from.inner_stride != 1 &&
-      from.outer_stride == 1 &&
+      from.inner_stride != 0 && from.outer_stride == 1 &&
       Transpose(source, from.inner_stride, target, to.outer_stride, inner_size,
                 outer_size)) {
     return;

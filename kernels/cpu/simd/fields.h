@@ -13,7 +13,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "kernels/cpu/simd/shuffle.h"
+#include "kernels/cpu/simd/loops.h"
 #include "kernels/cpu/simd/vector.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {

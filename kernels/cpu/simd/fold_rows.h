@@ -58,8 +58,9 @@ TREEFOLD_ROUTINE void FoldLongRows(const Block block, const R* reducers,
   FoldEachRow<R, T, 1>(block, totals, [&](int64_t row) {
     R reducer = BroadcastRow<VectorOf<T>>(reducers, row);
     if constexpr (kIsLean<R>) {  // Even idle prefetches would show.
-      if (!block.ahead.is_worthwhile)
+      if (!block.ahead.is_worthwhile) {
         return FoldLongRow<false, T>(block, reducer, row);
+      }
     }
     return FoldLongRow<true, T>(block, reducer, row);
   });

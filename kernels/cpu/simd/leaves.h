@@ -12,6 +12,7 @@
 #include "kernels/cpu/simd/fields.h"
 #include "kernels/cpu/simd/memory.h"
 #include "kernels/reducers/reducer.h"
+#include "kernels/reducers/sum.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -142,9 +143,17 @@ inline constexpr bool kReadsPairs =
     std::is_same_v<T, BFloat16> && kWidth<T> > 1 && !kIsCostly<R> &&
     R::kTraits.reads.coefficients == 0;
 
+// Likewise, one instruction gives three levels of a sum of bytes.
 template <class R, class T>
-inline constexpr int kRowLeafLength =
-    kReadsPairs<R, T> ? 2 * kWidth<T> : kWidth<T>;
+inline constexpr bool kReadsOctets =
+    std::is_same_v<IntegerOf<T>, uint8_t> && kWidth<T> > 1 &&
+    std::is_same_v<R, Sum<VectorOf<T>>>;
+
+template <class R, class T>
+inline constexpr int kRowLeafLength = (kReadsOctets<R, T>  ? 8
+                                       : kReadsPairs<R, T> ? 2
+                                                           : 1) *
+                                      kWidth<T>;
 
 template <class T, class R>
 Leaf<R, T> RowLeaf(const Block& block, const R& reducer, int64_t row,
@@ -158,7 +167,11 @@ Leaf<R, T> RowLeaf(const Block& block, const R& reducer, int64_t row,
 template <class R, class T, size_t kCount, class Count>
 auto ReadRowLeaves(const Block& block,
                    const std::array<Leaf<R, T>, kCount>& leaves, Count count) {
-  if constexpr (kReadsPairs<R, T>) {
+  if constexpr (kReadsOctets<R, T>) {
+    return ArrayOf<kCount>([&](int i) {
+      return LoadSumsOfEight(leaves[i].template Data<0>(block), count);
+    });
+  } else if constexpr (kReadsPairs<R, T>) {
     return ArrayOf<kCount>([&](int i) {
       using Index = IndexOf<VectorOf<T>>;
       const Leaf<R, T>& leaf = leaves[i];

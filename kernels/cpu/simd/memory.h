@@ -4,14 +4,13 @@
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_MEMORY_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_MEMORY_H_
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
 #include "kernels/cpu/routines.h"
-#include "kernels/cpu/simd/shuffle.h"
+#include "kernels/cpu/simd/loops.h"
 #include "kernels/cpu/simd/vector.h"
 #include "kernels/reducers/elements.h"
 
@@ -35,30 +34,6 @@ using UnsignedOf = hwy::UnsignedFromSize<sizeof(T)>;
 // The type of Highway's lanes for an integer element.
 template <class T>
 using IntegerOf = std::conditional_t<std::is_integral_v<T>, T, UnsignedOf<T>>;
-
-// A count is Whole, or an int from 1 to the width.
-struct Whole {};
-
-template <class Count>
-inline constexpr bool kIsWhole = std::is_same_v<Count, Whole>;
-
-// Calls visit(offset, count) for each kStep elements of `length`, and the rest.
-template <int kStep>
-void ForEachVector(int64_t length, auto visit) {
-  int64_t offset = 0;
-  for (; offset + kStep <= length; offset += kStep) visit(offset, Whole());
-  if constexpr (kStep > 1) {
-    if (offset < length) visit(offset, static_cast<int>(length - offset));
-  }
-}
-
-// Covers a size of at least kStep. The last step overlaps the one before.
-template <int kStep>
-void ForEachOverlapping(int64_t size, auto visit) {
-  for (int64_t next = 0; next < size; next += kStep) {
-    visit(std::min(next, size - kStep));
-  }
-}
 
 template <class T>
 T* Line(Lines lines, int64_t index) {
@@ -105,6 +80,13 @@ Vec InRegister(Vec v) {
   return v;
 }
 
+// Any byte but 0 is a true Bool.
+template <class T, class D>
+hn::Vec<D> LoadIntegers(D d, const T* from, auto count) {
+  auto lanes = LoadLanes(d, from, count);
+  return std::is_same_v<T, Bool> ? hn::Min(lanes, hn::Set(d, 1)) : lanes;
+}
+
 template <class T>
 VectorOf<T> Load(const T* from, auto count) {
   using V = VectorOf<T>;
@@ -117,10 +99,7 @@ VectorOf<T> Load(const T* from, auto count) {
     return V(InRegister(LoadLanes(d, from, count)));
   } else if constexpr (kIsInteger<T>) {
     const hn::Rebind<IntegerOf<T>, typename V::D> narrow;
-    auto lanes = LoadLanes(narrow, from, count);
-    if constexpr (std::is_same_v<T, Bool>)
-      lanes = hn::Min(lanes, hn::Set(narrow, 1));
-    return V(hn::PromoteTo(d, lanes));
+    return V(hn::PromoteTo(d, LoadIntegers(narrow, from, count)));
   } else {
     using Half = std::conditional_t<std::is_same_v<T, Float16>, hwy::float16_t,
                                     hwy::bfloat16_t>;
@@ -181,6 +160,13 @@ void StoreAll(const std::array<VectorOf<T>, kCount>& x, T* to, auto count) {
   } else {
     Unrolled<kCount>([&](int i) { Store(x[i], to + i * kWidth<T>, count); });
   }
+}
+
+// Of a whole vector of bytes.
+template <class T>
+VectorOf<T> LoadSumsOfEight(const T* from, auto count) {
+  auto sums = hn::SumsOf8(LoadIntegers(Tag<IntegerOf<T>>(), from, count));
+  return VectorOf<T>(hn::BitCast(typename VectorOf<T>::D(), sums));
 }
 
 template <class V>

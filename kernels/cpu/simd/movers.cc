@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "kernels/cpu/simd/copy.h"
+#include "kernels/cpu/simd/loops.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/cpu/simd/shuffle.h"
 #include "kernels/reducers/elements.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {

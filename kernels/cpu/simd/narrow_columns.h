@@ -15,15 +15,18 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-template <class T>
-bool IsOneStream(const Block& block) {
+inline bool IsDense(const Block& block) {
   auto is_dense = [&](Lines lines) {
     return lines.data == nullptr || lines.stride == block.rows;
   };
-  // Shorter streams do not repay the tables below.
-  return block.rows < kWidth<T> && block.length >= 64 &&
-         is_dense(block.input) && is_dense(block.terms) &&
+  return is_dense(block.input) && is_dense(block.terms) &&
          is_dense(block.output) && is_dense(block.partner);
+}
+
+template <class T>
+bool IsOneStream(const Block& block) {
+  // Shorter streams do not repay the tables below.
+  return block.rows < kWidth<T> && block.length >= 64 && IsDense(block);
 }
 
 // A vector seen as slots of `width` lanes, one for each line.

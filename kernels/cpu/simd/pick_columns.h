@@ -7,6 +7,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <limits>
 
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/fold_columns.h"
@@ -40,9 +41,10 @@ TREEFOLD_ROUTINE void PickFromNarrowColumns(const Block& block,
     StoreLanes(LoadLanes(Tag<U>(), last_lines + i, Whole()), Tag<U>(),
                &list[kListed * block.rows + i], Whole());
   }
-  FoldNarrowColumns<R, T>(
-      {block.rows, 0, kListed + kLanes<U>, LinesAt(list.data(), block.rows)},
-      reducers, totals);
+  FoldNarrowColumns<R, T>({.rows = block.rows,
+                           .length = kListed + kLanes<U>,
+                           .input = LinesAt(list.data(), block.rows)},
+                          reducers, totals);
 }
 
 template <class R, class T>
@@ -63,26 +65,31 @@ void PickFromColumns(const Block& block, const R* reducers,
               (block.rows + kLanes<U> - 1) / kLanes<U> * kLanes<U>);
   ShortlistColumns<List>(block.input, block.rows, block.length, block.ahead,
                          list);
-  FoldWideColumns<R, T>({block.rows, 0, List::kSize, list}, reducers, totals);
+  FoldWideColumns<R, T>(
+      {.rows = block.rows, .length = List::kSize, .input = list}, reducers,
+      totals);
 }
 
 // A few tall columns are screened in pieces, and only the pieces that hold some
 // column's value are read again, for its position.
 inline constexpr int64_t kMinPieceLines = 256;
+using PieceSet = uint32_t;
 
 template <class R, class Screen, class T>
 TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchNarrowColumns(const Block& block,
                                                           const R* reducers) {
   using V = VectorOf<T>;
   using Index = IndexOf<V>;
-  const int64_t pieces = std::min<int64_t>(block.length / kMinPieceLines, 32);
+  const int64_t pieces = std::min<int64_t>(
+      block.length / kMinPieceLines, std::numeric_limits<PieceSet>::digits);
   auto piece = [&](int64_t i) {
     const int64_t first = block.length * i / pieces;
     const int64_t end = block.length * (i + 1) / pieces;
-    return Block{block.rows,  block.first + first,
-                 end - first, LinesFrom<T>(block.input, first),
-                 {},          {},
-                 block.ahead};
+    return Block{.rows = block.rows,
+                 .first = block.first + first,
+                 .length = end - first,
+                 .input = LinesFrom<T>(block.input, first),
+                 .ahead = block.ahead};
   };
 
   Indexed<V> best = R::Identity();  // Its indices number the pieces.
@@ -94,9 +101,9 @@ TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchNarrowColumns(const Block& block,
   }
   auto winners =
       std::bit_cast<std::array<typename Index::Scalar, kWidth<T>>>(best.index);
-  uint32_t wanted = 0;
+  PieceSet wanted = 0;
   for (int64_t row = 0; row < block.rows; ++row) {
-    wanted |= uint32_t{1} << winners[row];
+    wanted |= PieceSet{1} << winners[row];
   }
 
   Indexed<V> found = Shifted(R::Identity(), Index(WithinPage(block.first)));
@@ -109,6 +116,32 @@ TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchNarrowColumns(const Block& block,
   return {best.value, found.index};
 }
 
+// From this line on, most sweeps better no lane of a vector.
+template <class T>
+inline constexpr int64_t kSettledLines = 2 * kSweepLines * kWidth<T>;
+
+// Screens the lines from `line` on, and takes positions only where a value
+// wins. They are whole sweeps.
+template <class R, class Screen, class T>
+TREEFOLD_ROUTINE void SearchLaterLines(const Block block, int64_t line,
+                                       const R* reducers, TotalOf<R>* totals) {
+  for (; line < block.length; line += kSweepLines) {
+    TotalOf<R>* total = totals;
+    const int64_t width = ReadableWidth<R, T>(block, line + kSweepLines);
+    ForEachVector<kWidth<T>>(width, [&](int64_t offset, auto count) {
+      auto& best = total++->state;
+      auto value =
+          FoldLines<kSweepLines, T>(block, line, offset, Screen(), count);
+      if (AnyLane(!R::Screen::Holds(best.value, value))) {
+        best = R::Reduce(best, FoldLines<kSweepLines, T>(block, line, offset,
+                                                         *reducers, count));
+      } else {  // A zero may still change its sign.
+        best.value = Screen::Reduce(best.value, value);
+      }
+    });
+  }
+}
+
 template <class R, class Screen, class T>
 void SearchColumns(const Block& block, const R* reducers, TotalOf<R>* totals) {
   if constexpr (kWidth<T> > 1) {
@@ -119,7 +152,12 @@ void SearchColumns(const Block& block, const R* reducers, TotalOf<R>* totals) {
       return;
     }
   }
-  FoldColumns<R, T>(block, reducers, totals);
+  Block head = block;
+  if (block.length > kSettledLines<T> && !IsOneStream<T>(block)) {
+    head.length = kSettledLines<T> + block.length % kSweepLines;
+  }
+  FoldColumns<R, T>(head, reducers, totals);
+  SearchLaterLines<R, Screen, T>(block, head.length, reducers, totals);
 }
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET

@@ -84,8 +84,7 @@ constexpr std::array<Pass, kNumPasses<R>> PassesOf() {
   }
   passes.back() = {Start<R, T>,
                    {Fold<Folder, T, kRows>, Fold<Folder, T, kColumns>},
-                   Merge<Folder, T>,
-                   sizeof(TotalOf<R>) / sizeof(VectorOf<T>)};
+                   Merge<Folder, T>};
   return passes;
 }
 
@@ -103,6 +102,7 @@ constexpr Footprint FootprintOf() {
   footprint.state_bytes =
       std::max(footprint.state_bytes, per_row(sizeof(TotalOf<R>)));
   footprint.ignores_order = kIgnoresOrder<R>;
+  footprint.only_picks = kIgnoresOrder<R> && R::kTraits.stays_packed;
   footprint.walks_runs &= kWalksRuns<R>;
   footprint.fold_reads = R::kTraits.reads;
   if constexpr (!IsConditional<R>) {

@@ -85,8 +85,9 @@ class Row : public RowInputs<T> {
     const auto [data, is_narrow] = destinations_[static_cast<int>(result)];
     if (data == nullptr) return;
     if constexpr (kIsHalf<T>) {
-      if (is_narrow)
+      if (is_narrow) {
         return Store(lanes, reinterpret_cast<T*>(data) + first_, count_);
+      }
     }
     Store(lanes, reinterpret_cast<ScalarOf<V>*>(data) + first_, count_);
   }

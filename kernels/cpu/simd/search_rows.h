@@ -28,8 +28,8 @@ TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchLongRow(T* row, int64_t length,
   const int count =
       static_cast<int>(std::min<int64_t>(length / kMinPieceLength, kMaxPieces));
   const int64_t step = length / count;
-  const int64_t piece_length =
-      length - (count - 1) * step;  // They may overlap.
+  // They may overlap.
+  const int64_t piece_length = length - (count - 1) * step;
 
   std::array<V, kMaxPieces> pieces;
   V best = Screen::Identity();
@@ -71,13 +71,10 @@ TREEFOLD_ROUTINE void SearchRows(const Block& block, const R* /*reducers*/,
       }
     } else {
       if ((first & (at_once - 1)) == 0) {
-        PickFromRows<Screen, T>({std::min(at_once, block.rows - first),
-                                 0,
-                                 length,
-                                 lines,
-                                 {},
-                                 {},
-                                 block.ahead},
+        PickFromRows<Screen, T>({.rows = std::min(at_once, block.rows - first),
+                                 .length = length,
+                                 .input = lines,
+                                 .ahead = block.ahead},
                                 nullptr, screened.data());
         next = 0;
       }

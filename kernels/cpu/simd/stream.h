@@ -8,8 +8,8 @@
 
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/bundle.h"
+#include "kernels/cpu/simd/loops.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/cpu/simd/shuffle.h"
 #include "kernels/cpu/simd/tree.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {

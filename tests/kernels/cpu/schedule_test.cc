@@ -108,6 +108,19 @@ TEST(Schedule, TransposesChannelsLastGroupsOnceForAllPasses) {
   EXPECT_GE(schedule.fold_cuts.length, 40'000);
 }
 
+TEST(Schedule, GathersAChannelsLastImageACacheLineOfChannelsAtATime) {
+  const OwnedView image = {{40, 3000}, {1, 40}};
+  const Slabs slabs = ScheduleOf("sum", image, {0, 1}).slabs;
+  EXPECT_EQ(slabs.End(0), 16 * 3000);
+  EXPECT_EQ(slabs.End(16 * 3000), 32 * 3000);
+  EXPECT_EQ(slabs.End(32 * 3000), 40 * 3000);
+}
+
+TEST(Schedule, SharesOutFewRowsWholeIfTheyNearlyGoRound) {
+  EXPECT_EQ(ScheduleOf("softmax", {{7, 50'000}}, {1}, 2).num_chunks, 0);
+  EXPECT_GT(ScheduleOf("softmax", {{3, 50'000}}, {1}, 2).num_chunks, 0);
+}
+
 TEST(Schedule, BatchesAlongTheNextAxisIfTheInnerOneIsShort) {
   EXPECT_EQ(ScheduleOf("sum", {{1000, 5, 3}}, {1}).batch_axis, 1);
   EXPECT_EQ(ScheduleOf("sum", {{1000, 5, 300}}, {1}).batch_axis, 0);
