@@ -1,5 +1,7 @@
 """Runs the reductions of ONNX Runtime sessions on treefold, on the CPU.
 
+>>> import onnxruntime
+>>> import treefold.onnxruntime
 >>> options = onnxruntime.SessionOptions()
 >>> treefold.onnxruntime.enable(options)
 >>> session = onnxruntime.InferenceSession("model.onnx", options)
@@ -8,17 +10,11 @@
 import threading
 from pathlib import Path
 
-_NEEDS = "treefold.onnxruntime needs onnxruntime 1.25 or later"
+from treefold._hosts import require_host
 
-try:
-    import onnxruntime
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        f"{_NEEDS}: pip install 'treefold[onnxruntime]'", name=error.name
-    ) from error
+require_host("onnxruntime", oldest=(1, 25))
 
-if tuple(map(int, onnxruntime.__version__.split(".")[:2])) < (1, 25):
-    raise ImportError(f"{_NEEDS}, and found {onnxruntime.__version__}")
+import onnxruntime  # noqa: E402
 
 __all__ = ["PROVIDER", "enable", "library_path", "providers"]
 
@@ -34,6 +30,11 @@ def enable(options: onnxruntime.SessionOptions, *, fuse: bool = True) -> None:
 
     With `fuse`, a normalization that is spread over several nodes is served as one. ONNX Runtime
     cannot save a model after that, so `fuse` is off if `options.optimized_model_filepath` is set.
+
+    >>> options = onnxruntime.SessionOptions()
+    >>> treefold.onnxruntime.enable(options)
+    >>> onnxruntime.InferenceSession("model.onnx", options).get_providers()
+    ['TreefoldExecutionProvider', 'CPUExecutionProvider']
     """
     if not isinstance(options, onnxruntime.SessionOptions):
         raise TypeError(f"options must be onnxruntime.SessionOptions, not {type(options).__name__}")
@@ -52,13 +53,21 @@ def providers(*, fuse: bool = True) -> list[str | tuple[str, dict[str, str]]]:
     """The `providers` argument for a session: treefold, and then the stock CPU provider.
 
     Pass `fuse=False` for a session that saves its optimized model; see `enable`.
+
+    >>> providers = treefold.onnxruntime.providers()
+    >>> onnxruntime.InferenceSession("model.onnx", providers=providers).get_providers()
+    ['TreefoldExecutionProvider', 'CPUExecutionProvider']
     """
     _register()
     return [(PROVIDER, {"fuse": "1" if fuse else "0"}), _STOCK]
 
 
 def library_path() -> str:
-    """The provider's library, for a program in another language to register."""
+    """The provider's library, for a program in another language to register.
+
+    >>> treefold.onnxruntime.library_path()
+    '/.../libtreefold_onnxruntime.so'
+    """
     return str(Path(__file__).with_name("libtreefold_onnxruntime.so"))
 
 

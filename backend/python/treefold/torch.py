@@ -1,5 +1,6 @@
 """Runs the reductions of unchanged PyTorch programs on treefold, on CPU and CUDA.
 
+>>> import torch
 >>> import treefold.torch
 >>> with treefold.torch.enabled():
 ...     torch.ones(3).sum()
@@ -7,28 +8,32 @@ tensor(3.)
 """
 
 import contextlib
-import threading
 from collections.abc import Iterator
+from typing import NamedTuple
 
-_NEEDS = "treefold.torch needs torch 2.10 or later"
+from treefold._hosts import Switch, require_host
 
-try:
-    import torch
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        f"{_NEEDS}: pip install 'treefold[torch]'", name=error.name
-    ) from error
-
-if tuple(map(int, torch.__version__.split(".")[:2])) < (2, 10):
-    raise ImportError(f"{_NEEDS}, and found {torch.__version__}")
+require_host("torch", oldest=(2, 10))
 
 # The plugin links to the libraries that torch has just loaded.
 from treefold import _torch_compile, _torch_eager, _torch_plugin  # noqa: E402
 
 __all__ = ["disable", "enable", "enabled", "is_enabled"]
 
-_lock = threading.RLock()
-_options: dict[str, bool] | None = None  # None while disabled.
+
+class _Options(NamedTuple):
+    strict: bool
+    compile: bool
+
+
+def _apply(options: _Options | None) -> None:
+    if options is not None:
+        _torch_plugin.set_strict(options.strict)
+    _torch_eager.switch(options is not None)
+    _torch_compile.switch(options is not None and options.compile)
+
+
+_switch = Switch(_apply)
 
 
 def enable(*, strict: bool = False, compile: bool = True) -> None:
@@ -37,39 +42,42 @@ def enable(*, strict: bool = False, compile: bool = True) -> None:
     What treefold does not serve runs on torch's own kernel and is counted in `treefold.stats()`;
     with `strict`, it raises RuntimeError instead. Without `compile`, Inductor generates its own
     code for these ops.
+
+    >>> treefold.torch.enable()
+    >>> torch.tensor([3e30, 4e30]).norm()
+    tensor(5.0000e+30)
     """
-    global _options
-    with _lock:
-        _torch_plugin.set_strict(bool(strict))
-        if _options is None:
-            _torch_eager.install()
-        _torch_compile.switch(bool(compile))
-        _options = {"strict": strict, "compile": compile}
+    _switch.set(_Options(bool(strict), bool(compile)))
 
 
 def disable() -> None:
-    """Gives torch its own kernels back."""
-    global _options
-    with _lock:
-        _torch_eager.uninstall()
-        _torch_compile.switch(False)
-        _options = None
+    """Gives torch its own kernels back.
+
+    >>> treefold.torch.disable()
+    >>> torch.tensor([3e30, 4e30]).norm()
+    tensor(inf)
+    """
+    _switch.set(None)
 
 
 def is_enabled() -> bool:
-    """Whether treefold has taken over torch's reductions."""
-    return _options is not None
+    """Whether treefold has taken over torch's reductions.
+
+    >>> treefold.torch.enable()
+    >>> treefold.torch.is_enabled()
+    True
+    """
+    return _switch.options is not None
 
 
 @contextlib.contextmanager
 def enabled(*, strict: bool = False, compile: bool = True) -> Iterator[None]:
-    """`enable` for the length of a `with` block, which then restores the earlier state."""
-    earlier = _options
-    enable(strict=strict, compile=compile)
-    try:
+    """`enable` for the length of a `with` block, which then restores the earlier state.
+
+    >>> with treefold.torch.enabled(strict=True):
+    ...     torch.ones(3).norm(3)
+    Traceback (most recent call last):
+    RuntimeError: treefold is strict, and would leave aten::linalg_vector_norm...
+    """
+    with _switch.held_at(_Options(bool(strict), bool(compile))):
         yield
-    finally:
-        if earlier is None:
-            disable()
-        else:
-            enable(**earlier)

@@ -121,10 +121,10 @@ def test_a_compiled_pallas_kernel_keeps_its_own_reductions():
 @pytest.mark.parametrize(
     ("prelude", "found"),
     [
-        ("sys.modules['jax'] = None", "which is not installed"),
-        ("sys.modules['jax'] = types.SimpleNamespace(__version__='0.8.2')", "and found 0.8.2"),
+        ("sys.modules['jax'] = None", ": pip install 'treefold[jax]'"),
+        ("sys.modules['jax'] = types.SimpleNamespace(__version__='0.8.2')", ", and found 0.8.2"),
     ],
 )
 def test_a_missing_or_old_jax_is_named(prelude, found):
     result = run_python(f"import sys, types; {prelude}; import treefold.jax")
-    assert f"ImportError: treefold.jax needs JAX 0.9 or later, {found}" in result.stderr
+    assert f"Error: treefold.jax needs jax 0.9 or later{found}" in result.stderr

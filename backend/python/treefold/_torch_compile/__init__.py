@@ -5,8 +5,10 @@ of decompositions that swaps each for an opaque operator. Its settings, custom p
 would not do: they are per thread, and the user's own would replace ours.
 """
 
+import contextlib
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -25,12 +27,19 @@ _has_unguarded_code = False  # unless they were compiled without that guard.
 def switch(on: bool) -> None:
     """Decides whether compiled code calls the plugin, from its next call on."""
     global _is_on, _has_unguarded_code
-    if on:
-        _install()
-        if _has_unguarded_code:
-            torch.compiler.reset()
-            _has_unguarded_code = False
-    _is_on = on
+    with _between_compilations():
+        if on:
+            _install()
+            if _has_unguarded_code:
+                torch.compiler.reset()
+                _has_unguarded_code = False
+        _is_on = on
+
+
+def _between_compilations() -> contextlib.AbstractContextManager[object]:
+    """Dynamo reads a guard's value last, and would file code under the wrong side of a switch."""
+    dynamo = sys.modules.get("torch._dynamo.convert_frame")
+    return getattr(dynamo, "compile_lock", contextlib.nullcontext())
 
 
 @functools.cache

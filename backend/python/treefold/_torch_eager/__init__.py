@@ -9,6 +9,7 @@ import contextlib
 import dataclasses
 import functools
 import re
+import sys
 import warnings
 
 import torch
@@ -19,7 +20,9 @@ from treefold._torch_eager.dispatcher import KEYS, Kernel, current_kernel, find_
 
 _SCALAR = re.compile(r"\bScalar\b")
 
-_installed = contextlib.ExitStack()
+_installed: contextlib.ExitStack | None = None
+# The kernels that were last removed. A thread's first call may have just reached one.
+_retired: list[Kernel] = []
 
 
 @dataclasses.dataclass
@@ -30,24 +33,46 @@ class _Overrides:
     python: list[tuple[str, str, Kernel]] = dataclasses.field(default_factory=list)
 
 
-def install() -> None:
-    """Replaces torch's kernels."""
-    overrides = _overrides()
+def switch(on: bool) -> None:
+    """Decides whether torch's operators run on the plugin, from their next call on.
+
+    Taking a kernel out of the dispatcher can crash a thread that is calling it. So where there is
+    such a thread, the kernels stay, and hand each call to torch's own.
+    """
+    global _installed
+    if on and _installed is None:
+        _installed = _install()
+    _torch_plugin.set_bypassed(not on)
+    composites.is_bypassed = not on
+    is_shared = _torch_plugin.has_other_callers() and len(sys._current_frames()) > 1
+    if not on and not is_shared:
+        _uninstall()
+
+
+def _install() -> contextlib.ExitStack:
+    """Replaces torch's kernels, until the result is closed."""
+    overrides, installed = _overrides(), contextlib.ExitStack()
     native = {key: _torch_plugin.Library("aten", key) for key in KEYS}
     for library in native.values():
-        _installed.callback(library.close)
+        installed.callback(library.close)
     for overload, key in overrides.native:
         native[key].implement(overload, overload)
     python = torch.library.Library("aten", "IMPL")
-    _installed.callback(python._destroy)
+    installed.callback(python._destroy)
     for overload, key, kernel in overrides.python:
         takes_keys = overload.partition(".")[0] in composites.NAMES
         python.impl(overload, kernel, key, with_keyset=takes_keys, allow_override=True)
+    return installed
 
 
-def uninstall() -> None:
-    """Gives torch its own kernels back."""
-    _installed.close()
+def _uninstall() -> None:
+    global _installed
+    if _installed is not None:
+        overrides = _overrides()
+        places = [*overrides.native, *((overload, key) for overload, key, _ in overrides.python)]
+        _retired[:] = [current_kernel(f"aten::{overload}", key) for overload, key in places]
+        _installed.close()
+        _installed = None
 
 
 @functools.cache
@@ -72,7 +97,7 @@ def _overrides() -> _Overrides:
         each_norm = current_kernel("aten::_foreach_norm.Scalar", "CPU")
         overrides.python.append(("_foreach_norm.Scalar", "CUDA", each_norm))
 
-    atexit.register(uninstall)  # Before torch removes the private operators.
+    atexit.register(_uninstall)  # Before torch removes the private operators.
     return overrides
 
 

@@ -17,6 +17,8 @@ NAMES = ("linalg_vecdot", "nanmean", "rms_norm")
 
 # Set while a graph is traced for treefold, which must take the path that eager code takes.
 is_compiling = contextvars.ContextVar("is_compiling", default=False)
+# Set while the plugin is disabled, and these kernels may still be registered.
+is_bypassed = False
 
 _PLAIN = ["ADInplaceOrView", "BackendSelect", *KEYS, *(f"Autograd{key}" for key in KEYS)]
 _NOT_PLAIN = ~functools.reduce(int.__or__, (key_set(key).raw_repr() for key in _PLAIN))
@@ -28,7 +30,8 @@ def fused_unless_differentiated(operator: Kernel, fused: Kernel, composite: Kern
     def kernel(keys: torch.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
         is_traced = _is_traced(args[0]) and "out" not in kwargs
         if (
-            (keys.raw_repr() & _NOT_PLAIN and not is_traced)
+            is_bypassed
+            or (keys.raw_repr() & _NOT_PLAIN and not is_traced)
             or forward_ad._current_level >= 0
             or (torch.is_grad_enabled() and torch._C._any_requires_grad(*args, **kwargs))
         ):
@@ -54,8 +57,10 @@ def always_fused_rms_norm(composite: Kernel) -> Kernel:
         weight: torch.Tensor | None = None,
         eps: float | None = None,
     ) -> Any:
-        if (keys.raw_repr() & _NOT_PLAIN and not _is_traced(x)) or not (
-            shape
+        is_ours = not is_bypassed and (not keys.raw_repr() & _NOT_PLAIN or _is_traced(x))
+        if not (
+            is_ours
+            and shape
             and x.is_floating_point()
             and x.shape[-len(shape) :] == tuple(shape)
             and (weight is None or (weight.is_floating_point() and weight.shape == tuple(shape)))

@@ -1,5 +1,6 @@
 """Runs the reductions of unchanged JAX programs on treefold, on CPU and CUDA.
 
+>>> import jax
 >>> import jax.numpy as jnp
 >>> import treefold.jax
 >>> with treefold.jax.enabled():
@@ -10,14 +11,11 @@ JAX has no primitive for softmax and its kin, so they are functions here. They h
 direct calls whether or not the plugin is enabled, and work under every transformation.
 """
 
-try:
-    import jax
-except ModuleNotFoundError as error:
-    raise ImportError("treefold.jax needs JAX 0.9 or later, which is not installed") from error
+# ruff: noqa: E402
+from treefold._hosts import require_host
 
 # An older one would fail to start its CPU backend once the handlers were registered.
-if tuple(map(int, jax.__version__.split(".")[:2])) < (0, 9):
-    raise ImportError(f"treefold.jax needs JAX 0.9 or later, and found {jax.__version__}")
+require_host("jax", oldest=(0, 9))
 
 from treefold.jax import _derivatives  # noqa: F401  It registers its rules.
 from treefold.jax._ops import (

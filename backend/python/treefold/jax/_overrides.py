@@ -3,9 +3,8 @@
 import contextlib
 import dataclasses
 import functools
-import threading
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,6 +14,7 @@ from jax.extend.mlir.dialects import sdy, stablehlo
 from jax.interpreters import mlir
 
 from treefold import _jax_plugin
+from treefold._hosts import Switch
 from treefold._types import DType
 from treefold.jax._call import Call
 from treefold.jax._lowering import lower
@@ -32,8 +32,24 @@ _OPS = {
 _FLOATS = [jnp.dtype(name) for name in ("float16", "bfloat16", "float32", "float64")]
 _INTEGERS = [jnp.dtype(name) for name in ("bool", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8")]
 
-_lock = threading.RLock()
-_strict: bool | None = None  # None while disabled.
+
+class _Options(NamedTuple):
+    strict: bool
+
+
+# What the rules follow. It changes before the caches are cleared, which other threads may refill.
+_options: _Options | None = None
+
+
+def _apply(options: _Options | None) -> None:
+    global _options
+    if options != _options:
+        _register_rules()
+        _options = options
+        jax.clear_caches()
+
+
+_switch = Switch(_apply)
 
 
 def enable(*, strict: bool = False) -> None:
@@ -41,38 +57,45 @@ def enable(*, strict: bool = False) -> None:
 
     What treefold does not serve is left to XLA and counted in `treefold.stats()`; with `strict`,
     compiling it raises RuntimeError instead. A switch makes JAX compile its functions again.
+
+    >>> treefold.jax.enable()
+    >>> jnp.array([2.0**100, 2.0**100, 2.0**-99, 2.0**-99]).prod()
+    Array(4., dtype=float32)
     """
-    _switch(bool(strict))
+    _switch.set(_Options(bool(strict)))
 
 
 def disable() -> None:
-    """Gives XLA its reductions back."""
-    _switch(None)
+    """Gives XLA its reductions back.
+
+    >>> treefold.jax.disable()
+    >>> treefold.jax.is_enabled()
+    False
+    """
+    _switch.set(None)
 
 
 def is_enabled() -> bool:
-    """Whether treefold has taken over JAX's reductions."""
-    return _strict is not None
+    """Whether treefold has taken over JAX's reductions.
+
+    >>> treefold.jax.enable()
+    >>> treefold.jax.is_enabled()
+    True
+    """
+    return _switch.options is not None
 
 
 @contextlib.contextmanager
 def enabled(*, strict: bool = False) -> Iterator[None]:
-    """`enable` for the length of a `with` block, which then restores the earlier state."""
-    earlier = _strict
-    enable(strict=strict)
-    try:
+    """`enable` for the length of a `with` block, which then restores the earlier state.
+
+    >>> with treefold.jax.enabled(strict=True):
+    ...     jnp.ones(3, "complex64").prod()
+    Traceback (most recent call last):
+    RuntimeError: treefold is strict, and cannot serve this prod: ...
+    """
+    with _switch.held_at(_Options(bool(strict))):
         yield
-    finally:
-        _switch(earlier)
-
-
-def _switch(strict: bool | None) -> None:
-    global _strict
-    with _lock:
-        if strict != _strict:
-            _register_rules()
-            _strict = strict
-            jax.clear_caches()
 
 
 @functools.cache
@@ -87,7 +110,8 @@ def _lower_reduction(
     op: str, stock: mlir.LoweringRule, ctx: Context, x: Value, **params: Any
 ) -> Sequence[Value]:
     call = Call(op, tuple(sorted(map(int, params["axes"]))))
-    if is_enabled() and call.axes:
+    options = _options
+    if options is not None and call.axes:
         reason = _reason_to_decline(ctx, call)
         if reason is None:
             dtype = ctx.avals_in[0].dtype  # type: ignore[attr-defined]
@@ -95,7 +119,7 @@ def _lower_reduction(
             asked = None if source is x else dtype.name
             return lower(ctx, source, call=dataclasses.replace(call, dtype=asked))
         _jax_plugin.count_declined(op, reason)
-        if _strict:
+        if options.strict:
             raise RuntimeError(f"treefold is strict, and cannot serve this {op}: {reason}")
     return stock(ctx, x, **params)
 
