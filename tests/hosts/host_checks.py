@@ -1,9 +1,11 @@
 """What the tests of every interface share. It needs NumPy alone."""
 
 import contextlib
+import doctest
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -59,3 +61,27 @@ def run_python(program, *arguments, env=None):
     """Runs a program in a fresh interpreter."""
     command = [sys.executable, "-c", textwrap.dedent(program), *arguments]
     return subprocess.run(command, capture_output=True, text=True, env=env, check=False)
+
+
+def inductor_environment(cache):
+    """For torch.compile: that cache, the toolchain's compiler, and scalar C++, which is soonest."""
+    return {
+        "TORCHINDUCTOR_CACHE_DIR": str(cache),
+        "CXX": str(Path(sys.base_prefix, "bin/g++")),
+        "TORCHINDUCTOR_VEC_ISA_OK": "0",
+        "TORCHINDUCTOR_COMPILE_THREADS": "1",
+        "CI": "true",  # Makes Inductor refuse an operator that it has no plan for.
+    }
+
+
+def public_functions(module):
+    return list(filter(callable, (getattr(module, name) for name in module.__all__)))
+
+
+def run_example(documented, names):
+    """Checks the example that a docstring must have. Returns `names`, with those that it adds."""
+    parser, runner = doctest.DocTestParser(), doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    example = parser.get_doctest(documented.__doc__, names, documented.__name__, None, None)
+    assert example.examples, f"{documented.__name__} has no example"
+    assert runner.run(example, clear_globs=False).failed == 0
+    return example.globs

@@ -12,6 +12,10 @@ Functions that are defined on floats alone read bool and integers as float64.
 
 `treefold.torch`, `treefold.onnxruntime` and `treefold.jax` put the same kernels under unchanged
 programs of those hosts.
+
+>>> import treefold
+>>> treefold.sum([[1.0, 2.0], [3.0, 4.0]], axis=-1, keepdims=True).tolist()
+[[3.0], [7.0]]
 """
 
 from treefold._ops.extremes import argmax, argmin, max, max_with_index, min, min_with_index, minmax

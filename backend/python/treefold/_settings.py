@@ -11,27 +11,48 @@ class Stats(TypedDict):
 
 
 def get_num_threads() -> int:
-    """How many threads direct calls use. At first, as many as the process has CPUs."""
+    """How many threads direct calls use. At first, as many as the process has CPUs.
+
+    >>> treefold.get_num_threads() >= 1
+    True
+    """
     return _native.get_num_threads()
 
 
 def set_num_threads(count: int, /) -> None:
-    """Sets how many threads direct calls use. Under a host, the host's own setting rules."""
+    """Sets how many threads direct calls use. Under a host, the host's own setting rules.
+
+    >>> treefold.set_num_threads(3)
+    >>> treefold.get_num_threads()
+    3
+    """
     _native.set_num_threads(count)
 
 
 def cpu_targets() -> list[str]:
-    """The instruction sets that this CPU can run, best first."""
+    """The instruction sets that this CPU can run, best first.
+
+    >>> treefold.cpu_targets()
+    [...'portable']
+    """
     return _native.cpu_targets()
 
 
 def cpu_target() -> str:
-    """The instruction set in use: the one that TREEFOLD_CPU_TARGET names, or else the best."""
+    """The instruction set in use: the one that TREEFOLD_CPU_TARGET names, or else the best.
+
+    >>> treefold.cpu_target() in treefold.cpu_targets()
+    True
+    """
     return _native.cpu_target()
 
 
 def kernels() -> list[tuple[str, str, str]]:
-    """The (op, dtype, device) of every kernel in this build."""
+    """The (op, dtype, device) of every kernel in this build.
+
+    >>> ("softmax", "bfloat16", "cpu") in treefold.kernels()
+    True
+    """
     return _native.kernels()
 
 
@@ -39,6 +60,11 @@ def stats() -> Stats:
     """Counts of calls, as {"served": {op: calls}, "declined": {op: {reason: calls}}}.
 
     A declined call is one that a host's plugin left to the host's own kernel.
+
+    >>> treefold.reset_stats()
+    >>> total = treefold.sum([1.0, 2.0])
+    >>> treefold.stats()
+    {'served': {'sum': 1}, 'declined': {}}
     """
     counts: Stats = {"served": {}, "declined": {}}
     for op, reason, calls in _native.call_counts():
@@ -50,5 +76,10 @@ def stats() -> Stats:
 
 
 def reset_stats() -> None:
-    """Sets every count of `stats` to zero."""
+    """Sets every count of `stats` to zero.
+
+    >>> treefold.reset_stats()
+    >>> treefold.stats()
+    {'served': {}, 'declined': {}}
+    """
     _native.reset_stats()

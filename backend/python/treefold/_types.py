@@ -1,3 +1,5 @@
+"""The types of arguments and results. They import no array library."""
+
 from typing import Any, Protocol, TypeAlias
 
 # Of the input's own library, which a type checker may not have installed.

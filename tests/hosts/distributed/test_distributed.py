@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 import torch
 import torch.distributed as dist
-from host_checks import served
+from host_checks import public_functions, run_example, served
 from ranks import exit_codes
 from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
 
@@ -130,6 +130,14 @@ def test_other_dtypes_and_degenerate_shapes():
         sharded.max(torch.zeros(4, 0))
 
 
+@on_ranks(2)
+def test_the_examples_in_the_docstrings():
+    names = run_example(sharded, {})
+    for function in public_functions(sharded):
+        with served(function.__name__):
+            run_example(function, names)
+
+
 @on_ranks(4)
 def test_subgroups_and_inference_mode():
     group, _ = dist.new_subgroups_by_enumeration([[0, 2], [1, 3]])
@@ -218,7 +226,7 @@ def test_an_error_that_all_ranks_make_keeps_its_type():
     x = torch.ones(2, 3, requires_grad=True)
     with pytest.raises(TypeError, match="along which the shards lie"):
         sharded.sum(x, axis=None)
-    with pytest.raises(TypeError, match="does not support ord 3"):
+    with pytest.raises(ValueError, match="ord must be one of"):
         sharded.vector_norm(x, ord=3)
     with pytest.raises(IndexError, match=r"label 6 is outside \[0, 6\)"):
         sharded.cross_entropy(x, [5, 6])

@@ -35,6 +35,7 @@ def adopt(other: Array, library: Library, like: Array) -> Array:
     source = library_of(other)
     if source is library:
         return library.as_array(other)
-    if not source.gives_numpy_arrays:
+    array = source.to_numpy(other)
+    if array is None:
         raise TypeError(f"cannot mix a {type(like).__name__} with a {type(other).__name__}")
-    return library.from_numpy(source.as_array(other), like)
+    return library.from_numpy(array, like)

@@ -37,8 +37,6 @@ def _kernels_convert(given: DType, asked: DType) -> bool:
 class Library(abc.ABC):
     """Dtypes passed to its methods may be names, such as "int64"."""
 
-    gives_numpy_arrays = False
-
     @abc.abstractmethod
     def dtype(self, dtype: DType) -> DType:
         """The library's own object for a dtype."""
@@ -62,6 +60,10 @@ class Library(abc.ABC):
     def answer(self, result: Array, x: Array) -> Array:
         """A result, as the user who passed `x` gets it."""
         return result
+
+    def to_numpy(self, x: Array) -> Array | None:
+        """An input in the machine's byte order. None if other libraries must not take it."""
+        return None
 
     @abc.abstractmethod
     def from_numpy(self, array: Array, like: Array) -> Array:
@@ -111,7 +113,7 @@ class Library(abc.ABC):
         """The op's first `count` outputs, in new arrays."""
         call, x = self._prepare(request, inputs), inputs[0]
         outputs = [self.empty(*call.infer_output(i), x) for i in range(count)]
-        self._run(call, x, outputs)
+        self._fill(call, request, inputs, outputs)
         return outputs
 
     def compute_into(self, request: Request, inputs: Arrays, outs: Arrays) -> None:
@@ -119,8 +121,7 @@ class Library(abc.ABC):
         if self._run(call, x, outs):
             return
         results = [self.empty(out.shape, self.dtype(out.dtype), out) for out in outs]
-        if not self._run(call, x, results):
-            raise TypeError(f"out cannot have dtype {', '.join(str(out.dtype) for out in outs)}")
+        self._fill(call, request, inputs, results)
         for out, result in zip(outs, results, strict=True):
             out[...] = result
 
@@ -139,6 +140,15 @@ class Library(abc.ABC):
         op, axis, dtype, keepdims, parameter = request
         views = [None if x is None else self._readable(x) for x in inputs]
         return Call(op, views, axis, None if dtype is None else _name(dtype), keepdims, parameter)
+
+    def _fill(self, call: Call, request: Request, inputs: Arrays, fresh: Arrays) -> None:
+        if self._run(call, inputs[0], fresh):
+            return
+        if not all(map(self.view, fresh)):
+            raise TypeError(f"out cannot have dtype {', '.join(str(out.dtype) for out in fresh)}")
+        # A new array can lie in a gap between an input's elements, but not in a dense copy.
+        dense = [None if x is None else self.converted(x, self.dtype(x.dtype)) for x in inputs]
+        self._run(self._prepare(request, dense), dense[0], fresh)
 
     def _run(self, call: Call, x: Array, arrays: Arrays) -> bool:
         """False, with nothing written, if the kernels cannot write straight to these arrays."""

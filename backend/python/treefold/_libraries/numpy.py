@@ -9,20 +9,35 @@ from treefold._native import Tensor
 from treefold._types import Array, DType, Shape
 
 
-def _reject_mask(x: Array) -> None:
-    masked = sys.modules.get("numpy.ma")  # Until it is imported, there is no masked array.
-    if masked is None:
-        return
-    if isinstance(x, masked.MaskedArray):
+def _reject_mask(array: Array) -> None:
+    # Until that module is imported, there is no masked array.
+    if isinstance(array, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
         raise TypeError("treefold would ignore a masked array's mask: pass x.filled(value)")
-    if isinstance(x, list | tuple) and not set(map(type, x)) <= {float, int}:
+
+
+def _is_read_by_item(x: Array) -> bool:
+    """Whether NumPy converts it as a sequence, and not as one block of memory or one value."""
+    if isinstance(x, list | tuple):
+        return True
+    if isinstance(x, str) or hasattr(x, "__array__") or hasattr(x, "__array_interface__"):
+        return False
+    try:
+        memoryview(x)
+    except TypeError:
+        return hasattr(x, "__len__") and hasattr(x, "__getitem__")
+    return False
+
+
+def _reject_masked_items(x: Array) -> None:
+    if _is_read_by_item(x) and not set(map(type, x)) <= {float, int}:
         for item in x:
-            _reject_mask(item)
+            if hasattr(item, "__array__"):
+                _reject_mask(np.asanyarray(item))
+            else:
+                _reject_masked_items(item)
 
 
 class NumPy(Library):
-    gives_numpy_arrays = True
-
     def dtype(self, dtype: DType) -> DType:
         dtype = np.dtype(dtype)
         return dtype if dtype.isnative else dtype.newbyteorder("=")
@@ -31,9 +46,12 @@ class NumPy(Library):
         return np.promote_types(first, second)
 
     def as_array(self, x: Array) -> Array:
-        _reject_mask(x)
+        if type(x) is np.ndarray:
+            return x
+        if "numpy.ma" in sys.modules:
+            _reject_masked_items(x)
         array = np.asanyarray(x)
-        _reject_mask(array)  # An array-like may convert to a masked array.
+        _reject_mask(array)
         return np.asarray(array)
 
     def as_out(self, out: Array) -> Array:
@@ -46,6 +64,10 @@ class NumPy(Library):
 
     def answer(self, result: Array, x: Array) -> Array:
         return result if result.ndim else result[()]
+
+    def to_numpy(self, x: Array) -> Array:
+        array = self.as_array(x)
+        return array.astype(self.dtype(array.dtype), copy=False)
 
     def from_numpy(self, array: Array, like: Array) -> Array:
         return array

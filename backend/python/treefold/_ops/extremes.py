@@ -2,6 +2,7 @@
 
 from treefold._native import Op
 from treefold._ops.entry import entry
+from treefold._ops.results import returns_pair, returns_rows
 from treefold._types import Array, Axes, Pair
 
 _max = entry(Op("max"))
@@ -13,6 +14,7 @@ _max_with_index = entry(Op("max_with_index", takes_one_axis=True))
 _min_with_index = entry(Op("min_with_index", takes_one_axis=True))
 
 
+@returns_rows
 def max(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
     """The greatest element: NaN if there is one, and +0 over -0. ValueError if there is none.
 
@@ -22,6 +24,7 @@ def max(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = 
     return _max(x, axis, None, keepdims, None, out)
 
 
+@returns_rows
 def min(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
     """The least element: NaN if there is one, and -0 under +0. ValueError if there is none.
 
@@ -31,6 +34,7 @@ def min(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = 
     return _min(x, axis, None, keepdims, None, out)
 
 
+@returns_pair
 def minmax(
     x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Pair | None = None
 ) -> Pair:
@@ -43,6 +47,7 @@ def minmax(
     return result
 
 
+@returns_rows
 def argmax(
     x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Array = None
 ) -> Array:
@@ -56,6 +61,7 @@ def argmax(
     return _argmax(x, axis, None, keepdims, None, out)
 
 
+@returns_rows
 def argmin(
     x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Array = None
 ) -> Array:
@@ -69,6 +75,7 @@ def argmin(
     return _argmin(x, axis, None, keepdims, None, out)
 
 
+@returns_pair
 def max_with_index(
     x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Pair | None = None
 ) -> Pair:
@@ -81,6 +88,7 @@ def max_with_index(
     return result
 
 
+@returns_pair
 def min_with_index(
     x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Pair | None = None
 ) -> Pair:

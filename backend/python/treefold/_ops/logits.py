@@ -2,11 +2,12 @@
 
 import math
 from operator import index
-from typing import Literal
 
+from treefold._arguments import Reduction, check_reduction
 from treefold._libraries import adopt, library_of
 from treefold._native import Op
 from treefold._ops.entry import entry
+from treefold._ops.results import returns_elements, returns_pair, returns_rows
 from treefold._ops.sums import sum
 from treefold._ops.truth import count_nonzero
 from treefold._types import Array, Axes, DType, Pair
@@ -19,6 +20,7 @@ _entropy = entry(Op("entropy"))
 _cross_entropy = entry(Op("cross_entropy", takes_one_axis=True))
 
 
+@returns_pair
 def sum_exp(
     x: Array,
     /,
@@ -37,6 +39,7 @@ def sum_exp(
     return result
 
 
+@returns_rows
 def logsumexp(
     x: Array,
     /,
@@ -54,6 +57,7 @@ def logsumexp(
     return _logsumexp(x, axis, dtype, keepdims, None, out)
 
 
+@returns_elements
 def softmax(x: Array, /, *, axis: Axes = None, dtype: DType = None, out: Array = None) -> Array:
     """exp(x) over its sum, in the shape of `x`. As in SciPy, no axis means the whole array.
 
@@ -63,6 +67,7 @@ def softmax(x: Array, /, *, axis: Axes = None, dtype: DType = None, out: Array =
     return _softmax(x, axis, dtype, False, None, out)
 
 
+@returns_elements
 def log_softmax(x: Array, /, *, axis: Axes = None, dtype: DType = None, out: Array = None) -> Array:
     """`x` minus its logsumexp. As in SciPy, no axis means the whole array.
 
@@ -72,6 +77,7 @@ def log_softmax(x: Array, /, *, axis: Axes = None, dtype: DType = None, out: Arr
     return _log_softmax(x, axis, dtype, False, None, out)
 
 
+@returns_rows
 def entropy(
     logits: Array,
     /,
@@ -91,6 +97,7 @@ def entropy(
     return _entropy(logits, axis, dtype, keepdims, None, out)
 
 
+@returns_rows
 def cross_entropy(
     logits: Array,
     labels: Array,
@@ -98,7 +105,7 @@ def cross_entropy(
     *,
     axis: int = -1,
     ignore_index: int = -100,
-    reduction: Literal["none", "sum", "mean"] = "mean",
+    reduction: Reduction = "mean",
 ) -> Array:
     """Minus the log_softmax of each row at its label, with no array of the logits' size.
 
@@ -114,11 +121,10 @@ def cross_entropy(
 
 
 def reduce_losses(losses: Array, labels: Array, reduction: str, ignore_index: int) -> Array:
-    if reduction not in ("none", "sum", "mean"):
-        raise ValueError(f'reduction must be "none", "sum" or "mean", not {reduction!r}')
-    if reduction == "none":
-        return losses
-    return sum(losses) if reduction == "sum" else _mean_loss(losses, labels, ignore_index)
+    if reduction == "mean":
+        return _mean_loss(losses, labels, ignore_index)
+    check_reduction(reduction)
+    return sum(losses) if reduction == "sum" else losses
 
 
 def _mean_loss(losses: Array, labels: Array, ignore_index: int) -> Array:

@@ -3,6 +3,7 @@
 from treefold._libraries.base import Arrays, Library, Request, is_integer
 from treefold._native import Op
 from treefold._ops.entry import entry
+from treefold._ops.results import returns_elements
 from treefold._types import Array, Axes
 
 
@@ -20,6 +21,7 @@ _layer_norm = entry(Op("layer_norm"), _float_coefficients)
 _rms_norm = entry(Op("rms_norm"), _float_coefficients)
 
 
+@returns_elements
 def layer_norm(
     x: Array, /, weight: Array = None, bias: Array = None, *, axis: Axes = -1, eps: float = 1e-5
 ) -> Array:
@@ -34,6 +36,7 @@ def layer_norm(
     return _layer_norm(x, axis, None, True, float(eps), None, weight, bias)
 
 
+@returns_elements
 def rms_norm(x: Array, /, weight: Array = None, *, axis: Axes = -1, eps: float = 1e-5) -> Array:
     """x / sqrt(mean(x * x) + eps) * weight, in the shape and dtype of `x`.
 

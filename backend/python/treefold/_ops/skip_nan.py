@@ -2,6 +2,7 @@
 
 from treefold._native import Op
 from treefold._ops.entry import entry
+from treefold._ops.results import returns_rows
 from treefold._types import Array, Axes, DType
 
 _nansum = entry(Op("nansum", for_integers="sum"))
@@ -12,6 +13,7 @@ _nanargmax = entry(Op("nanargmax", for_integers="argmax", takes_one_axis=True))
 _nanargmin = entry(Op("nanargmin", for_integers="argmin", takes_one_axis=True))
 
 
+@returns_rows
 def nansum(
     x: Array,
     /,
@@ -29,6 +31,7 @@ def nansum(
     return _nansum(x, axis, dtype, keepdims, None, out)
 
 
+@returns_rows
 def nanmean(
     x: Array,
     /,
@@ -46,6 +49,7 @@ def nanmean(
     return _nanmean(x, axis, dtype, keepdims, None, out)
 
 
+@returns_rows
 def nanmax(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
     """The greatest element that is not NaN, or else NaN. ValueError if there are no elements.
 
@@ -55,6 +59,7 @@ def nanmax(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array
     return _nanmax(x, axis, None, keepdims, None, out)
 
 
+@returns_rows
 def nanmin(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
     """The least element that is not NaN, or else NaN. ValueError if there are no elements.
 
@@ -64,6 +69,7 @@ def nanmin(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array
     return _nanmin(x, axis, None, keepdims, None, out)
 
 
+@returns_rows
 def nanargmax(
     x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Array = None
 ) -> Array:
@@ -75,6 +81,7 @@ def nanargmax(
     return _nanargmax(x, axis, None, keepdims, None, out)
 
 
+@returns_rows
 def nanargmin(
     x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Array = None
 ) -> Array:

@@ -1,12 +1,10 @@
 """Spread and size. None overflows or underflows on the way to a representable result."""
 
-import math
-
+from treefold._arguments import check_order
 from treefold._native import Op
 from treefold._ops.entry import entry
+from treefold._ops.results import returns_pair, returns_rows
 from treefold._types import Array, Axes, DType, Pair
-
-_ORDERS = (2, 1, 0, math.inf, -math.inf)
 
 _var = entry(Op("var"))
 _std = entry(Op("std"))
@@ -14,6 +12,7 @@ _var_mean = entry(Op("var_mean"))
 _vector_norm = entry(Op("vector_norm"))
 
 
+@returns_rows
 def var(
     x: Array,
     /,
@@ -34,6 +33,7 @@ def var(
     return _var(x, axis, dtype, keepdims, correction, out)
 
 
+@returns_rows
 def std(
     x: Array,
     /,
@@ -52,6 +52,7 @@ def std(
     return _std(x, axis, dtype, keepdims, correction, out)
 
 
+@returns_pair
 def var_mean(
     x: Array,
     /,
@@ -71,6 +72,7 @@ def var_mean(
     return result
 
 
+@returns_rows
 def vector_norm(
     x: Array,
     /,
@@ -89,6 +91,6 @@ def vector_norm(
     >>> treefold.vector_norm([3.0, -4.0])
     np.float64(5.0)
     """
-    if ord not in _ORDERS:
-        raise ValueError(f"ord must be one of {_ORDERS}, not {ord!r}")
+    if ord != 2:  # The check would show in the time of a tiny call.
+        check_order(ord)
     return _vector_norm(x, axis, dtype, keepdims, ord, out)

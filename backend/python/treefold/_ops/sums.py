@@ -3,6 +3,7 @@
 from treefold._libraries.base import Arrays, Library, Request
 from treefold._native import Op
 from treefold._ops.entry import entry
+from treefold._ops.results import returns_rows
 from treefold._types import Array, Axes, DType
 
 
@@ -19,6 +20,7 @@ _prod = entry(Op("prod"))
 _vecdot = entry(Op("vecdot", pairs_vectors=True), _promote)
 
 
+@returns_rows
 def sum(
     x: Array,
     /,
@@ -38,6 +40,7 @@ def sum(
     return _sum(x, axis, dtype, keepdims, None, out)
 
 
+@returns_rows
 def mean(
     x: Array,
     /,
@@ -55,6 +58,7 @@ def mean(
     return _mean(x, axis, dtype, keepdims, None, out)
 
 
+@returns_rows
 def prod(
     x: Array,
     /,
@@ -72,6 +76,7 @@ def prod(
     return _prod(x, axis, dtype, keepdims, None, out)
 
 
+@returns_rows
 def vecdot(
     x1: Array,
     x2: Array,

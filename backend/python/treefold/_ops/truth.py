@@ -2,6 +2,7 @@
 
 from treefold._native import Op
 from treefold._ops.entry import entry
+from treefold._ops.results import returns_rows
 from treefold._types import Array, Axes
 
 _any = entry(Op("any"))
@@ -9,6 +10,7 @@ _all = entry(Op("all"))
 _count_nonzero = entry(Op("count_nonzero"))
 
 
+@returns_rows
 def any(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
     """Whether any element is not zero. False if there is none.
 
@@ -18,6 +20,7 @@ def any(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = 
     return _any(x, axis, None, keepdims, None, out)
 
 
+@returns_rows
 def all(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None) -> Array:
     """Whether no element is zero. True if there is none.
 
@@ -27,6 +30,7 @@ def all(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = 
     return _all(x, axis, None, keepdims, None, out)
 
 
+@returns_rows
 def count_nonzero(
     x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array = None
 ) -> Array:

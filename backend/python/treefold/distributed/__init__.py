@@ -6,14 +6,21 @@ or empty. Each function is a collective: all ranks of `group` call it, and later
 
 A result with a number for each row is the same on every rank, and so must its gradient be. A
 DTensor that is sharded along `axis` needs no `group`, and gives a DTensor.
-"""
 
-from typing import Literal
+The examples here run on two ranks, which share the row [1, 3, 5, 3]:
+
+>>> import torch
+>>> import treefold.distributed
+>>> shard = torch.tensor([1.0, 3.0, 5.0, 3.0]).chunk(2)[torch.distributed.get_rank()]
+>>> treefold.distributed.sum(shard)
+tensor(12.)
+"""
 
 from torch import Tensor
 from torch import dtype as DType
 from torch.distributed import ProcessGroup
 
+from treefold._arguments import Reduction
 from treefold._libraries.base import Request
 from treefold._native import Op
 from treefold._ops.logits import reduce_losses
@@ -48,7 +55,11 @@ def sum(
     keepdims: bool = False,
     group: ProcessGroup | None = None,
 ) -> Tensor:
-    """The sum."""
+    """The sum.
+
+    >>> treefold.distributed.sum(shard)
+    tensor(12.)
+    """
     return call(Request(_OPS["sum"], axis, dtype, keepdims), group, shard)
 
 
@@ -61,35 +72,55 @@ def mean(
     keepdims: bool = False,
     group: ProcessGroup | None = None,
 ) -> Tensor:
-    """The sum over the count."""
+    """The sum over the count.
+
+    >>> treefold.distributed.mean(shard)
+    tensor(3.)
+    """
     return call(Request(_OPS["mean"], axis, dtype, keepdims), group, shard)
 
 
 def max(
     shard: Tensor, /, *, axis: int = -1, keepdims: bool = False, group: ProcessGroup | None = None
 ) -> Tensor:
-    """The greatest element."""
+    """The greatest element.
+
+    >>> treefold.distributed.max(shard)
+    tensor(5.)
+    """
     return call(Request(_OPS["max"], axis, keepdims=keepdims), group, shard)
 
 
 def min(
     shard: Tensor, /, *, axis: int = -1, keepdims: bool = False, group: ProcessGroup | None = None
 ) -> Tensor:
-    """The least element."""
+    """The least element.
+
+    >>> treefold.distributed.min(shard)
+    tensor(1.)
+    """
     return call(Request(_OPS["min"], axis, keepdims=keepdims), group, shard)
 
 
 def argmax(
     shard: Tensor, /, *, axis: int = -1, keepdims: bool = False, group: ProcessGroup | None = None
 ) -> Tensor:
-    """The index of the first greatest element, in the whole row."""
+    """The index of the first greatest element, in the whole row.
+
+    >>> treefold.distributed.argmax(shard)
+    tensor(2)
+    """
     return call(Request(_OPS["argmax"], axis, keepdims=keepdims), group, shard)
 
 
 def argmin(
     shard: Tensor, /, *, axis: int = -1, keepdims: bool = False, group: ProcessGroup | None = None
 ) -> Tensor:
-    """The index of the first least element, in the whole row."""
+    """The index of the first least element, in the whole row.
+
+    >>> treefold.distributed.argmin(shard)
+    tensor(0)
+    """
     return call(Request(_OPS["argmin"], axis, keepdims=keepdims), group, shard)
 
 
@@ -103,7 +134,11 @@ def var(
     keepdims: bool = False,
     group: ProcessGroup | None = None,
 ) -> Tensor:
-    """The sum of squared deviations from the mean, over n - correction."""
+    """The sum of squared deviations from the mean, over n - correction.
+
+    >>> treefold.distributed.var(shard)
+    tensor(2.)
+    """
     return call(Request(_OPS["var"], axis, dtype, keepdims, correction), group, shard)
 
 
@@ -117,7 +152,11 @@ def std(
     keepdims: bool = False,
     group: ProcessGroup | None = None,
 ) -> Tensor:
-    """The square root of `var`."""
+    """The square root of `var`.
+
+    >>> treefold.distributed.std(shard, correction=2)
+    tensor(2.)
+    """
     return call(Request(_OPS["std"], axis, dtype, keepdims, correction), group, shard)
 
 
@@ -131,7 +170,11 @@ def vector_norm(
     ord: float = 2,
     group: ProcessGroup | None = None,
 ) -> Tensor:
-    """The norm of order 2, 1, 0, inf or -inf."""
+    """The norm of order 2, 1, 0, inf or -inf.
+
+    >>> treefold.distributed.vector_norm(shard, ord=1)
+    tensor(12.)
+    """
     return call(Request(_OPS["vector_norm"], axis, dtype, keepdims, ord), group, shard)
 
 
@@ -144,7 +187,11 @@ def logsumexp(
     keepdims: bool = False,
     group: ProcessGroup | None = None,
 ) -> Tensor:
-    """The logarithm of the sum of exp(x)."""
+    """The logarithm of the sum of exp(x).
+
+    >>> treefold.distributed.logsumexp(shard)
+    tensor(5.2539)
+    """
     return call(Request(_OPS["logsumexp"], axis, dtype, keepdims), group, shard)
 
 
@@ -156,7 +203,11 @@ def softmax(
     dtype: DType | None = None,
     group: ProcessGroup | None = None,
 ) -> Tensor:
-    """This rank's shard of exp(x) over its sum."""
+    """This rank's shard of exp(x) over its sum.
+
+    >>> treefold.distributed.softmax(torch.zeros(2))
+    tensor([0.2500, 0.2500])
+    """
     return call(Request(_OPS["softmax"], axis, dtype), group, shard)
 
 
@@ -168,7 +219,11 @@ def log_softmax(
     dtype: DType | None = None,
     group: ProcessGroup | None = None,
 ) -> Tensor:
-    """This rank's shard of x minus its logsumexp."""
+    """This rank's shard of x minus its logsumexp.
+
+    >>> treefold.distributed.log_softmax(torch.zeros(2))
+    tensor([-1.3863, -1.3863])
+    """
     return call(Request(_OPS["log_softmax"], axis, dtype), group, shard)
 
 
@@ -179,12 +234,15 @@ def cross_entropy(
     *,
     axis: int = -1,
     ignore_index: int = -100,
-    reduction: Literal["none", "sum", "mean"] = "mean",
+    reduction: Reduction = "mean",
     group: ProcessGroup | None = None,
 ) -> Tensor:
     """Minus the log_softmax of each row at its label, over a sharded vocabulary.
 
     Every rank passes the same labels, which count along the whole vocabulary.
+
+    >>> treefold.distributed.cross_entropy(shard[None], torch.tensor([2]))
+    tensor(0.2539)
     """
     request = Request(_OPS["cross_entropy"], axis, parameter=ignore_index)
     losses: Array = call(request, group, logits, labels)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from treefold._libraries.base import Arrays, Request
-from treefold._libraries.torch.gradients import RULES
+from treefold._libraries.torch.gradients import has_gradient, run_rule, save_rule
 from treefold._libraries.torch.rows import Rows
 from treefold._native import Op
 from treefold.distributed._steps import Merged, Steps
@@ -57,15 +57,14 @@ class _ShardedRows(Rows):
         return steps.finish()
 
 
-class Reduction(torch.autograd.Function):
+class ShardedFunction(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, steps: Steps, *inputs: Tensor) -> Tensor:
         merged = steps.merge()
         result = steps.finish()
-        if result.is_floating_point() or result.is_complex():
-            context.rows = _ShardedRows(steps, merged, inputs, context.needs_input_grad[1:])
-            context.rule, needs = RULES[steps.request.op.name]
-            context.save_for_backward(*needs(*inputs, result))
+        if has_gradient(result):
+            rows = _ShardedRows(steps, merged, inputs, context.needs_input_grad[1:])
+            save_rule(context, steps.request.op.name, rows, [*inputs, result])
         else:
             context.mark_non_differentiable(result)
         return result
@@ -74,5 +73,4 @@ class Reduction(torch.autograd.Function):
     def backward(context: Any, *grads: Tensor) -> Arrays:
         if torch.is_grad_enabled():
             raise RuntimeError("treefold.distributed does not support create_graph")
-        gradients = context.rule(context.rows, *context.saved_tensors, *grads)
-        return None, *(gradients if isinstance(gradients, tuple) else [gradients])
+        return run_rule(context, *grads)

@@ -87,7 +87,8 @@ class Steps(Tensors):
         self._shard.set_finish()
         shape, dtype = self._call.infer_output(0)
         result: torch.Tensor = self._x.new_empty(shape, dtype=_DTYPES[dtype])
-        self._run(self._call, self._x, [result])
+        if not self._run(self._call, self._x, [result]):
+            raise ValueError("the shard's strides reach across other arrays: pass a copy")
         return result
 
     def _step(self) -> None:

@@ -2,7 +2,6 @@
 
 import functools
 import operator
-from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -10,19 +9,24 @@ from jax import Array
 from jax.typing import ArrayLike
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from treefold._arguments import Reduction, check_order, check_reduction
+from treefold._libraries.numpy import LIBRARY as NUMPY
 from treefold._types import Axes, DType, Shape
 from treefold.jax._primitives import expand, run, total
 
 _IGNORED = -1
 # How many outputs it takes to reach the inverse deviation, which the derivatives need.
 _WITH_STATISTICS = {"layer_norm": 3, "rms_norm": 2}
-_ORDERS = (2, 1, 0, jnp.inf, -jnp.inf)
 
 
 def mean(
     x: ArrayLike, /, *, axis: Axes = None, dtype: DType = None, keepdims: bool = False
 ) -> Array:
-    """The sum over the count, with no overflow on the way."""
+    """The sum over the count, with no overflow on the way.
+
+    >>> treefold.jax.mean(jnp.array([3e38, 3e38]))
+    Array(3.e+38, dtype=float32)
+    """
     return _apply("mean", x, axis, dtype, keepdims)
 
 
@@ -35,7 +39,11 @@ def var(
     dtype: DType = None,
     keepdims: bool = False,
 ) -> Array:
-    """The sum of squared deviations from the mean, over n - correction."""
+    """The sum of squared deviations from the mean, over n - correction.
+
+    >>> treefold.jax.var(jnp.array([1e6 + 1, 1e6 + 3]), correction=1)
+    Array(2., dtype=float32)
+    """
     return _apply("var", x, axis, dtype, keepdims, float(correction))
 
 
@@ -48,7 +56,11 @@ def std(
     dtype: DType = None,
     keepdims: bool = False,
 ) -> Array:
-    """The square root of `var`. Its derivative is 0 for a constant row."""
+    """The square root of `var`. Its derivative is 0 for a constant row.
+
+    >>> treefold.jax.std(jnp.array([-1e30, 1e30]))
+    Array(1.e+30, dtype=float32)
+    """
     return _apply("std", x, axis, dtype, keepdims, float(correction))
 
 
@@ -61,26 +73,41 @@ def vector_norm(
     keepdims: bool = False,
     ord: float = 2,
 ) -> Array:
-    """The norm of order 0, 1, 2, inf or -inf. Its derivative is 0 for a row of zeros."""
-    if ord not in _ORDERS:
-        raise ValueError(f"ord must be one of {_ORDERS}, not {ord!r}")
+    """The norm of order 0, 1, 2, inf or -inf. Its derivative is 0 for a row of zeros.
+
+    >>> jax.value_and_grad(treefold.jax.vector_norm)(jnp.array([3.0, -4.0]))
+    (Array(5., dtype=float32), Array([ 0.6, -0.8], dtype=float32))
+    """
+    check_order(ord)
     return _apply("vector_norm", x, axis, dtype, keepdims, float(ord))
 
 
 def logsumexp(
     x: ArrayLike, /, *, axis: Axes = None, dtype: DType = None, keepdims: bool = False
 ) -> Array:
-    """The logarithm of the sum of exp(x), with no overflow on the way."""
+    """The logarithm of the sum of exp(x), with no overflow on the way.
+
+    >>> treefold.jax.logsumexp(jnp.array([1000.0, -jnp.inf]))
+    Array(1000., dtype=float32)
+    """
     return _apply("logsumexp", x, axis, dtype, keepdims)
 
 
 def softmax(x: ArrayLike, /, *, axis: Axes = None, dtype: DType = None) -> Array:
-    """exp(x) over its sum. Unlike in `jax.nn.softmax`, no axis means the whole array."""
+    """exp(x) over its sum. Unlike in `jax.nn.softmax`, no axis means the whole array.
+
+    >>> treefold.jax.softmax(jnp.zeros((1, 2)), axis=-1)
+    Array([[0.5, 0.5]], dtype=float32)
+    """
     return _apply("softmax", x, axis, dtype)
 
 
 def log_softmax(x: ArrayLike, /, *, axis: Axes = None, dtype: DType = None) -> Array:
-    """`x` minus its logsumexp. Unlike in `jax.nn.log_softmax`, no axis means the whole array."""
+    """`x` minus its logsumexp. Unlike in `jax.nn.log_softmax`, no axis means the whole array.
+
+    >>> treefold.jax.log_softmax(jnp.array([5.0, -jnp.inf]))
+    Array([  0., -inf], dtype=float32)
+    """
     return _apply("log_softmax", x, axis, dtype)
 
 
@@ -93,14 +120,22 @@ def layer_norm(
     axis: Axes = -1,
     eps: float = 1e-5,
 ) -> Array:
-    """(x - mean) / sqrt(var + eps) * weight + bias. `weight` and `bias` broadcast to `x`."""
+    """(x - mean) / sqrt(var + eps) * weight + bias. `weight` and `bias` broadcast to `x`.
+
+    >>> treefold.jax.layer_norm(jnp.array([1.0, 3.0]), bias=10, eps=0)
+    Array([ 9., 11.], dtype=float32)
+    """
     return _apply_norm("layer_norm", x, [weight, bias], axis, eps)
 
 
 def rms_norm(
     x: ArrayLike, /, weight: ArrayLike | None = None, *, axis: Axes = -1, eps: float = 1e-5
 ) -> Array:
-    """x / sqrt(mean(x * x) + eps) * weight. `weight` broadcasts to `x`."""
+    """x / sqrt(mean(x * x) + eps) * weight. `weight` broadcasts to `x`.
+
+    >>> treefold.jax.rms_norm(jnp.array([2.0, -2.0]), jnp.array([1, 3]), eps=0)
+    Array([ 1., -3.], dtype=float32)
+    """
     return _apply_norm("rms_norm", x, [weight], axis, eps)
 
 
@@ -111,15 +146,17 @@ def cross_entropy(
     *,
     axis: int = -1,
     ignore_index: int = -100,
-    reduction: Literal["none", "sum", "mean"] = "mean",
+    reduction: Reduction = "mean",
 ) -> Array:
     """Minus the log_softmax of each row at its label. 16-bit logits give float32.
 
     A label equal to `ignore_index` has a loss of 0, and does not count towards the mean. Any other
     that is out of range has a loss of NaN, as in JAX's own `take_along_axis`.
+
+    >>> treefold.jax.cross_entropy(jnp.zeros((2, 2)), jnp.array([1, -100]))
+    Array(0.6931472, dtype=float32)
     """
-    if reduction not in ("none", "sum", "mean"):
-        raise ValueError(f'reduction must be "none", "sum" or "mean", not {reduction!r}')
+    check_reduction(reduction)
     logits, labels = _as_array(logits), _as_array(labels)
     if not jnp.issubdtype(labels.dtype, jnp.integer):
         raise TypeError(f"labels of cross_entropy must be integers, not {labels.dtype}")
@@ -129,7 +166,12 @@ def cross_entropy(
 
 
 def _as_array(x: ArrayLike) -> Array:
-    return x if isinstance(x, Array) else jnp.asarray(x)
+    return x if isinstance(x, Array) else jnp.asarray(jax.tree.map(_as_readable, x))
+
+
+def _as_readable(item: object) -> object:
+    """JAX refuses byte-swapped arrays, and drops the mask of an array in a list."""
+    return item if isinstance(item, Array | int | float | complex) else NUMPY.to_numpy(item)
 
 
 def _is_inexact(x: Array) -> bool:

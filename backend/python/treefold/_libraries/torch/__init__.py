@@ -6,7 +6,7 @@ import torch
 from torch.autograd import forward_ad
 
 from treefold._libraries.base import Arrays, Request
-from treefold._libraries.torch.gradients import RULES
+from treefold._libraries.torch.gradients import has_gradient, run_rule, save_rule
 from treefold._libraries.torch.rows import Rows
 from treefold._libraries.torch.tensors import KERNELS, Tensors
 
@@ -26,26 +26,20 @@ def is_differentiated(x: torch.Tensor | None) -> bool:
     return in_graph or forward_ad.unpack_dual(x).tangent is not None
 
 
-def _has_gradient(x: torch.Tensor) -> bool:
-    return x.is_floating_point() or x.is_complex()
-
-
 class _Reduction(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, request: Request, *inputs: torch.Tensor) -> Arrays:
         outputs = KERNELS.compute(request, inputs, request.op.num_outputs)
         results = tuple(outputs[: request.op.num_results])
-        context.mark_non_differentiable(*(r for r in results if not _has_gradient(r)))
-        if _has_gradient(results[0]):
-            context.rows = Rows(request, inputs, context.needs_input_grad[1:])
-            context.rule, needs = RULES[request.op.name]
-            context.save_for_backward(*needs(*inputs, *outputs))
+        context.mark_non_differentiable(*(r for r in results if not has_gradient(r)))
+        if has_gradient(results[0]):
+            rows = Rows(request, inputs, context.needs_input_grad[1:])
+            save_rule(context, request.op.name, rows, [*inputs, *outputs])
         return results
 
     @staticmethod
     def backward(context: Any, *grads: torch.Tensor) -> Arrays:
-        gradients = context.rule(context.rows, *context.saved_tensors, *grads)
-        return None, *(gradients if isinstance(gradients, tuple) else [gradients])
+        return run_rule(context, *grads)
 
 
 class Torch(Tensors):

@@ -4,19 +4,21 @@ Grad mode is on in a backward pass only under `create_graph`. A rule that has a 
 composes its result from differentiable ops instead.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from torch import Tensor
 
 from treefold._libraries.torch import logit_gradients as logits
 from treefold._libraries.torch import norm_gradients as norms
 from treefold._libraries.torch import statistic_gradients as statistics
+from treefold._libraries.torch.rows import Rows
 
 Rule = Callable[..., Tensor | tuple[Tensor | None, ...]]
 # Of an op's inputs and outputs, those that its rule takes before the gradients.
 Needs = Callable[..., tuple[Tensor | None, ...]]
 
-RULES: dict[str, tuple[Rule, Needs]] = {
+_RULES: dict[str, tuple[Rule, Needs]] = {
     "sum": (statistics.total, lambda x, y: ()),
     "mean": (statistics.mean, lambda x, y: ()),
     "prod": (statistics.prod, lambda x, y: (x,)),
@@ -46,3 +48,20 @@ RULES: dict[str, tuple[Rule, Needs]] = {
     ),
     "rms_norm": (norms.rms_norm, lambda x, weight, y, inverse: (x, weight, inverse)),
 }
+
+
+def has_gradient(x: Tensor) -> bool:
+    return x.is_floating_point() or x.is_complex()
+
+
+def save_rule(context: Any, op: str, rows: Rows, inputs_and_outputs: Sequence[Tensor]) -> None:
+    """Ends the forward pass of an autograd Function whose first argument alone is no tensor."""
+    context.rows = rows
+    context.rule, needs = _RULES[op]
+    context.save_for_backward(*needs(*inputs_and_outputs))
+
+
+def run_rule(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+    """The backward pass of that Function."""
+    gradients = context.rule(context.rows, *context.saved_tensors, *grads)
+    return None, *(gradients if isinstance(gradients, tuple) else [gradients])

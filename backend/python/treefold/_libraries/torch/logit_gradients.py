@@ -40,7 +40,7 @@ def entropy(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
     if not torch.is_grad_enabled():
         return rows.fused(_ENTROPY, x, rows.spread(grad))
     x = rows.read(x)
-    weights: Tensor = treefold.softmax(x, axis=rows.axes)
+    weights = treefold.softmax(x, axis=rows.axes)
     logs = torch.where(weights == 0, 0, treefold.log_softmax(x, axis=rows.axes))
     return weights * (rows.sum(weights * logs) - logs) * rows.spread(grad)
 

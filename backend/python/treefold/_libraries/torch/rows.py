@@ -28,8 +28,7 @@ def sum_to(x: Tensor, shape: Shape) -> Tensor:
     if x.shape == shape:
         return x
     axes = broadcast_axes(shape, x.shape)
-    total: Tensor = treefold.sum(x, axis=axes, dtype=accumulator(x.dtype))
-    return total.reshape(shape)
+    return treefold.sum(x, axis=axes, dtype=accumulator(x.dtype)).reshape(shape)
 
 
 class Rows:
@@ -65,21 +64,17 @@ class Rows:
         return torch.arange(self.length, device=index.device).reshape(sizes) == self.spread(index)
 
     def sum(self, x: Tensor) -> Tensor:
-        total: Tensor = treefold.sum(x, axis=self.axes, keepdims=True)
-        return total
+        return treefold.sum(x, axis=self.axes, keepdims=True)
 
     def mean(self, x: Tensor) -> Tensor:
-        mean: Tensor = treefold.mean(x, axis=self.axes, keepdims=True)
-        return mean
+        return treefold.mean(x, axis=self.axes, keepdims=True)
 
     def norm(self, x: Tensor) -> Tensor:
         """Of the order that the call's parameter gives."""
-        norm: Tensor = treefold.vector_norm(x, axis=self.axes, keepdims=True, ord=self.parameter)
-        return norm
+        return treefold.vector_norm(x, axis=self.axes, keepdims=True, ord=self.parameter)
 
     def softmax(self, x: Tensor) -> Tensor:
-        weights: Tensor = treefold.softmax(x, axis=self.axes, dtype=self.dtype)
-        return weights
+        return treefold.softmax(x, axis=self.axes, dtype=self.dtype)
 
     def fused(self, op: Op, *inputs: Tensor | None, parameter: float | None = None) -> Tensor:
         """Runs one of the catalog's gradient ops. Inputs for each row keep the reduced axes."""

@@ -50,6 +50,8 @@ class Tensors(Library):
         return out
 
     def from_numpy(self, array: Array, like: Array) -> Array:
+        if array.dtype.name == "bfloat16":  # torch does not know the type of ml_dtypes.
+            return self.from_numpy(array.view("int16"), like).view(torch.bfloat16)
         return torch.as_tensor(array.copy(), device=like.device)  # Writable, with plain strides.
 
     def view(self, x: Array) -> Tensor | None:
