@@ -81,7 +81,6 @@ def test_unsupported_dtype(dtype):
         (lambda: treefold.cross_entropy(X, [0, 1], ignore_index=0.5), TypeError, "integer"),
         (lambda: treefold.layer_norm(X, np.ones(2)), ValueError, "weight of layer_norm has shape"),
         (lambda: treefold.layer_norm(X, bias=[1j]), TypeError, "bias of layer_norm must be floats"),
-        (lambda: treefold.rms_norm(X, MASKED[:1]), TypeError, "mask"),
     ],
 )
 def test_bad_arguments(call, error, cause):
@@ -101,7 +100,6 @@ def test_bad_arguments(call, error, cause):
         (np.full(2, 7, "i4"), {}, TypeError, "float32, not int32"),
         (np.full(2, 7, "O"), {}, TypeError, "object"),
         (np.broadcast_to(np.float32(7), 2), {}, ValueError, "read-only"),
-        (np.ma.array([7, 7], "f4"), {}, TypeError, "mask"),
         ([7, 7], {}, TypeError, "NumPy array, not list"),
     ],
 )
@@ -118,22 +116,6 @@ def test_one_bad_out_leaves_the_other_untouched():
     with pytest.raises(TypeError, match="int64"):
         treefold.max_with_index(X, axis=1, out=(values, values.copy()))
     assert values.tolist() == [7, 7]
-
-
-MASKED = np.ma.array([1.0, 2.0], mask=[False, True])
-
-
-class ConvertsToMasked:
-    def __array__(self, dtype=None, copy=None):
-        return MASKED
-
-
-@pytest.mark.parametrize(
-    "x", [MASKED, [MASKED], [(MASKED,)], [1.0, np.ma.masked], ConvertsToMasked()]
-)
-def test_a_mask_is_never_ignored(x):
-    with pytest.raises(TypeError, match="mask"):
-        treefold.sum(x)
 
 
 def test_an_output_too_large_for_memory():

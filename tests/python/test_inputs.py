@@ -127,11 +127,43 @@ def test_every_input_may_be_a_dlpack_tensor():
     assert_same_bits(normalized, treefold.rms_norm(x, x[0]))
 
 
-def test_memory_map(tmp_path):
-    x = sample((3, 40))
-    np.save(tmp_path / "x.npy", x)
+@pytest.mark.parametrize("disguise", [*IN_PLACE, byte_swapped, packed_field])
+def test_memory_layouts_of_further_inputs_and_of_out(disguise):
+    x, weight, labels = sample((3, 6, 37)), sample((6, 37), seed=1), np.arange(18).reshape(3, 6)
+    for op, other in [("vecdot", weight), ("layer_norm", weight), ("cross_entropy", labels)]:
+        with served(op):
+            result = getattr(treefold, op)(x, disguise(other))
+        assert_same_bits(result, getattr(treefold, op)(x, other))
+    if disguise is not read_only:
+        out = disguise(np.zeros_like(weight))
+        assert treefold.var(x, axis=0, out=out) is out
+        assert_same_bits(np.asarray(out, np.float32), treefold.var(x, axis=0))
+
+
+def test_memory_maps(tmp_path):
+    x, path = sample((512, 512)), tmp_path / "x"
+    path.write_bytes(b"\0" + x.tobytes())
+    mapped, writable = (np.memmap(path, x.dtype, mode, 1, x.shape) for mode in ("r", "r+"))
+    with served("sum", "softmax"):
+        assert_same_bits(treefold.sum(mapped), treefold.sum(x))
+        assert peak_bytes(lambda: treefold.sum(mapped)) < x.nbytes // 100
+        with pytest.raises(ValueError, match="read-only"):
+            treefold.softmax(x, out=mapped)
+        treefold.softmax(mapped, out=writable)
+    writable.flush()
+    assert path.read_bytes()[1:] == treefold.softmax(x).tobytes()
+
+
+@pytest.mark.parametrize("disguise", [subclass])
+def test_a_result_that_is_allocated_between_the_input_s_elements(disguise):
+    blocks = sorted((np.full(1, 7.0) for _ in range(200)), key=lambda block: block.ctypes.data)
+    first, last = blocks[0], blocks[-1]
+    x = np.lib.stride_tricks.as_strided(first, (2,), (last.ctypes.data - first.ctypes.data,))
+    del blocks  # NumPy will hand out their memory again.
     with served("sum"):
-        assert_same_bits(treefold.sum(np.load(tmp_path / "x.npy", "r")), treefold.sum(x))
+        total = treefold.sum(disguise(x), keepdims=True)
+    assert first.ctypes.data < total.ctypes.data < last.ctypes.data
+    assert total == 14
 
 
 @pytest.mark.parametrize("x", [2.5, np.float32(2.5), np.array(2.5), [[1.0], [1.5]], (0.5, 2)])

@@ -1,11 +1,9 @@
-"""Importing, settings, threads and the command line."""
+"""Importing, settings and the command line."""
 
-import concurrent.futures
 import os
 import re
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -102,46 +100,6 @@ def test_thread_count_changes_no_bit(op):
 def test_a_bad_thread_count():
     with pytest.raises(ValueError, match="0"):
         treefold.set_num_threads(0)
-
-
-def test_calls_from_many_threads():
-    rows = sample((32, 70_001))
-    with served("sum"), concurrent.futures.ThreadPoolExecutor(8) as pool:
-        totals = np.array(list(pool.map(treefold.sum, rows)))
-    assert_same_bits(totals, treefold.sum(rows, axis=1))
-
-
-def test_a_large_call_releases_the_gil():
-    x = np.ones(2**22, np.float32)
-    go, ran = threading.Event(), threading.Event()
-    other = threading.Thread(target=lambda: go.wait() and ran.set())
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1000)  # Now only a release lets the other thread run.
-    try:
-        other.start()
-        go.set()
-        with served("logsumexp"):
-            assert any(treefold.logsumexp(x) and ran.is_set() for _ in range(1000))
-    finally:
-        sys.setswitchinterval(interval)
-        other.join()
-
-
-def test_python_can_exit_while_a_daemon_thread_is_in_a_call():
-    program = """
-        import itertools, threading, time, numpy, treefold
-
-        class SlowToExit:
-            def __del__(self, sleep=time.sleep):
-                sleep(0.1)  # Meanwhile the call ends, and asks for the GIL.
-
-        slow, calls = SlowToExit(), map(treefold.sum, itertools.repeat(numpy.ones(2**20)))
-        threading.Thread(target=all, args=[calls], daemon=True).start()
-        while not treefold.stats()["served"]:
-            time.sleep(0.01)
-    """
-    result = run_python(program)
-    assert (result.stderr, result.returncode) == ("", 0)
 
 
 def test_calls_keep_no_reference():

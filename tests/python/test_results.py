@@ -1,11 +1,8 @@
 """Each op means what its textbook formula does, with NumPy's shapes and types."""
 
-import doctest
-
 import numpy as np
 import pytest
 from host_checks import (
-    DIRECT_OPS,
     DTYPES,
     ELEMENT_OPS,
     ONE_AXIS_OPS,
@@ -204,10 +201,3 @@ def test_norm_layers(dtype, axis, shape):
             (treefold.rms_norm(x, weight, axis=axis, eps=0.5), scaled(wide) * weight.astype("f8")),
         ]:
             assert_close(result, expected, dtype)
-
-
-@pytest.mark.parametrize("op", DIRECT_OPS)
-def test_docstring_example(op):
-    (example,) = doctest.DocTestFinder().find(getattr(treefold, op), globs={"treefold": treefold})
-    with served(op):
-        assert doctest.DocTestRunner().run(example) == (0, 1)

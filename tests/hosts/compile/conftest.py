@@ -1,19 +1,13 @@
-import sys
-from pathlib import Path
-
 import pytest
 import torch
+from host_checks import inductor_environment
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _inductor(tmp_path_factory):
-    """An empty cache, the toolchain's compiler, and scalar C++, which compiles soonest."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path_factory.mktemp("inductor")))
-        patch.setenv("CXX", str(Path(sys.base_prefix, "bin/g++")))
-        patch.setenv("TORCHINDUCTOR_VEC_ISA_OK", "0")
-        patch.setenv("TORCHINDUCTOR_COMPILE_THREADS", "1")
-        patch.setenv("CI", "true")  # Makes Inductor refuse an operator that it has no plan for.
+        for name, value in inductor_environment(tmp_path_factory.mktemp("inductor")).items():
+            patch.setenv(name, value)
         yield
 
 

@@ -58,6 +58,27 @@ def test_another_thread_compiles():
         assert pool.submit(is_served, torch.compile(model)).result()
 
 
+def test_a_switch_while_another_thread_compiles():
+    switches = []
+
+    def disable_meanwhile(graph):
+        switches.append(pool.submit(treefold.torch.disable))
+        concurrent.futures.wait(switches, timeout=0.2)
+
+    def total(x):
+        return x.sum(1)
+
+    compiled = torch.compile(total, options={"post_grad_custom_post_pass": disable_meanwhile})
+    with treefold.torch.enabled(), concurrent.futures.ThreadPoolExecutor() as pool:
+        compiled(torch.ones(4, 9))
+        switches[0].result()
+        treefold.torch.enable()
+        treefold.reset_stats()
+        with torch.compiler.set_stance("fail_on_recompile"):  # It was compiled for this side.
+            assert compiled(torch.ones(4, 9)).tolist() == [9] * 4
+    assert treefold.stats()["served"] == {"sum": 1}
+
+
 def test_the_users_passes_run_and_their_settings_stay():
     from torch._inductor import config
 

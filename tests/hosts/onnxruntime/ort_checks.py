@@ -147,3 +147,9 @@ def traced(model, feeds, **settings):
     return results, collections.Counter(
         "treefold" if name.startswith(treefold.onnxruntime.PROVIDER) else name for name in types
     )
+
+
+def save_small_model(path):
+    """For the examples in the docs."""
+    graph = Graph()
+    Path(path).write_bytes(graph.model(graph.Softmax(graph.input(np.zeros((1, 4), np.float32)))))
