@@ -1,5 +1,7 @@
 """Gradients and torch's modes, under the plugin."""
 
+import functools
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -11,6 +13,7 @@ from torch_checks import (
     assert_agrees_with_stock,
     assert_raises_as_stock,
     leaf,
+    outcome_of,
     plugin_serves,
     with_gradients,
 )
@@ -64,6 +67,10 @@ def test_gradcheck_of_reductions(op, device):
     def values(x):
         return tuple(r for r in as_tuple(TORCH_OPS[op](x, 1)) if r.is_floating_point())
 
+    step = functools.partial(with_gradients, values, leaf(device))
+    if op == "minmax" and isinstance(outcome_of(step), Exception):
+        assert_raises_as_stock(step)  # An older torch has no derivative of aminmax.
+        return
     with plugin_serves(op):
         assert_differentiable_twice(values, leaf(device))
 

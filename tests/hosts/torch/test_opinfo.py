@@ -55,6 +55,8 @@ SERVED_BY = {
     "nn.functional.mse_loss": "mean_squared_error",
 }
 INFOS = {info.full_name: info for info in op_db if info.full_name in SERVED_BY}
+if "native_group_norm" not in INFOS:  # An older torch has no such OpInfo.
+    del SERVED_BY["native_group_norm"]
 
 
 def expected_ops(name, sample):
