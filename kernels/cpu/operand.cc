@@ -80,7 +80,6 @@ void Operand::MoveRange(const Mover& mover, int64_t num_rows, Range range,
   const bool by_rows = job_.schedule.layout == kRows;
   const int64_t position_stride = by_rows ? 1 : tile.stride;
   const bool is_unbroken = IsUnbroken(range);
-  const InterleavedRuns interleaved = FindInterleavedRuns(job_.plan, operand_);
 
   const auto move_box = [&](int64_t position, CopyAxis runs, CopyAxis along) {
     CopyAxis rows = {num_rows, row_stride_, by_rows ? tile.stride : 1};
@@ -114,6 +113,7 @@ void Operand::MoveRange(const Mover& mover, int64_t num_rows, Range range,
     CopyAxis runs = {1};
     int64_t run_length = along.size;
     if (along.size == inner.size && !is_unbroken) {
+      const auto interleaved = FindInterleavedRuns(job_.plan, operand_);
       const bool interleaves = interleaved.axis > 1 &&
                                position % interleaved.length == 0 &&
                                left >= interleaved.length;

@@ -58,12 +58,16 @@ class Scheduler {
   int64_t HeldRowBytes() const { return RowBytes() * schedule_.reads.data; }
 
   int ChooseThreads(int max_threads) const {
+    // Many rows are shared out with nothing to merge, which repays sooner.
+    const bool has_many =
+        by_rows() && plan_.num_rows >= int64_t{kMaxLanes} * max_threads;
+    const int64_t grain = has_many ? kGrain / 2 : kGrain;
     // Divided in two steps, so that neither overflow nor rounding matters.
     constexpr int64_t kPart = 1024;
     const int64_t parts =
         plan_.num_rows * std::max<int64_t>(length_, 1) / kPart;
     return static_cast<int>(std::clamp<int64_t>(
-        parts * footprint_.cost / (kGrain / kPart), 1, max_threads));
+        parts * footprint_.cost / (grain / kPart), 1, max_threads));
   }
 
   int64_t RowsPerBatch() const {
@@ -83,8 +87,9 @@ class Scheduler {
     if (schedule_.runs.length != 0) {
       return std::max<int64_t>(fitting(kL2Bytes), kMaxLanes);
     }
-    // Short runs need many rows to hide the calls that each one takes.
-    if (schedule_.maps_by_runs && along_.size < kMaxBatchRows) {
+    // A short channel needs many rows to hide the calls that fetch its weights.
+    if (schedule_.maps_by_runs && footprint_.map_reads.coefficients > 0 &&
+        along_.size < kMaxBatchRows) {
       return fitting(2 * kL2Bytes);
     }
     // It is worth leaving the first cache for more rows to share MapOut's
