@@ -154,7 +154,7 @@ def test_memory_maps(tmp_path):
     assert path.read_bytes()[1:] == treefold.softmax(x).tobytes()
 
 
-@pytest.mark.parametrize("disguise", [subclass])
+@pytest.mark.parametrize("disguise", [np.asarray, subclass])
 def test_a_result_that_is_allocated_between_the_input_s_elements(disguise):
     blocks = sorted((np.full(1, 7.0) for _ in range(200)), key=lambda block: block.ctypes.data)
     first, last = blocks[0], blocks[-1]
