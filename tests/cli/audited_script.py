@@ -51,6 +51,8 @@ def varying(x):
     )
     show(*loader)
     treefold.torch.disable()
+    with treefold.torch.enabled():
+        show(x.std())  # Served, so not listed.
     show(x.prod())
     treefold.torch.enable()
 

@@ -38,8 +38,7 @@ class Observer:
     def __init__(self, plugin: ModuleType) -> None:
         self._plugin = plugin
         self._operators = pickle.dumps(_operators())
-        for name in ("enable", "disable"):
-            setattr(plugin, name, self._noting_the_switch(getattr(plugin, name)))
+        plugin._switch.set = self._noting_the_switch(plugin._switch.set)
         self._guard = untraceable.before_one_is_made(self._stop_early)
         self._has_stopped_early = False
         self._start()
@@ -100,8 +99,8 @@ class Observer:
 
     def _noting_the_switch(self, switch: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(switch)
-        def switch_and_note(**options: Any) -> None:
-            switch(**options)
+        def switch_and_note(options: Any) -> None:
+            switch(options)
             self._note_the_switch()
 
         return switch_and_note
