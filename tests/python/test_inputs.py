@@ -65,8 +65,12 @@ class Foreign:
 
     def __init__(self, array):
         self.array = array
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
     def __array_namespace__(self):
         return types.SimpleNamespace(from_dlpack=Foreign, empty=np.empty)
