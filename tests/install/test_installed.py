@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+import treefold
+
 DIRECT_CALLS = """
 import numpy, treefold
 
@@ -43,3 +45,8 @@ def test_it_loads_its_own_libraries(run, python, site_packages):
 
 def test_the_command_line_needs_only_numpy(run, python, site_packages):
     assert f"{site_packages}/treefold" in run(python, "-m", "treefold", "info")
+
+
+def test_it_reproduces_the_golden_vectors(run, python):
+    output = run(python, "-m", "treefold", "check")
+    assert all(target in output for target in treefold.cpu_targets())
