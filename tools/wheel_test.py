@@ -22,7 +22,8 @@ def _passes(wheel: Path, group: str, pytest_options: Sequence[str]) -> bool:
         if subprocess.call([python, *install]) != 0:
             return False
         pytest = ["-m", "pytest", "-q", *TESTS, *pytest_options]
-        environment = {**os.environ, "PYTHONPATH": folder}
+        # One test runs ONNX Runtime, which would try to upload a report of it.
+        environment = {**os.environ, "PYTHONPATH": folder, "ORT_DISABLE_TELEMETRY": "1"}
         return subprocess.call([python, *pytest], cwd=toolchain.ROOT, env=environment) == 0
 
 
