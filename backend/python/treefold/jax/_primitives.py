@@ -22,6 +22,8 @@ call_p = Primitive("treefold")
 call_p.multiple_results = True
 spread_p = Primitive("treefold_spread")
 
+_FLOAT32 = jnp.dtype("float32")
+
 
 def run(
     op: str,
@@ -62,7 +64,8 @@ def _varying_alike(operands: list[Array]) -> list[Array]:
 
 
 def _results(x: ShapedArray, *others: ShapedArray, call: Call) -> list[ShapedArray]:
-    for_each_row, _ = lax.reduce_max_p.abstract_eval(x, axes=call.axes)
+    # For the shape and sharding. The parameters of sum and max differ between releases of JAX.
+    for_each_row, _ = lax.reduce_prod_p.abstract_eval(x.update(dtype=_FLOAT32), axes=call.axes)
     return [
         (x if rank == x.ndim else for_each_row).update(dtype=jnp.dtype(dtype), weak_type=False)
         for dtype, rank in call.infer([x, *others])
