@@ -229,6 +229,7 @@ class Scheduler {
   Lookahead ChooseLookahead() const {
     if (schedule_.gathers) return {};
     const int lines = by_rows() ? kSweepLines : ChooseSweepLines();
+    const bool beyond_l2 = plan_.num_rows * length_ > ElementsIn(4 * kL2Bytes);
     int64_t near = ElementsIn(kStreamLeadBytes);
     if (!by_rows()) {
       // The next sweep if a cache has room for it, and else further along the
@@ -237,17 +238,21 @@ class Scheduler {
       const int64_t stride = along_.strides[kInput];
       const bool fits = stride > 0 && stride <= ElementsIn(room) / kSweepLines;
       near = fits ? std::max(near / 2, lines * stride) : near / kSweepLines;
+    } else if (!beyond_l2) {
+      near /= 4;
     } else if (footprint_.element_bytes > 2) {
       near /= 2;  // Measured 7% faster; 16-bit sums were that much slower.
     }
-    const bool beyond_l2 = plan_.num_rows * length_ > ElementsIn(4 * kL2Bytes);
     const bool next_stays = schedule_.batch_axis == 0 &&
                             schedule_.batch_rows < plan_.num_rows &&
                             BatchBytes() <= kMaxTermBytes;
+    // Rows seldom start on a cache line, and a load that straddles two waits
+    // for both.
+    const bool is_worthwhile = beyond_l2 || plan_.num_rows > 1;
     return {
         near,
         next_stays ? plan_.kept().Offset(schedule_.batch_rows, kInput) : near,
-        lines, beyond_l2};
+        lines, is_worthwhile};
   }
 
   const Plan& plan_;
