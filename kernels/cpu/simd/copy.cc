@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
-#include <cstring>
 #include <utility>
 
 #include "kernels/cpu/routines.h"
@@ -152,7 +151,7 @@ template <class U>
       });
     } else if (from.inner_stride == 0 && to.inner_stride == 1) {
       U element;
-      std::memcpy(&element, in, sizeof(U));
+      CopyUnaligned(&element, in, sizeof(U));
       ForEachVector<kLanes<U>>(inner_size, [&](int64_t i, auto count) {
         StoreLanes(hn::Set(Tag<U>(), element), Tag<U>(), out + i, count);
       });
@@ -162,8 +161,8 @@ template <class U>
                                : 0;
 #pragma GCC unroll 4
       for (int64_t i = done; i < inner_size; ++i) {
-        std::memcpy(out + i * to.inner_stride, in + i * from.inner_stride,
-                    sizeof(U));
+        CopyUnaligned(out + i * to.inner_stride, in + i * from.inner_stride,
+                      sizeof(U));
       }
     }
   }

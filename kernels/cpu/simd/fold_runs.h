@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <cstring>
 
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/leaves.h"
@@ -30,9 +29,9 @@ class Seams {
   Lines Copy(Lines lines, int64_t rows, Runs runs, int64_t in_run) {
     for (int64_t i = 0; i < rows; ++i) {
       const T* end = Line<T>(lines, i) + in_run;
-      std::memcpy(&copies_[i][0], end - kStep, kStep * sizeof(T));
-      std::memcpy(&copies_[i][kStep], end - runs.length + runs.stride,
-                  kStep * sizeof(T));
+      CopyUnaligned(&copies_[i][0], end - kStep, kStep * sizeof(T));
+      CopyUnaligned(&copies_[i][kStep], end - runs.length + runs.stride,
+                    kStep * sizeof(T));
     }
     return LinesAt(&copies_[0][kStep - in_run], 2 * kStep);
   }

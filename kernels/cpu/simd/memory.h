@@ -49,6 +49,11 @@ Lines LinesFrom(Lines lines, int64_t first) {
   return LinesAt(Line<T>(lines, first), lines.stride);
 }
 
+// Given a typed pointer, memcpy may assume the alignment of its type.
+TREEFOLD_INLINE void CopyUnaligned(void* to, const void* from, size_t bytes) {
+  std::memcpy(to, from, bytes);
+}
+
 // Lanes past `count` are zero.
 template <class D, class Count>
 hn::Vec<D> LoadLanes(D d, const void* from, Count count) {
@@ -93,7 +98,7 @@ VectorOf<T> Load(const T* from, auto count) {
   const typename V::D d;
   if constexpr (kWidth<T> == 1) {
     T element;
-    std::memcpy(&element, from, sizeof(T));
+    CopyUnaligned(&element, from, sizeof(T));
     return V(Widen(element));
   } else if constexpr (std::is_same_v<T, ScalarOf<V>>) {
     return V(InRegister(LoadLanes(d, from, count)));
@@ -128,7 +133,7 @@ template <class T>
 void Store(VectorOf<T> x, T* to, auto count) {
   if constexpr (kWidth<T> == 1) {
     const T element = Narrow<T>(hn::GetLane(x.raw));
-    std::memcpy(to, &element, sizeof(T));
+    CopyUnaligned(to, &element, sizeof(T));
   } else if constexpr (sizeof(T) > 2) {
     StoreLanes(CanonicalNaN(x).raw, Tag<T>(), to, count);
   } else {
