@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
@@ -56,18 +56,18 @@ absl::Status CheckOutputs(const Reduction& reduction,
   for (int i = 0; i < std::ssize(outputs); ++i) {
     const TensorView& output = outputs[i];
     const auto name = [&] {
-      return absl::StrFormat("output %d of %s", i, reduction.op->name);
+      return Message("output %d of %s", i, reduction.op->name);
     };
     if (!AcceptsDType(reduction, i, output.dtype) ||
         (reduction.op->outputs[i] == Result::kIndex &&
          !HoldsEveryIndex(reduction, output.dtype))) {
-      return absl::UnimplementedError(absl::StrFormat(
+      return absl::UnimplementedError(Message(
           "%s must be %s, not %s", name(), Info(OutputDType(reduction, i)).name,
           Info(output.dtype).name));
     }
     if (const Shape shape = OutputShape(reduction, i);
         output.shape != absl::MakeConstSpan(shape)) {
-      return absl::InvalidArgumentError(absl::StrFormat(
+      return absl::InvalidArgumentError(Message(
           "%s must have shape [%s], not [%s]", name(),
           absl::StrJoin(shape, ", "), absl::StrJoin(output.shape, ", ")));
     }

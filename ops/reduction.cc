@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
@@ -19,24 +19,24 @@ absl::Status CheckDType(const Op& op, DType dtype) {
   const auto append_name = [](std::string* text, DType one) {
     text->append(Info(one).name);
   };
-  return absl::UnimplementedError(absl::StrFormat(
-      "%s does not support %s; it takes %s", op.name, Info(dtype).name,
-      absl::StrJoin(op.dtypes, ", ", append_name)));
+  return absl::UnimplementedError(
+      Message("%s does not support %s; it takes %s", op.name, Info(dtype).name,
+              absl::StrJoin(op.dtypes, ", ", append_name)));
 }
 
 absl::Status CheckParameter(const Reduction& reduction) {
   const Op& op = *reduction.op;
   if (reduction.method() == nullptr) {
     const auto append_value = [](std::string* text, const Op::Method& method) {
-      absl::StrAppendFormat(text, "%g", method.when);
+      text->append(Message("%g", method.when));
     };
-    return absl::UnimplementedError(absl::StrFormat(
+    return absl::UnimplementedError(Message(
         "%s does not support %s %g; it takes %s", op.name, op.parameter,
         reduction.parameter, absl::StrJoin(op.methods, ", ", append_value)));
   }
   if (!std::isnan(reduction.parameter)) return absl::OkStatus();
   return absl::InvalidArgumentError(
-      absl::StrFormat("%s of %s is NaN", op.parameter, op.name));
+      Message("%s of %s is NaN", op.parameter, op.name));
 }
 
 absl::Status CheckAxes(const Reduction& reduction) {
@@ -45,14 +45,14 @@ absl::Status CheckAxes(const Reduction& reduction) {
   const AxisSet axes = reduction.axes;
   if (op.one_axis_or_all && axes.size() != 1 && axes.size() != input.rank()) {
     return absl::InvalidArgumentError(
-        absl::StrFormat("%s reduces one axis or all, not %d of %d", op.name,
-                        axes.size(), input.rank()));
+        Message("%s reduces one axis or all, not %d of %d", op.name,
+                axes.size(), input.rank()));
   }
   if (!reduction.method()->rejects_empty_rows) return absl::OkStatus();
   for (int axis = 0; axis < input.rank(); ++axis) {
     if (axes.contains(axis) &&
         reduction.whole_length.value_or(input.shape[axis]) == 0) {
-      return absl::InvalidArgumentError(absl::StrFormat(
+      return absl::InvalidArgumentError(Message(
           "%s of no elements is undefined: axis %d is empty", op.name, axis));
     }
   }
@@ -88,7 +88,7 @@ absl::Status CheckInput(const Reduction& reduction, int number) {
   const Op::Input& wanted = reduction.op->inputs[number];
   const TensorView* input = reduction.inputs[number];
   const auto name = [&] {
-    return absl::StrFormat("%s of %s", wanted.name, reduction.op->name);
+    return Message("%s of %s", wanted.name, reduction.op->name);
   };
   if (input == nullptr) {
     return wanted.if_absent.has_value()
@@ -98,8 +98,8 @@ absl::Status CheckInput(const Reduction& reduction, int number) {
   if (const std::string_view type =
           WantedType(reduction, wanted.role, input->dtype);
       !type.empty()) {
-    return absl::UnimplementedError(absl::StrFormat(
-        "%s must be %s, not %s", name(), type, Info(input->dtype).name));
+    return absl::UnimplementedError(Message("%s must be %s, not %s", name(),
+                                            type, Info(input->dtype).name));
   }
   if (number == 0) return absl::OkStatus();
 
@@ -108,14 +108,14 @@ absl::Status CheckInput(const Reduction& reduction, int number) {
                           ? Shape(whole.begin(), whole.end())
                           : reduction.RowShape();
   if (!BroadcastsTo(input->shape, shape)) {
-    return absl::InvalidArgumentError(absl::StrFormat(
-        "%s has shape [%s], which does not broadcast to [%s]", name(),
-        absl::StrJoin(input->shape, ", "), absl::StrJoin(shape, ", ")));
+    return absl::InvalidArgumentError(
+        Message("%s has shape [%s], which does not broadcast to [%s]", name(),
+                absl::StrJoin(input->shape, ", "), absl::StrJoin(shape, ", ")));
   }
   if (wanted.role == Role::kLabels && reduction.row_length() > kMaxClasses) {
-    return absl::InvalidArgumentError(absl::StrFormat(
-        "%s takes at most %d classes, not %d", reduction.op->name, kMaxClasses,
-        reduction.row_length()));
+    return absl::InvalidArgumentError(
+        Message("%s takes at most %d classes, not %d", reduction.op->name,
+                kMaxClasses, reduction.row_length()));
   }
   return CheckDevice(reduction, *input, name);
 }
@@ -164,9 +164,9 @@ absl::Status CheckDevice(const Reduction& reduction, const TensorView& tensor,
                          absl::FunctionRef<std::string()> what) {
   const Device device = reduction.input().device;
   if (tensor.device == device) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrFormat(
-      "%s must be on %s:%d, not %s:%d", what(), Name(device.type), device.index,
-      Name(tensor.device.type), tensor.device.index));
+  return absl::InvalidArgumentError(
+      Message("%s must be on %s:%d, not %s:%d", what(), Name(device.type),
+              device.index, Name(tensor.device.type), tensor.device.index));
 }
 
 }  // namespace treefold

@@ -1,3 +1,13 @@
+// The C ABI has a status for each of these codes, so each has one meaning:
+//
+//   kInvalidArgument     any bad argument not listed here
+//   kOutOfRange          an axis
+//   kNotFound            a label
+//   kUnimplemented       a dtype, order or kind of device that an op lacks
+//   kFailedPrecondition  memory that overlaps
+//   kResourceExhausted   too little memory
+//   kUnavailable         a device that is absent or has failed
+
 #ifndef TREEFOLD_OPS_STATUS_MACROS_H_
 #define TREEFOLD_OPS_STATUS_MACROS_H_
 

@@ -2,15 +2,62 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "ops/message.h"
 
 namespace treefold {
+namespace {
+
+// More than any address space, and few enough that a stride or two past the
+// end is still no overflow.
+constexpr int64_t kMaxBytes = int64_t{1} << 60;
+
+// In bytes, from a tensor's first element.
+struct Reach {
+  int64_t before;
+  int64_t onward;
+};
+
+// Of a tensor that has elements. Empty if it spans over kMaxBytes.
+std::optional<Reach> ReachOf(const TensorView& tensor) {
+  const int bytes = Info(tensor.dtype).bytes;
+  Reach reach = {0, bytes};
+  for (int axis = 0; axis < tensor.rank(); ++axis) {
+    int64_t span;
+    if (__builtin_mul_overflow(tensor.shape[axis] - 1, tensor.stride(axis),
+                               &span) ||
+        __builtin_mul_overflow(span, bytes, &span) || span < -kMaxBytes ||
+        span > kMaxBytes) {
+      return std::nullopt;
+    }
+    (span < 0 ? reach.before : reach.onward) += std::abs(span);
+    if (reach.before + reach.onward > kMaxBytes) return std::nullopt;
+  }
+  return reach;
+}
+
+bool IsRowMajor(const TensorView& tensor) {
+  if (tensor.strides == nullptr) return true;
+  int64_t dense_stride = 1;
+  for (int axis = tensor.rank() - 1; axis >= 0; --axis) {
+    if (tensor.strides[axis] != dense_stride) return false;
+    dense_stride *= tensor.shape[axis];
+  }
+  return true;
+}
+
+absl::Status OutsideMemory() {
+  return absl::InvalidArgumentError(
+      "a tensor's strides reach outside the address space");
+}
+
+}  // namespace
 
 int64_t TensorView::stride(int axis) const {
   if (strides != nullptr) return strides[axis];
@@ -25,12 +72,17 @@ absl::Status CheckShape(absl::Span<const int64_t> shape) {
     // Zeros are passed over: a result's shape may leave them out.
     if (size < 0 ||
         __builtin_mul_overflow(product, std::max<int64_t>(size, 1), &product)) {
-      return absl::InvalidArgumentError(absl::StrFormat(
-          "shape [%s] has %s", absl::StrJoin(shape, ", "),
-          size < 0 ? "a negative size" : "2^63 elements or more"));
+      return absl::InvalidArgumentError(
+          Message("shape [%s] has %s", absl::StrJoin(shape, ", "),
+                  size < 0 ? "a negative size" : "2^63 elements or more"));
     }
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckStrides(const TensorView& tensor) {
+  return tensor.empty() || ReachOf(tensor).has_value() ? absl::OkStatus()
+                                                       : OutsideMemory();
 }
 
 absl::StatusOr<Extent> ExtentOf(const TensorView& tensor) {
@@ -38,27 +90,19 @@ absl::StatusOr<Extent> ExtentOf(const TensorView& tensor) {
   if (tensor.data == nullptr) {
     return absl::InvalidArgumentError("a tensor has elements but no data");
   }
-  const int bytes = Info(tensor.dtype).bytes;
+  const auto first = reinterpret_cast<uintptr_t>(tensor.data);
+  const std::optional<Reach> reach = ReachOf(tensor);
   Extent extent;
-  extent.begin = reinterpret_cast<uintptr_t>(tensor.data);
-  bool overflow = __builtin_add_overflow(extent.begin, bytes, &extent.end);
-  for (int axis = 0; axis < tensor.rank(); ++axis) {
-    int64_t reach;
-    overflow |= __builtin_mul_overflow(tensor.shape[axis] - 1,
-                                       tensor.stride(axis), &reach);
-    overflow |= __builtin_mul_overflow(reach, bytes, &reach);
-    uintptr_t& edge = reach < 0 ? extent.begin : extent.end;
-    overflow |= __builtin_add_overflow(edge, reach, &edge);
-  }
-  if (overflow || extent.end - extent.begin > PTRDIFF_MAX) {
-    return absl::InvalidArgumentError(
-        "a tensor's strides reach outside the address space");
+  if (!reach.has_value() ||
+      __builtin_sub_overflow(first, reach->before, &extent.begin) ||
+      __builtin_add_overflow(first, reach->onward, &extent.end)) {
+    return OutsideMemory();
   }
   return extent;
 }
 
 bool MayOverlapItself(const TensorView& tensor) {
-  if (tensor.strides == nullptr || tensor.empty()) return false;
+  if (tensor.empty() || IsRowMajor(tensor)) return false;
   absl::InlinedVector<std::pair<int64_t, int64_t>, 8> strides_and_sizes;
   for (int axis = 0; axis < tensor.rank(); ++axis) {
     if (tensor.shape[axis] == 1) continue;

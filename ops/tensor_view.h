@@ -37,7 +37,10 @@ struct Extent {
 // Fails on a negative size, or if the sizes' product does not fit in 63 bits.
 absl::Status CheckShape(absl::Span<const int64_t> shape);
 
-// Fails if a tensor of valid shape has no data, or cannot fit in memory.
+// Fails if a tensor of valid shape could not fit in memory, wherever it lay.
+absl::Status CheckStrides(const TensorView& tensor);
+
+// Fails too if it has no data, or cannot fit where it is.
 absl::StatusOr<Extent> ExtentOf(const TensorView& tensor);
 
 // False if the strides prove that every element has an address of its own.

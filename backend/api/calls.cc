@@ -8,7 +8,6 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/str_format.h"
 #include "backend/api/dlpack_view.h"
 #include "backend/api/errors.h"
 #include "backend/api/shard_calls.h"
@@ -16,6 +15,7 @@
 #include "backend/runtime/runtime.h"
 #include "backend/runtime/thread_pool.h"
 #include "ops/inference.h"
+#include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
@@ -27,7 +27,8 @@ constexpr treefold_resources kNoResources = {};
 
 absl::StatusOr<AxisSet> AxesOf(const treefold_call& call, int rank) {
   if (call.num_axes == TREEFOLD_ALL_AXES) return AxisSet::All(rank);
-  TREEFOLD_RETURN_IF_ERROR(CheckRange("num_axes", call.num_axes, 0, INT32_MAX));
+  TREEFOLD_RETURN_IF_ERROR(
+      CheckRange("num_axes", call.num_axes, TREEFOLD_ALL_AXES, INT32_MAX));
   if (call.num_axes > 0) {
     TREEFOLD_RETURN_IF_ERROR(CheckNotNull(call.axes, "axes"));
   }
@@ -36,8 +37,7 @@ absl::StatusOr<AxisSet> AxesOf(const treefold_call& call, int rank) {
 
 absl::Status Numbered(std::string_view what, int number,
                       const absl::Status& error) {
-  return {error.code(),
-          absl::StrFormat("%s %d: %s", what, number, error.message())};
+  return {error.code(), Message("%s %d: %s", what, number, error.message())};
 }
 
 const treefold_shard* ShardOf(const treefold_call& call) {
@@ -66,6 +66,8 @@ class Request {
     reduction_.axes = axes;
     if (call->abi_version >= 2) TREEFOLD_RETURN_IF_ERROR(ReadOptions(*call));
     if (const treefold_shard* shard = ShardOf(*call)) {
+      TREEFOLD_RETURN_IF_ERROR(
+          CheckRange("row_length", shard->row_length, 0, INT64_MAX));
       reduction_.whole_length = shard->row_length;
     }
     return CheckReduction(reduction_);
@@ -97,7 +99,7 @@ class Request {
     if (call.parameter == nullptr) return absl::OkStatus();
     if (reduction_.op->parameter.empty()) {
       return absl::InvalidArgumentError(
-          absl::StrFormat("%s takes no parameter", reduction_.op->name));
+          Message("%s takes no parameter", reduction_.op->name));
     }
     reduction_.parameter = *call.parameter;
     return absl::OkStatus();
@@ -169,37 +171,45 @@ absl::Status CountScratch(const treefold_call* call,
   TREEFOLD_RETURN_IF_ERROR(CheckNotNull(bytes, "bytes"));
   return WithCall(call, lent, [&](const auto&... arguments) {
     const absl::StatusOr<size_t> needed =
-        ShardOf(*call) == nullptr ? ScratchBytes(arguments...)
-                                  : ScratchBytes(*call->shard, arguments...);
+        ShardOf(*call) == nullptr
+            ? ScratchBytes(arguments...)
+            : ShardScratchBytes(*call->shard, arguments...);
     if (needed.ok()) *bytes = *needed;
     return needed.status();
   });
 }
 
+// The caller's scratch if it lends any, and else the heap's.
+class Scratch {
+ public:
+  explicit Scratch(const treefold_resources& lent) : lent_(lent) {}
+
+  void* Get(size_t bytes) {
+    if (lent_.get_scratch != nullptr) {
+      return lent_.get_scratch(lent_.context, bytes);
+    }
+    heap_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
+    return heap_.get();
+  }
+
+ private:
+  const treefold_resources& lent_;
+  std::unique_ptr<std::byte[]> heap_;
+};
+
 absl::Status RunCall(const treefold_call* call,
                      const treefold_resources& lent) {
-  return WithCall(call, lent,
-                  [&](const Reduction& reduction, auto outputs,
-                      const Resources& resources) {
-                    const bool on_cpu =
-                        reduction.input().device.type == DeviceType::kCpu;
-                    if (!on_cpu) {
-                      TREEFOLD_RETURN_IF_ERROR(
-                          CheckNotNull(lent.get_scratch, "get_scratch"));
-                    }
-                    std::unique_ptr<std::byte[]> heap;
-                    const auto get_scratch = [&](size_t bytes) -> void* {
-                      if (lent.get_scratch != nullptr) {
-                        return lent.get_scratch(lent.context, bytes);
-                      }
-                      heap = std::make_unique_for_overwrite<std::byte[]>(bytes);
-                      return heap.get();
-                    };
-                    return ShardOf(*call) == nullptr
-                               ? Run(reduction, outputs, resources, get_scratch)
-                               : Run(*call->shard, reduction, outputs,
-                                     resources, get_scratch);
-                  });
+  Scratch scratch(lent);
+  const auto get_scratch = [&](size_t bytes) { return scratch.Get(bytes); };
+  const auto run = [&](const Reduction& reduction, const auto&... arguments) {
+    if (reduction.input().device.type != DeviceType::kCpu) {
+      TREEFOLD_RETURN_IF_ERROR(CheckNotNull(lent.get_scratch, "get_scratch"));
+    }
+    return ShardOf(*call) == nullptr ? Run(reduction, arguments..., get_scratch)
+                                     : RunShardStep(*call->shard, reduction,
+                                                    arguments..., get_scratch);
+  };
+  return WithCall(call, lent, run);
 }
 
 const treefold_resources& OrNone(const treefold_resources* resources) {

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/str_format.h"
 #include "ops/limits.h"
+#include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
@@ -35,11 +35,10 @@ std::string NameOf(DLDataType type) {
   constexpr std::array kKinds = {"int",    "uint",    "float", "handle",
                                  "bfloat", "complex", "bool"};
   if (type.code >= kKinds.size() || type.lanes != 1) {
-    return absl::StrFormat("(code %d, %d bits, %d lanes)", type.code, type.bits,
-                           type.lanes);
+    return Message("(code %d, %d bits, %d lanes)", type.code, type.bits,
+                   type.lanes);
   }
-  if (type.code == kDLBool) return "bool";
-  return absl::StrFormat("%s%d", kKinds[type.code], type.bits);
+  return Message("%s%d", kKinds[type.code], type.bits);
 }
 
 absl::StatusOr<Device> DeviceOf(DLDevice device) {
@@ -51,7 +50,7 @@ absl::StatusOr<Device> DeviceOf(DLDevice device) {
     case kDLCUDAManaged:
       return Device{DeviceType::kCuda, device.device_id};
     default:
-      return absl::UnimplementedError(absl::StrFormat(
+      return absl::UnimplementedError(Message(
           "DLPack device type %d is neither CPU nor CUDA", device.device_type));
   }
 }
@@ -65,13 +64,13 @@ absl::StatusOr<DType> FromDLPack(DLDataType type) {
     }
   }
   return absl::UnimplementedError(
-      absl::StrFormat("dtype %s is not supported", NameOf(type)));
+      Message("dtype %s is not supported", NameOf(type)));
 }
 
 absl::Status FromDLPack(const DLTensor& tensor, TensorView& view) {
   if (tensor.ndim < 0 || tensor.ndim > kMaxRank) {
     return absl::InvalidArgumentError(
-        absl::StrFormat("rank %d is outside [0, %d]", tensor.ndim, kMaxRank));
+        Message("rank %d is outside [0, %d]", tensor.ndim, kMaxRank));
   }
   if (tensor.ndim > 0 && tensor.shape == nullptr) {
     return absl::InvalidArgumentError("a tensor's shape is null");
@@ -79,6 +78,11 @@ absl::Status FromDLPack(const DLTensor& tensor, TensorView& view) {
   TREEFOLD_ASSIGN_OR_RETURN(dtype, FromDLPack(tensor.dtype));
   TREEFOLD_ASSIGN_OR_RETURN(device, DeviceOf(tensor.device));
   auto* const data = static_cast<std::byte*>(tensor.data);
+  if (tensor.byte_offset > UINTPTR_MAX - reinterpret_cast<uintptr_t>(data)) {
+    return absl::InvalidArgumentError(
+        Message("byte_offset %d reaches outside the address space",
+                tensor.byte_offset));
+  }
   view = {.data = data == nullptr ? data : data + tensor.byte_offset,
           .dtype = dtype,
           .device = device,

@@ -6,7 +6,7 @@ namespace treefold {
 namespace {
 
 // Fixed in size, so that reporting an error cannot fail.
-thread_local std::array<char, 2048> last_error;
+thread_local std::array<char, kMaxMessageBytes> last_error;
 
 treefold_status StatusOf(absl::StatusCode code) {
   switch (code) {

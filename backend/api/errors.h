@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "absl/strings/str_format.h"
 #include "backend/api/treefold.h"
+#include "ops/message.h"
 
 namespace treefold {
 
@@ -46,7 +46,7 @@ inline absl::Status CheckRange(std::string_view name, int64_t value,
     return absl::OkStatus();
   }
   return absl::InvalidArgumentError(
-      absl::StrFormat("%s %d is outside [%d, %d]", name, value, first, last));
+      Message("%s %d is outside [%d, %d]", name, value, first, last));
 }
 
 }  // namespace treefold

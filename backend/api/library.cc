@@ -73,9 +73,13 @@ treefold_status treefold_set_num_threads(int32_t count) {
 }
 
 const char* treefold_cpu_target(int32_t index) {
-  const auto names = treefold::CpuTargets();
-  return index >= 0 && index < std::ssize(names) ? names[index].data()
-                                                 : nullptr;
+  const char* name = nullptr;
+  Guarded([&] {  // The first call allocates the list.
+    const auto names = treefold::CpuTargets();
+    if (index >= 0 && index < std::ssize(names)) name = names[index].data();
+    return absl::OkStatus();
+  });
+  return name;
 }
 
 treefold_status treefold_get_cpu_target(const char** name) {

@@ -18,8 +18,6 @@ absl::StatusOr<Shard> ReadShard(const treefold_shard& shard) {
   TREEFOLD_RETURN_IF_ERROR(
       CheckRange("step", shard.step, TREEFOLD_FOLD, TREEFOLD_FINISH));
   TREEFOLD_RETURN_IF_ERROR(
-      CheckRange("row_length", shard.row_length, 0, INT64_MAX));
-  TREEFOLD_RETURN_IF_ERROR(
       CheckRange("num_shards", shard.num_shards, 0, INT32_MAX));
   if (shard.num_shards > 0) {
     TREEFOLD_RETURN_IF_ERROR(CheckNotNull(shard.lengths, "lengths"));
@@ -46,17 +44,19 @@ absl::Status InferSizes(const treefold_shard& step, const Reduction& reduction,
   return absl::OkStatus();
 }
 
-absl::StatusOr<size_t> ScratchBytes(const treefold_shard& step,
-                                    const Reduction& reduction,
-                                    absl::Span<const TensorView> outputs,
-                                    const Resources& resources) {
+absl::StatusOr<size_t> ShardScratchBytes(const treefold_shard& step,
+                                         const Reduction& reduction,
+                                         absl::Span<const TensorView> outputs,
+                                         const Resources& resources) {
   TREEFOLD_ASSIGN_OR_RETURN(shard, ReadShard(step));
   return StepScratchBytes(reduction, shard, outputs, resources);
 }
 
-absl::Status Run(const treefold_shard& step, const Reduction& reduction,
-                 absl::Span<const TensorView> outputs,
-                 const Resources& resources, ScratchSource get_scratch) {
+absl::Status RunShardStep(const treefold_shard& step,
+                          const Reduction& reduction,
+                          absl::Span<const TensorView> outputs,
+                          const Resources& resources,
+                          ScratchSource get_scratch) {
   TREEFOLD_ASSIGN_OR_RETURN(shard, ReadShard(step));
   TREEFOLD_ASSIGN_OR_RETURN(
       next_pass, RunStep(reduction, shard, outputs, resources, get_scratch));

@@ -14,14 +14,16 @@ namespace treefold {
 absl::Status InferSizes(const treefold_shard& step, const Reduction& reduction,
                         treefold_shard_sizes& sizes);
 
-absl::StatusOr<size_t> ScratchBytes(const treefold_shard& step,
-                                    const Reduction& reduction,
-                                    absl::Span<const TensorView> outputs,
-                                    const Resources& resources);
+absl::StatusOr<size_t> ShardScratchBytes(const treefold_shard& step,
+                                         const Reduction& reduction,
+                                         absl::Span<const TensorView> outputs,
+                                         const Resources& resources);
 
-absl::Status Run(const treefold_shard& step, const Reduction& reduction,
-                 absl::Span<const TensorView> outputs,
-                 const Resources& resources, ScratchSource get_scratch);
+absl::Status RunShardStep(const treefold_shard& step,
+                          const Reduction& reduction,
+                          absl::Span<const TensorView> outputs,
+                          const Resources& resources,
+                          ScratchSource get_scratch);
 
 }  // namespace treefold
 

@@ -105,8 +105,7 @@ typedef struct treefold_shard {
 
   /* These two buffers are on the input's device, and overlap nothing. Their
    * addresses and sizes are multiples of 8. */
-  void*
-      partials; /* One to fold; one after another, for each shard, to merge. */
+  void* partials;       /* One to fold; every shard's, in order, to merge. */
   size_t partial_bytes; /* Of each. */
   void* totals;         /* The caller keeps them from step to step. */
   size_t totals_bytes;
@@ -216,8 +215,7 @@ TREEFOLD_API treefold_status treefold_run(const treefold_call* call,
 TREEFOLD_API int32_t treefold_get_num_threads(void);
 TREEFOLD_API treefold_status treefold_set_num_threads(int32_t count);
 
-/* The instruction sets that this CPU can run, best first; null past the last.
- */
+/* The instruction sets of this CPU, best first; null past the last. */
 TREEFOLD_API const char* treefold_cpu_target(int32_t index);
 
 /* At first, the one that TREEFOLD_CPU_TARGET names, or else the best. */

@@ -5,7 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
-#include "absl/strings/str_format.h"
+#include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
@@ -22,8 +22,8 @@ absl::StatusOr<const KernelEntry*> Choose(const KernelList& kernels,
   };
   const KernelEntry* best = nullptr;
   for (const KernelEntry& entry : kernels) {
-    const bool wraps =
-        Info(entry.dtype).is_integer() && Info(dtype).is_integer();
+    const bool wraps = Info(entry.dtype).is_integer() &&
+                       Info(entry.dtype).bytes == 8 && Info(dtype).is_integer();
     if (entry.reducer != reducer || !(Holds(entry.dtype, dtype) || wraps))
       continue;
     if (best != nullptr && best->dtype == entry.dtype) {
@@ -52,7 +52,7 @@ absl::Status RegistryBuilder::AddMethod(const Op& op,
       const DType dtype = method.ReadsAs(given);
       const auto entry = Choose(kernels, method.reducer, dtype);
       if (!entry.ok()) {
-        return absl::InternalError(absl::StrFormat(
+        return absl::InternalError(Message(
             "(%s, %s, %s) %s", op.name, Info(given).name,
             Name(static_cast<DeviceType>(device)), entry.status().message()));
       }

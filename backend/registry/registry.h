@@ -40,7 +40,7 @@ class RegistryBuilder {
   void Add(DeviceType device, KernelList kernels);
 
   // Gives each dtype the narrowest kernel that holds it. An integer type that
-  // none holds gets the widest for integers, which is right for results that
+  // none holds gets one for 64-bit integers, which is right for results that
   // wrap. Fails on a duplicate, or if a device that has kernels lacks one.
   absl::StatusOr<Registry> Build() &&;
 

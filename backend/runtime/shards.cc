@@ -5,10 +5,10 @@
 #include <string_view>
 
 #include "absl/numeric/int128.h"
-#include "absl/strings/str_format.h"
 #include "backend/runtime/stages.h"
 #include "kernels/kernel.h"
 #include "kernels/plan/planner.h"
+#include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
@@ -27,32 +27,48 @@ absl::Status CheckLengths(const Shard& shard) {
   for (const int64_t length : shard.lengths) {
     if (length < 0) {
       return absl::InvalidArgumentError(
-          absl::StrFormat("a shard has length %d", length));
+          Message("a shard has length %d", length));
     }
     sum += length;
   }
   if (sum == shard.row_length) return absl::OkStatus();
   return absl::InvalidArgumentError(
-      absl::StrFormat("the shards' lengths add up to %d, not row_length %d",
-                      sum, shard.row_length));
+      Message("the shards' lengths add up to %d, not row_length %d", sum,
+              shard.row_length));
 }
 
 absl::Status CheckBuffer(std::string_view name, const void* data, size_t bytes,
                          size_t needed) {
   if (bytes < needed) {
-    return absl::InvalidArgumentError(absl::StrFormat(
-        "%s must have at least %d bytes, not %d", name, needed, bytes));
+    return absl::InvalidArgumentError(
+        Message("%s must have at least %d bytes, not %d", name, needed, bytes));
   }
   if (needed > 0 && data == nullptr) {
-    return absl::InvalidArgumentError(absl::StrFormat("%s is null", name));
+    return absl::InvalidArgumentError(Message("%s is null", name));
   }
   if (needed > 0 &&
       (reinterpret_cast<uintptr_t>(data) | bytes) % kStateAlignment != 0) {
-    return absl::InvalidArgumentError(absl::StrFormat(
+    return absl::InvalidArgumentError(Message(
         "the address and size of %s must be multiples of %d, not %p and %d",
         name, kStateAlignment, data, bytes));
   }
   return absl::OkStatus();
+}
+
+// The first `used` bytes of each of `count` buffers that lie `pitch` apart.
+absl::StatusOr<Extent> BufferExtent(std::byte* data, size_t used, size_t count,
+                                    size_t pitch) {
+  const int64_t shape[] = {static_cast<int64_t>(count),
+                           static_cast<int64_t>(used)};
+  const int64_t strides[] = {
+      static_cast<int64_t>(std::min<size_t>(pitch, INT64_MAX)), 1};
+  absl::StatusOr<Extent> extent = ExtentOf(TensorView{.data = data,
+                                                      .dtype = DType::kUInt8,
+                                                      .shape = shape,
+                                                      .strides = strides});
+  if (extent.ok()) return extent;
+  return absl::InvalidArgumentError(Message(
+      "%d buffers of %d bytes reach outside the address space", count, pitch));
 }
 
 // A step, checked but for its memory, and planned.
@@ -63,10 +79,11 @@ class PlannedStep {
 
   absl::Status Prepare(absl::Span<const TensorView> outputs) {
     if (reduction_.axes.size() != 1) {
-      return absl::InvalidArgumentError(absl::StrFormat(
+      return absl::InvalidArgumentError(Message(
           "a sharded call reduces one axis, not %d", reduction_.axes.size()));
     }
     TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction_, outputs));
+    TREEFOLD_RETURN_IF_ERROR(CheckStrides(reduction_, outputs));
     TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction_));
     kernel_ = entry->shard_kernel.get();
     plan_ = MakeShardPlan(reduction_, outputs);
@@ -95,15 +112,33 @@ class PlannedStep {
     return kernel_->ScratchBytes(plan_, shard_, resources);
   }
 
-  absl::StatusOr<int> Run(const Resources& resources,
-                          ScratchSource get_scratch) const {
+  // After CheckMemory.
+  absl::Status CheckBuffers(absl::Span<const TensorView> outputs) const {
     const ShardSizes needed = sizes();
     TREEFOLD_RETURN_IF_ERROR(CheckBuffer(
         "totals", shard_.totals, shard_.totals_bytes, needed.totals_bytes));
     TREEFOLD_RETURN_IF_ERROR(CheckBuffer("a partial", shard_.partials,
                                          shard_.partial_bytes,
                                          needed.partial_bytes));
-    if (is_idle()) return needed.num_passes;
+    TREEFOLD_ASSIGN_OR_RETURN(
+        totals, BufferExtent(shard_.totals, needed.totals_bytes, 1,
+                             shard_.totals_bytes));
+    TREEFOLD_ASSIGN_OR_RETURN(
+        partials,
+        BufferExtent(shard_.partials, needed.partial_bytes,
+                     shard_.step == Step::kMerge ? shard_.lengths.size() : 1,
+                     shard_.partial_bytes));
+    if (partials.Overlaps(totals)) {
+      return absl::FailedPreconditionError(
+          "the partials share memory with the totals");
+    }
+    TREEFOLD_RETURN_IF_ERROR(CheckApart("totals", totals, outputs));
+    return CheckApart("partials", partials, outputs);
+  }
+
+  absl::StatusOr<int> Run(const Resources& resources,
+                          ScratchSource get_scratch) const {
+    if (is_idle()) return static_cast<int>(kernel_->passes().size());
     return kernel_->Run(plan_, shard_, resources, [&](size_t bytes) {
       return TakeScratch(get_scratch, bytes);
     });
@@ -112,24 +147,41 @@ class PlannedStep {
  private:
   bool is_idle() const { return plan_.num_rows == 0 || shard_.row_length == 0; }
 
+  absl::Status CheckApart(std::string_view name, Extent buffer,
+                          absl::Span<const TensorView> outputs) const {
+    const auto overlaps = [&](const TensorView& tensor) {
+      return ExtentOf(tensor)->Overlaps(buffer);
+    };
+    const bool meets_input =
+        std::ranges::any_of(reduction_.inputs, [&](const TensorView* input) {
+          return input != nullptr && overlaps(*input);
+        });
+    if (!meets_input && std::ranges::none_of(outputs, overlaps)) {
+      return absl::OkStatus();
+    }
+    return absl::FailedPreconditionError(
+        Message("the %s share memory with an %s", name,
+                meets_input ? "input" : "output"));
+  }
+
   absl::Status CheckRanges() const {
     if (shard_.offset < 0 ||
         shard_.offset > shard_.row_length - plan_.row_length) {
-      return absl::InvalidArgumentError(absl::StrFormat(
-          "a shard of length %d at offset %d is outside a row of %d",
-          plan_.row_length, shard_.offset, shard_.row_length));
+      return absl::InvalidArgumentError(
+          Message("a shard of length %d at offset %d is outside a row of %d",
+                  plan_.row_length, shard_.offset, shard_.row_length));
     }
     const int64_t passes = std::ssize(kernel_->passes());
     if (shard_.step != Step::kFinish &&
         (shard_.pass < 0 || shard_.pass >= passes)) {
       return absl::InvalidArgumentError(
-          absl::StrFormat("pass %d of %s is outside [0, %d)", shard_.pass,
-                          reduction_.op->name, passes));
+          Message("pass %d of %s is outside [0, %d)", shard_.pass,
+                  reduction_.op->name, passes));
     }
     if (plan_.num_rows <= kMaxRows) return absl::OkStatus();
     return absl::InvalidArgumentError(
-        absl::StrFormat("a sharded call has at most %d rows, not %d", kMaxRows,
-                        plan_.num_rows));
+        Message("a sharded call has at most %d rows, not %d", kMaxRows,
+                plan_.num_rows));
   }
 
   const Reduction& reduction_;
@@ -163,6 +215,7 @@ absl::StatusOr<int> RunStep(const Reduction& reduction, const Shard& shard,
     return 0;
   }
   TREEFOLD_RETURN_IF_ERROR(CheckMemory(reduction, outputs));
+  TREEFOLD_RETURN_IF_ERROR(step.CheckBuffers(outputs));
   TREEFOLD_ASSIGN_OR_RETURN(next_pass, step.Run(resources, get_scratch));
   if (shard.step == Step::kFinish) CountServed(reduction);
   return next_pass;
@@ -176,7 +229,7 @@ absl::StatusOr<size_t> StepScratchBytes(const Reduction& reduction,
   TREEFOLD_RETURN_IF_ERROR(step.Prepare(outputs));
   if (IsWholeCall(shard)) return ScratchBytes(reduction, outputs, resources);
   TREEFOLD_ASSIGN_OR_RETURN(bytes, step.ScratchBytes(resources));
-  return Padded(bytes);
+  return PaddedScratchBytes(bytes);
 }
 
 }  // namespace treefold

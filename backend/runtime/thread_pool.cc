@@ -13,7 +13,7 @@
 #include <mutex>
 #include <thread>
 
-#include "absl/strings/str_format.h"
+#include "ops/message.h"
 
 namespace treefold {
 namespace {
@@ -114,8 +114,9 @@ class Pool {
 // another thread may still be computing.
 Pool& ThePool() {
   static Pool* pool = [] {
+    auto* made = new Pool;  // First, so that a failure leaves no handler.
     pthread_atfork(nullptr, nullptr, [] { std::construct_at(&ThePool()); });
-    return new Pool;
+    return made;
   }();
   return *pool;
 }
@@ -143,7 +144,7 @@ int NumThreads() { return ThreadCount().load(std::memory_order_relaxed); }
 absl::Status SetNumThreads(int count) {
   if (count < 1 || count > kMaxThreads) {
     return absl::InvalidArgumentError(
-        absl::StrFormat("%d threads is outside [1, %d]", count, kMaxThreads));
+        Message("%d threads is outside [1, %d]", count, kMaxThreads));
   }
   ThreadCount() = count;
   return absl::OkStatus();

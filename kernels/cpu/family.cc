@@ -4,11 +4,11 @@
 #include <memory>
 #include <optional>
 
-#include "absl/strings/str_format.h"
 #include "kernels/cpu/driver.h"
 #include "kernels/cpu/labels.h"
 #include "kernels/cpu/schedule.h"
 #include "kernels/cpu/shard_driver.h"
+#include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold::cpu {
@@ -18,7 +18,7 @@ absl::Status CheckLabels(const Job& job, int64_t row_length) {
   const std::optional<int64_t> label = FindLabelOutOfRange(job, row_length);
   if (!label.has_value()) return absl::OkStatus();
   return absl::NotFoundError(
-      absl::StrFormat("label %d is outside [0, %d)", *label, row_length));
+      Message("label %d is outside [0, %d)", *label, row_length));
 }
 
 class CpuKernel : public Kernel {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/base/no_destructor.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "kernels/cpu/target_list.h"
+#include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
@@ -32,7 +32,7 @@ class Targets {
         Use(name == nullptr || *name == '\0' ? names_[0] : name);
     if (!status.ok()) {
       bad_variable_ = absl::InvalidArgumentError(
-          absl::StrFormat("%s: %s", kVariable, status.message()));
+          Message("%s: %s", kVariable, status.message()));
     }
   }
 
@@ -54,8 +54,8 @@ class Targets {
     const auto found = std::ranges::find(names_, name);
     if (found == names_.end()) {
       return absl::InvalidArgumentError(
-          absl::StrFormat("this CPU has no target '%s'; it has %s", name,
-                          absl::StrJoin(names_, ", ")));
+          Message("this CPU has no target '%s'; it has %s", name,
+                  absl::StrJoin(names_, ", ")));
     }
     in_use_ = static_cast<int>(found - names_.begin());
     return absl::OkStatus();

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/plan/address.h"
+
 namespace treefold {
 namespace {
 
@@ -112,10 +114,10 @@ class Planner {
                            Info(PartOf(operand.tensor->dtype)).bytes;
       if (operand.number < kFirstOutput) {
         const void*& data = plan_.inputs[operand.number].data;
-        data = static_cast<const std::byte*>(data) + last;
+        data = MovedBy(data, last);
       } else {
         void*& data = plan_.outputs[operand.number - kFirstOutput].data;
-        data = static_cast<std::byte*>(data) + last;
+        data = MovedBy(data, last);
       }
       axis.strides[operand.number] *= -1;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/plan/address.h"
 #include "kernels/shard/pieces.h"
 
 namespace treefold {
@@ -52,8 +53,8 @@ Plan InputSlice(const Plan& plan, int64_t first, int64_t length) {
   for (int i = 0; i < plan.num_inputs; ++i) {
     Input& input = slice.inputs[i];
     if (input.is_absent || !IsForEachElement(input.role)) continue;
-    input.data = static_cast<const std::byte*>(input.data) +
-                 first * axis.strides[i] * Info(input.dtype).bytes;
+    input.data =
+        MovedBy(input.data, first * axis.strides[i] * Info(input.dtype).bytes);
   }
   axis.size = std::max<int64_t>(length, 1);
   slice.row_length = length;

@@ -192,6 +192,19 @@ TEST_F(Calls, RejectImpossibleSizes) {
   ExpectError(TREEFOLD_INVALID_ARGUMENT, "negative size");
 }
 
+TEST_F(Calls, RejectImpossibleStridesWhenCountingScratch) {
+  strides[0] = INT64_MIN;
+  size_t bytes = 0;
+  EXPECT_EQ(treefold_scratch_bytes(&call, nullptr, &bytes),
+            TREEFOLD_INVALID_ARGUMENT);
+  EXPECT_THAT(treefold_last_error(), HasSubstr("address space"));
+}
+
+TEST_F(Calls, RejectAnOffsetThatWraps) {
+  input.byte_offset = UINT64_MAX - 3;
+  ExpectError(TREEFOLD_INVALID_ARGUMENT, "byte_offset");
+}
+
 TEST_F(Calls, KeepAnErrorForEachThread) {
   axes[0] = 5;
   ExpectError(TREEFOLD_AXIS_OUT_OF_RANGE, "axis 5");

@@ -71,6 +71,12 @@ TEST(Registry, NamesAMissingKernel) {
                       "(first, float64, cpu) has no kernel"));
 }
 
+TEST(Registry, TruncatesNoInteger) {
+  EXPECT_THAT(BuildForCpu({kFloat64, kInt32}).status(),
+              IsError(absl::StatusCode::kInternal,
+                      "(first, uint64, cpu) has no kernel"));
+}
+
 TEST(Registry, NamesADuplicate) {
   EXPECT_THAT(BuildForCpu({kFloat32, kFloat64, kInt64, kFloat32}).status(),
               IsError(absl::StatusCode::kInternal, "cpu) has two kernels"));

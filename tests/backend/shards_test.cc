@@ -65,7 +65,7 @@ struct Step : CallFixture {
 TEST_F(Step, PartialsGrowWithTheLogarithmOfTheLength) {
   shard.num_shards = 0;
   shard.offset = 1;
-  for (int log2 = 2; log2 <= 60; ++log2) {
+  for (int log2 = 2; log2 <= 57; ++log2) {
     shard.row_length = int64_t{1} << log2;
     shape[1] = shard.row_length - 2;  // The worst cut.
     UseOp("sum");
@@ -117,6 +117,19 @@ TEST_F(Step, OlderCallersHaveNoShard) {
   call.abi_version = 1;
   ASSERT_EQ(RunCall(), TREEFOLD_OK);
   EXPECT_THAT(indices, ElementsAre(1, 0));
+}
+
+TEST_F(Step, RefusesBuffersThatOverlap) {
+  shard.partials = totals.data();
+  ExpectError(TREEFOLD_OVERLAP, "the partials share memory with the totals");
+  shard.partials = partials.data();
+  input.data = partials.data() + 3;
+  ExpectError(TREEFOLD_OVERLAP, "the partials share memory with an input");
+  shard.step = TREEFOLD_FINISH;
+  outputs[1].data = totals.data();
+  ExpectError(TREEFOLD_OVERLAP, "the totals share memory with an output");
+  EXPECT_THAT(partials, testing::Each(0));
+  EXPECT_THAT(totals, testing::Each(0));
 }
 
 TEST_F(Step, RefusesBadFields) {
