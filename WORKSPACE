@@ -11,3 +11,9 @@ treefold_repositories()
 load("//third_party:python_repositories.bzl", "python_repositories")
 
 python_repositories()
+
+load("//third_party/toolchains:compilers.bzl", "compiler_repositories")
+
+compiler_repositories()
+
+register_toolchains("//third_party/toolchains:all")

@@ -1,11 +1,10 @@
 """Runs clang-tidy on each C++ source as a build action, so that Bazel caches the verdicts."""
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
+load("//third_party/toolchains:compilers.bzl", "GCC_ONLY")
 
 # Generated kernels differ only in their reducer, and these reach every driver.
 _GENERATED = ["arg_max.cc", "gradients_table.cc", "softmax.cc", "standardize.cc"]
-
-_GCC_ONLY = ("--param", "-mmemset", "-mmove-max", "-mstore-max")
 
 def _flags(target, ctx):
     context = target[CcInfo].compilation_context
@@ -13,7 +12,7 @@ def _flags(target, ctx):
     flags = ctx.actions.args()
     flags.add("--gcc-toolchain=" + prefix)
     flags.add_all(ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts)
-    flags.add_all([flag for flag in ctx.rule.attr.copts if not flag.startswith(_GCC_ONLY)])
+    flags.add_all([flag for flag in ctx.rule.attr.copts if not flag.startswith(GCC_ONLY)])
     flags.add_all(context.defines, format_each = "-D%s")
     flags.add_all(ctx.rule.attr.local_defines, format_each = "-D%s")
     flags.add_all(context.quote_includes, before_each = "-iquote")

@@ -11,6 +11,8 @@ PLACES = ("", *(f"{folder}/**/" for folder in FOLDERS))
 CPP = ("*.c", "*.cc", "*.cu", "*.h")
 PYTHON = ("*.py", "*.pyi", "dev")
 STARLARK = ("*.bazel", "*.BUILD", "*.bzl", "WORKSPACE")
+# The fuzzer is not among //..., since the usual compiler cannot build it.
+TARGETS = ("//...", "//tests/fuzz:call_fuzzer")
 # These ask for loads from rule sets that only a download could supply.
 UNMET_WARNINGS = "-native-cc-common,-native-cc-info"
 
@@ -43,7 +45,7 @@ def main() -> int:
         "ruff format": _run(python / "ruff", "format", "--check", "--quiet", *_files(PYTHON)),
         "ruff check": _run(python / "ruff", "check", "--quiet", *_files(PYTHON)),
         "mypy": _run(python / "mypy"),
-        "clang-tidy": _run(Path(sys.executable), "dev", "bazel", "build", *clang_tidy, "//..."),
+        "clang-tidy": _run(Path(sys.executable), "dev", "bazel", "build", *clang_tidy, *TARGETS),
     }
     failed = [name for name, status in statuses.items() if status != 0]
     print(f"lint failed: {', '.join(failed)}" if failed else "lint passed", file=sys.stderr)

@@ -70,6 +70,17 @@ def host_headers() -> Path:
     return _conda_environment("host-headers", ROOT / "third_party/host_headers.yml", "--no-deps")
 
 
+def arm_tools() -> Path:
+    """The prefix with the compiler for AArch64, and qemu."""
+    return _conda_environment("arm-tools", ROOT / "third_party/toolchains/arm_tools.yml")
+
+
+def arm_libraries() -> Path:
+    """The prefix with what the library links on AArch64."""
+    packages = ROOT / "third_party/toolchains/arm_libraries.yml"
+    return _conda_environment("arm-libraries", packages, "--no-deps", "--platform=linux-aarch64")
+
+
 def checks() -> Path:
     """The prefix with the linters, the CUDA compiler and the test-only libraries."""
     return _conda_environment("checks", ROOT / "tools/checks.yml")

@@ -1,6 +1,7 @@
 """The instruction sets that simd/ is compiled for."""
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//third_party/toolchains:built_for.bzl", "built_for")
 
 def _x86(level, bits):
     return [
@@ -40,6 +41,17 @@ def _for_this_cpu(label):
             choices.setdefault("@platforms//cpu:" + architecture, []).append(label % target)
     return [label % "portable"] + select(choices)
 
+def _sources(library, target, srcs):
+    # Instrumenting takes minutes, so builds that gain little by it link the usual archive.
+    # ThreadSanitizer does not see accesses as wide as AVX's.
+    usual = [library + "_usual"]
+    built_for(name = usual[0], target = library, variant = "usual")
+    return select({
+        "//third_party/toolchains:fuzzer": usual,
+        "//third_party/toolchains:thread": srcs if target == "portable" else usual,
+        "//conditions:default": srcs,
+    })
+
 def simd_library(name, srcs, deps):
     """Compiles `srcs` for each target, as `<name>_<target>`, and declares `name` as all of those.
 
@@ -49,9 +61,10 @@ def simd_library(name, srcs, deps):
       deps: theirs.
     """
     for target, (architecture, flags) in _TARGETS.items():
+        library = "%s_%s" % (name, target)
         cc_library(
-            name = "%s_%s" % (name, target),
-            srcs = srcs,
+            name = library,
+            srcs = _sources(library, target, srcs),
             copts = flags + _COMMON_FLAGS,
             linkstatic = True,
             local_defines = ["TREEFOLD_TARGET=" + target],

@@ -40,6 +40,20 @@ TEST_P(Threads, InAnyNumberAndOrder) {
   }
 }
 
+TEST_P(Threads, InTheStepsOfShardedCalls) {
+  for (const Case& c : LargeCases()) {
+    if (c.axes.size() != 1 || !Takes(c)) continue;
+    const Tensor input = MakeInput(c);
+    Call call = MakeCall(c, input);
+    const Outputs expected = Oracle(call);
+    const int64_t length = RowLength(c.shape, c.axes);
+    call.shards = {length / 3, length - length / 3};
+    call.pool = random().Pick({Pool::kSpawned, Pool::kLibrary});
+    call.threads = random().Between(2, 4);
+    EXPECT_TRUE(Gives(call, expected));
+  }
+}
+
 TEST_P(Threads, ThatFlushSubnormalsAndRoundUp) {
   std::vector<Case> cases = LargeCases();
   cases.insert(cases.end(),
