@@ -101,7 +101,13 @@ def licenses() -> Path:
         for prefix in prefixes:
             for path in prefix.glob("conda-meta/*.json"):
                 record = json.loads(path.read_text())
-                if (files := Path(record["link"]["source"], "info/licenses")).exists():
+                package = Path(record["link"]["source"])
+                if not package.exists():
+                    raise SystemExit(
+                        f"The licence of {record['name']} is gone from conda's package cache. "
+                        f"Delete {prefix}, so that it is installed again."
+                    )
+                if (files := package / "info/licenses").exists():
                     shutil.copytree(files, folder / record["name"], dirs_exist_ok=True)
 
     return install_once("licenses", b" ".join(map(bytes, prefixes)), install)
