@@ -26,8 +26,9 @@ std::span<const Axis> AxesOf(const Plan& plan) {
 bool StepsEvenly(const Plan& plan, int operand) {
   for (int i = 1; i < plan.reduced_rank; ++i) {
     const Axis& inner = plan.axes[i - 1];
-    if (plan.axes[i].strides[operand] != inner.strides[operand] * inner.size)
+    if (plan.axes[i].strides[operand] != inner.strides[operand] * inner.size) {
       return false;
+    }
   }
   return true;
 }

@@ -20,10 +20,10 @@
 namespace treefold::cuda {
 
 // The elements [begin, end) of a run, which lie on one line of the inner axis.
-struct Piece {
+struct LinePart {
   // The one that begins there, of the `count` elements from `first` on.
-  TREEFOLD_INLINE Piece(Indexer indexer, int operand, int64_t first, int begin,
-                        int count)
+  TREEFOLD_INLINE LinePart(Indexer indexer, int operand, int64_t first,
+                           int begin, int count)
       : stride(indexer.inner().strides[operand]), begin(begin) {
     const auto location = indexer.Locate(first + begin, operand);
     const int most = count < kRunLength ? count : kRunLength;
@@ -52,17 +52,17 @@ TREEFOLD_OUTLINED Run<V> GatherRun(const DevicePlan& plan, int input,
   Run<V> run = {};
   TREEFOLD_ROLLED
   for (int done = 0; done < count && done < kRunLength;) {
-    const Piece piece(plan.reduced(), input, first, done, count);
+    const LinePart part(plan.reduced(), input, first, done, count);
     const auto fetch = [&]<class T>(const T* data) {
-      const T* const start = data + (row_offset + piece.offset);
+      const T* const start = data + (row_offset + part.offset);
       Run<AccumulatorOf<T>> wide;
-      if (piece.SuitsVectors(data + row_offset)) {
+      if (part.SuitsVectors(data + row_offset)) {
         ContiguousRun<T> vectors;
         vectors.Load(start, 1, kRunLength);
         wide = RunOf<AccumulatorOf<T>>(vectors);
       } else {
         SpacedRun<T> elements;
-        elements.Load(start, piece.stride, piece.end, piece.begin);
+        elements.Load(start, part.stride, part.end, part.begin);
         wide = RunOf<AccumulatorOf<T>>(elements);
       }
       return [wide](int i) { return wide.at[i]; };
@@ -71,7 +71,7 @@ TREEFOLD_OUTLINED Run<V> GatherRun(const DevicePlan& plan, int input,
         ReadConverted<V, kRunLength>(plan, plan.inputs[input], fetch);
     run = RunOf<V>(
         [&](int i) { return Select(i < done, run.at[i], read.at[i]); });
-    done = piece.end;
+    done = part.end;
   }
   return run;
 }
@@ -82,17 +82,17 @@ TREEFOLD_OUTLINED void ScatterRun(const DevicePlan& plan, int64_t row_offset,
                                   int64_t first, int count, Run<V> run) {
   TREEFOLD_ROLLED
   for (int done = 0; done < count && done < kRunLength;) {
-    const Piece piece(plan.reduced(), kFirstOutput, first, done, count);
+    const LinePart part(plan.reduced(), kFirstOutput, first, done, count);
     PlanTypes<V>::Visit(plan.outputs[0].dtype, [&]<class T>(T) {
       T* const row = static_cast<T*>(plan.outputs[0].data) + row_offset;
-      if (piece.SuitsVectors(row)) {
-        ContiguousRun<T>::Store(row + piece.offset, 1, run, kRunLength);
+      if (part.SuitsVectors(row)) {
+        ContiguousRun<T>::Store(row + part.offset, 1, run, kRunLength);
       } else {
-        SpacedRun<T>::Store(row + piece.offset, piece.stride, run, piece.end,
-                            piece.begin);
+        SpacedRun<T>::Store(row + part.offset, part.stride, run, part.end,
+                            part.begin);
       }
     });
-    done = piece.end;
+    done = part.end;
   }
 }
 

@@ -146,8 +146,8 @@ struct Arguments {
   Axis rows;
   Route routes[kMaxOperands];
   int output_of[kNumRowResults];  // Or -1, if the call does not ask for it.
-  int first_row_input;  // The number of the first of role ROW, after any
-                        // labels.
+  // The number of the first input of role ROW. Any labels are just before it.
+  int first_row_input;
   DevicePlan plan;
 
   std::byte* totals[kMaxPasses];  // Of each pass, if there are stages.

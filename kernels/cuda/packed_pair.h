@@ -17,13 +17,13 @@ struct PackedPair {
   using Scalar = float;
   using Mask = bool;
   using Index = int64_t;
-  static constexpr bool kIsHalf = std::is_same_v<T, Float16>;
+  static constexpr bool kIsFloat16 = std::is_same_v<T, Float16>;
 
   TREEFOLD_INLINE explicit PackedPair(uint32_t word) : bits(word) {}
 
   TREEFOLD_INLINE PackedPair(float low, float high) {
 #ifdef __CUDACC__
-    if constexpr (kIsHalf) {
+    if constexpr (kIsFloat16) {
       asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
     } else {
       asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
@@ -48,7 +48,7 @@ struct PackedPair {
 template <class T>
 TREEFOLD_INLINE PackedPair<T> MaxOrNaN(PackedPair<T> a, PackedPair<T> b) {
 #ifdef __CUDACC__
-  if constexpr (PackedPair<T>::kIsHalf) {
+  if constexpr (PackedPair<T>::kIsFloat16) {
     asm("max.NaN.f16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(b.bits));
   } else {
     asm("max.NaN.bf16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(b.bits));
@@ -63,7 +63,7 @@ TREEFOLD_INLINE PackedPair<T> MaxOrNaN(PackedPair<T> a, PackedPair<T> b) {
 template <class T>
 TREEFOLD_INLINE PackedPair<T> MinOrNaN(PackedPair<T> a, PackedPair<T> b) {
 #ifdef __CUDACC__
-  if constexpr (PackedPair<T>::kIsHalf) {
+  if constexpr (PackedPair<T>::kIsFloat16) {
     asm("min.NaN.f16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(b.bits));
   } else {
     asm("min.NaN.bf16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(b.bits));

@@ -41,8 +41,9 @@ class PackedTile {
                         elements[i / kLength][i % kLength] = __ldg(element);
                       });
       TREEFOLD_UNROLLED
-      for (int pack = 0; pack < kPacks; ++pack)
+      for (int pack = 0; pack < kPacks; ++pack) {
         packs_[pack] = PackOf(elements[pack]);
+      }
       return;
     }
     // A pack at a time, because the indexer needs the other registers.

@@ -3,12 +3,12 @@
 //
 //   int stage() const;
 //   int64_t row() const;
-//   unsigned chunk() const;        // Of the row, that its block has
-//   bool leads() const;            // Whether it writes for that chunk's
-//   threads bool Any(bool) const;          // Over the threads that fold
-//   together R::State Fold(const R&);       // Over the block's chunk of the
-//   row void Keep<R>(R::State) const;  // Saves that for a later launch static
-//   constexpr bool kKeepsMapped;  // Whether Write needs a Fold first
+//   unsigned chunk() const;              // Of the row, that its block has
+//   bool leads() const;                  // Whether it writes for that chunk
+//   bool Any(bool) const;                // Over the threads that fold together
+//   R::State Fold(const R&);             // Over the block's chunk of the row
+//   void Keep<R>(R::State) const;        // Saves that for a later launch
+//   static constexpr bool kKeepsMapped;  // Whether Write needs a Fold first
 
 #ifndef TREEFOLD_KERNELS_CUDA_PASSES_H_
 #define TREEFOLD_KERNELS_CUDA_PASSES_H_
@@ -89,8 +89,9 @@ TREEFOLD_INLINE Outcome<R> RunPass(const Arguments& arguments, auto& part) {
     }
   }
   if (stage == kPass && part.leads()) part.template Keep<R>(outcome.total);
-  if (stage > kPass)
+  if (stage > kPass) {
     outcome.total = RowScratch(arguments, part.row()).total<R>();
+  }
   return outcome;
 }
 

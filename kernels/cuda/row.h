@@ -51,8 +51,9 @@ class Row {
     const auto label =
         ReadNumber<double, Integers>(plan().inputs[number], Offset(number));
     if (label == plan().parameter) return {Label<V>::kIgnored, V(0)};
-    if (label < 0 || label >= static_cast<double>(arguments_.whole_length))
+    if (label < 0 || label >= static_cast<double>(arguments_.whole_length)) {
       return {0, V(kNaN)};
+    }
     const int64_t position = static_cast<int64_t>(label) - arguments_.offset;
     const bool is_here = position >= 0 && position < plan().row_length;
     if (const std::byte* elements = arguments_.label_elements) {

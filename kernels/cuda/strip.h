@@ -56,8 +56,9 @@ class Strip {
   // kTile.
   TREEFOLD_INLINE void ForEachTile(const auto& visit) const {
     TREEFOLD_ROLLED
-    for (int done = 0; done < length_; done += kTile)
+    for (int done = 0; done < length_; done += kTile) {
       visit(first_ + done, length_ - done);
+    }
   }
 
   // Folds fold_tile(first, count) over the slice, and then over the block.

@@ -78,8 +78,9 @@ Reach ReachOfABlock(const Launch& launch, const Workload& workload) {
 
 // The type that leaves a workload the least scratch.
 DType NarrowestFor(const Workload& workload) {
-  if (workload.is_general)
+  if (workload.is_general) {
     return workload.needs_tree ? DType::kFloat16 : DType::kInt8;
+  }
   return workload.element_bytes == 2 ? DType::kFloat16 : DType::kFloat32;
 }
 
