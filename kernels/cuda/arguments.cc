@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "absl/strings/str_format.h"
+#include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold::cuda {
@@ -14,7 +14,7 @@ namespace {
 absl::Status CheckAlignment(const void* data, DType dtype) {
   const int bytes = Info(dtype).bytes;
   if (reinterpret_cast<uintptr_t>(data) % bytes == 0) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrFormat(
+  return absl::InvalidArgumentError(Message(
       "CUDA data at %p is not aligned to its %d-byte elements", data, bytes));
 }
 
@@ -100,9 +100,9 @@ void CopyPlan(const Plan& from, DevicePlan& to) {
 
 absl::Status CheckPlan(const Plan& plan) {
   if (const size_t rank = AxesOf(plan).size(); rank > kMaxAxes) {
-    return absl::UnimplementedError(absl::StrFormat(
-        "CUDA takes at most %d axes once neighbours are merged, not %d",
-        kMaxAxes, rank));
+    return absl::UnimplementedError(
+        Message("CUDA takes at most %d axes once neighbours are merged, not %d",
+                kMaxAxes, rank));
   }
   for (const Input& input : std::span(plan.inputs, plan.num_inputs)) {
     TREEFOLD_RETURN_IF_ERROR(CheckAlignment(input.data, input.dtype));
@@ -115,8 +115,8 @@ absl::Status CheckPlan(const Plan& plan) {
                           ? result.is_integer()
                           : result.accumulator == data.accumulator;
     if (!fits) {
-      return absl::UnimplementedError(absl::StrFormat(
-          "CUDA cannot reduce %s to %s", data.name, result.name));
+      return absl::UnimplementedError(
+          Message("CUDA cannot reduce %s to %s", data.name, result.name));
     }
   }
   return absl::OkStatus();

@@ -6,7 +6,7 @@
 #include <array>
 #include <atomic>
 
-#include "absl/strings/str_format.h"
+#include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold::cuda {
@@ -19,7 +19,7 @@ absl::Status Check(cudaError_t error, std::string_view what) {
     return absl::OkStatus();
   }
   return absl::UnavailableError(
-      absl::StrFormat("%s: %s", what, cudaGetErrorString(error)));
+      Message("%s: %s", what, cudaGetErrorString(error)));
 }
 
 using Attributes = std::array<cudaLaunchAttribute, 3>;
@@ -93,8 +93,8 @@ absl::Status OnDevice(int device, absl::FunctionRef<absl::Status()> action) {
 
 absl::StatusOr<DeviceLimits> KernelLimits::On(int device) const {
   if (device < 0 || device >= kMaxDevices) {
-    return absl::UnavailableError(absl::StrFormat(
-        "CUDA device %d is outside [0, %d)", device, kMaxDevices));
+    return absl::UnavailableError(
+        Message("CUDA device %d is outside [0, %d)", device, kMaxDevices));
   }
   Known limits = known_[device].load(std::memory_order_relaxed);
   if (limits.multiprocessors == 0) {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "absl/strings/str_format.h"
+#include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold::cuda {
@@ -22,8 +22,8 @@ absl::StatusOr<Launch> Launcher::Choose(const Plan& plan, int device,
       std::numeric_limits<int32_t>::max() /
           (launch.block_threads / kWarpLanes)) {
     return absl::InvalidArgumentError(
-        absl::StrFormat("%d rows of %d elements need more than 2^31 CUDA warps",
-                        plan.num_rows, plan.row_length));
+        Message("%d rows of %d elements need more than 2^31 CUDA warps",
+                plan.num_rows, plan.row_length));
   }
   return launch;
 }
