@@ -9,7 +9,7 @@ _COMMON = "allow_addr2line=1:halt_on_error=1"
 
 _OPTIONS = {
     "ASAN_OPTIONS": _COMMON,
-    "TSAN_OPTIONS": _COMMON,
+    "TSAN_OPTIONS": _COMMON + ":die_after_fork=0",  # The pool starts threads in a child.
     "UBSAN_OPTIONS": _COMMON + ":print_stacktrace=1:suppressions=$(rootpath %s)" % _SUPPRESSIONS,
 }
 
