@@ -2,7 +2,7 @@
 channels: [conda-forge]
 dependencies:
   - bazel=7.7.1  # Bazel 9 ignores WORKSPACE and needs a module registry.
-  - gxx=12
+  - gxx=12  # GCC 14 miscompiles nanmean: see docs/testing.md.
   - sysroot_linux-64=2.28
   - binutils
   - patchelf>=0.18
