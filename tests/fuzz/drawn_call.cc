@@ -144,7 +144,10 @@ void DrawnCall::DrawShard() {
   if (choices_.Spoils()) shard_.row_length = choices_.Edge();
   if (choices_.Spoils()) shard_.num_shards = choices_.Between(-1, 2);
   call_.shard = &shard_;
-  DrawShardBuffers();
+  // Empty rows have no states, so their finish looks at no buffer.
+  if (shard_.step != TREEFOLD_FINISH || shard_.row_length != 0) {
+    DrawShardBuffers();
+  }
   if (choices_.Breaks("a step is unknown"))
     shard_.step = choices_.Pick({3, -1});
   if (shard_.num_shards > 0 && choices_.Breaks("the lengths are null")) {
