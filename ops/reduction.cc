@@ -24,6 +24,20 @@ absl::Status CheckDType(const Op& op, DType dtype) {
               absl::StrJoin(op.dtypes, ", ", append_name)));
 }
 
+// Only broadcasting makes so many. No call on them would end, and counts of
+// them could overflow once complex numbers are split into parts.
+absl::Status CheckSize(const TensorView& input) {
+  constexpr int64_t kMaxElements = int64_t{1} << 60;
+  int64_t count = 1;
+  for (const int64_t size : input.shape) count *= std::max<int64_t>(size, 1);
+  if (count <= kMaxElements || (input.empty() && !IsComplex(input.dtype))) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      Message("the sizes of shape [%s] multiply to over 2^60",
+              absl::StrJoin(input.shape, ", ")));
+}
+
 absl::Status CheckParameter(const Reduction& reduction) {
   const Op& op = *reduction.op;
   if (reduction.method() == nullptr) {
@@ -152,6 +166,7 @@ Shape Reduction::RowShape() const {
 
 absl::Status CheckReduction(const Reduction& reduction) {
   TREEFOLD_RETURN_IF_ERROR(CheckDType(*reduction.op, reduction.dtype()));
+  TREEFOLD_RETURN_IF_ERROR(CheckSize(reduction.input()));
   TREEFOLD_RETURN_IF_ERROR(CheckParameter(reduction));
   TREEFOLD_RETURN_IF_ERROR(CheckAxes(reduction));
   for (int i = 0; i < std::ssize(reduction.op->inputs); ++i) {

@@ -186,6 +186,9 @@ TEST_F(Calls, RejectFieldsOutOfRange) {
 TEST_F(Calls, RejectImpossibleSizes) {
   strides[0] = INT64_MAX;
   ExpectError(TREEFOLD_INVALID_ARGUMENT, "address space");
+  strides[0] = strides[1] = 0;
+  shape[1] = int64_t{1} << 60;
+  ExpectError(TREEFOLD_INVALID_ARGUMENT, "over 2^60");
   shape[1] = INT64_MAX;
   ExpectError(TREEFOLD_INVALID_ARGUMENT, "2^63 elements");
   shape[1] = -3;
