@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "kernels/plan/runs.h"
 #include "ops/message.h"
 #include "ops/status_macros.h"
 
@@ -22,21 +23,10 @@ std::span<const Axis> AxesOf(const Plan& plan) {
   return {plan.axes, plan.axes + plan.reduced_rank + plan.kept_rank};
 }
 
-// Whether an operand's elements lie one stride apart along a whole row.
-bool StepsEvenly(const Plan& plan, int operand) {
-  for (int i = 1; i < plan.reduced_rank; ++i) {
-    const Axis& inner = plan.axes[i - 1];
-    if (plan.axes[i].strides[operand] != inner.strides[operand] * inner.size) {
-      return false;
-    }
-  }
-  return true;
-}
-
 Route RouteOf(const Plan& plan, int number) {
   const Input& input = plan.inputs[number];
   if (input.is_absent) return Route::kConstant;
-  if (!StepsEvenly(plan, number)) return Route::kIndexed;
+  if (!IsUnbroken(plan, number)) return Route::kIndexed;
   const bool widens =
       Info(input.dtype).accumulator == Info(plan.dtype).accumulator;
   if (input.role == Role::kData) {
@@ -68,7 +58,7 @@ void SetOperands(const Plan& plan, Arguments& arguments) {
       arguments.output_of[static_cast<int>(result)] = i;
     } else {
       arguments.routes[kFirstOutput] =
-          StepsEvenly(plan, kFirstOutput) ? Route::kDirect : Route::kIndexed;
+          IsUnbroken(plan, kFirstOutput) ? Route::kDirect : Route::kIndexed;
     }
   }
 }
