@@ -57,17 +57,25 @@ class Scheduler {
   // What a row keeps in cache between passes.
   int64_t HeldRowBytes() const { return RowBytes() * schedule_.reads.data; }
 
+  // Whether threads that take whole rows idle for under a fifth of the time.
+  bool RowsGoRound(int64_t threads) const {
+    const int64_t rows = plan_.num_rows;
+    return 4 * (CeilDiv(rows, threads) * threads - rows) < rows;
+  }
+
   int ChooseThreads(int max_threads) const {
-    // Many rows are shared out with nothing to merge, which repays sooner.
-    const bool has_many =
-        by_rows() && plan_.num_rows >= int64_t{kMaxLanes} * max_threads;
-    const int64_t grain = has_many ? kGrain / 2 : kGrain;
     // Divided in two steps, so that neither overflow nor rounding matters.
     constexpr int64_t kPart = 1024;
     const int64_t parts =
         plan_.num_rows * std::max<int64_t>(length_, 1) / kPart;
-    return static_cast<int>(std::clamp<int64_t>(
-        parts * footprint_.cost / (grain / kPart), 1, max_threads));
+    const auto repaid = [&](int64_t grain) {
+      return static_cast<int>(std::clamp<int64_t>(
+          parts * footprint_.cost / (grain / kPart), 1, max_threads));
+    };
+    // Whole rows leave nothing to merge, so they repay a thread sooner.
+    const int most = repaid(kGrain / 2);
+    return most == 1 || (by_rows() && RowsGoRound(most)) ? most
+                                                         : repaid(kGrain);
   }
 
   int64_t RowsPerBatch() const {
@@ -139,12 +147,8 @@ class Scheduler {
     // Chunks keep lines long, but threads then meet after every pass.
     const int64_t shortest_line =
         (footprint_.num_passes > 1 ? 2 : 4) * kMinLineLength;
-    // Whole rows will do if the threads then idle for under a fifth of the
-    // time.
-    const int64_t idle =
-        CeilDiv(plan_.num_rows, threads) * threads - plan_.num_rows;
     const bool enough_rows =
-        by_rows() ? 4 * idle < plan_.num_rows : rows >= shortest_line;
+        by_rows() ? RowsGoRound(threads) : rows >= shortest_line;
     const bool keeps_lanes_busy =
         schedule_.runs.length == 0 || rows >= kMaxLanes;
     if (keeps_lanes_busy && (enough_rows || length_ < parts * kSweepLines ||
