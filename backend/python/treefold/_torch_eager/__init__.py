@@ -15,7 +15,7 @@ import warnings
 import torch
 
 from treefold import _torch_plugin
-from treefold._torch_eager import composites
+from treefold._torch_eager import composites, loops
 from treefold._torch_eager.dispatcher import KEYS, Kernel, current_kernel, find_operator
 
 _SCALAR = re.compile(r"\bScalar\b")
@@ -92,10 +92,7 @@ def _overrides() -> _Overrides:
     if (backward, "CPU") not in overrides.native:
         _torch_plugin.Library("aten", "CPU").implement(backward, backward)
 
-    # The CPU's kernel is a loop over `linalg_vector_norm`, for tensors on any device.
-    if "CUDA" in KEYS:
-        each_norm = current_kernel("aten::_foreach_norm.Scalar", "CPU")
-        overrides.python.append(("_foreach_norm.Scalar", "CUDA", each_norm))
+    overrides.python += loops.kernels()
 
     atexit.register(_uninstall)  # Before torch removes the private operators.
     return overrides
