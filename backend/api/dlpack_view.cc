@@ -41,7 +41,9 @@ std::string NameOf(DLDataType type) {
   return Message("%s%d", kKinds[type.code], type.bits);
 }
 
-absl::StatusOr<Device> DeviceOf(DLDevice device) {
+}  // namespace
+
+absl::StatusOr<Device> FromDLPack(DLDevice device) {
   switch (device.device_type) {
     case kDLCPU:
     case kDLCUDAHost:
@@ -54,8 +56,6 @@ absl::StatusOr<Device> DeviceOf(DLDevice device) {
           "DLPack device type %d is neither CPU nor CUDA", device.device_type));
   }
 }
-
-}  // namespace
 
 absl::StatusOr<DType> FromDLPack(DLDataType type) {
   for (size_t i = 0; i < kDTypes.size(); ++i) {
@@ -76,7 +76,7 @@ absl::Status FromDLPack(const DLTensor& tensor, TensorView& view) {
     return absl::InvalidArgumentError("a tensor's shape is null");
   }
   TREEFOLD_ASSIGN_OR_RETURN(dtype, FromDLPack(tensor.dtype));
-  TREEFOLD_ASSIGN_OR_RETURN(device, DeviceOf(tensor.device));
+  TREEFOLD_ASSIGN_OR_RETURN(device, FromDLPack(tensor.device));
   auto* const data = static_cast<std::byte*>(tensor.data);
   if (tensor.byte_offset > UINTPTR_MAX - reinterpret_cast<uintptr_t>(data)) {
     return absl::InvalidArgumentError(

@@ -13,6 +13,7 @@ namespace treefold {
 // `tensor`.
 absl::Status FromDLPack(const DLTensor& tensor, TensorView& view);
 
+absl::StatusOr<Device> FromDLPack(DLDevice device);
 absl::StatusOr<DType> FromDLPack(DLDataType type);
 DLDataType ToDLPack(DType dtype);
 

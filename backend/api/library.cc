@@ -2,12 +2,14 @@
 
 #include <cstdint>
 
+#include "backend/api/dlpack_view.h"
 #include "backend/api/errors.h"
 #include "backend/api/treefold.h"
 #include "backend/registry/builtin.h"
 #include "backend/runtime/stats.h"
 #include "backend/runtime/thread_pool.h"
 #include "kernels/cpu/targets.h"
+#include "kernels/cuda/cuda_kernels.h"
 #include "ops/catalog.h"
 #include "ops/status_macros.h"
 
@@ -63,6 +65,15 @@ treefold_status treefold_list_kernels(void (*visit)(void*, const char*,
       }
     }
     return absl::OkStatus();
+  });
+}
+
+treefold_status treefold_check_device(DLDevice device) {
+  return Guarded([&]() -> absl::Status {
+    TREEFOLD_ASSIGN_OR_RETURN(known, treefold::FromDLPack(device));
+    return known.type == treefold::DeviceType::kCuda
+               ? treefold::CheckCudaDevice(known.index)
+               : absl::OkStatus();
   });
 }
 

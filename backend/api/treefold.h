@@ -19,7 +19,7 @@ extern "C" {
 
 /* Later versions only append to a call and its resources, and add functions, so
  * a library serves callers built for its own version or an earlier one. */
-#define TREEFOLD_ABI_VERSION 2
+#define TREEFOLD_ABI_VERSION 3
 
 #define TREEFOLD_MAX_RANK 64
 
@@ -39,7 +39,7 @@ typedef enum treefold_status {
   /* An output may share memory with an input, another output or itself. */
   TREEFOLD_OVERLAP = 4,
   TREEFOLD_OUT_OF_MEMORY = 5,
-  /* No kernels in this build, no driver, no such device, or a failed launch. */
+  /* A device that treefold_check_device refuses, or a failed launch. */
   TREEFOLD_DEVICE_ERROR = 6,
   TREEFOLD_INTERNAL_ERROR = 7,
   /* Only on the CPU. On CUDA, that row's results are NaN. */
@@ -76,6 +76,12 @@ TREEFOLD_API treefold_status
 treefold_list_kernels(void (*visit)(void* context, const char* op,
                                     const char* dtype, const char* device),
                       void* context);
+
+/* From version 3. Whether calls can run on this device. If it is a GPU and they
+ * cannot, the error names the cause and the cure: no CUDA kernels in this
+ * build, no driver, or too old a driver or GPU. It creates no CUDA context, and
+ * a build without CUDA kernels does not load the driver. */
+TREEFOLD_API treefold_status treefold_check_device(DLDevice device);
 
 /* ---- Shards ---- */
 

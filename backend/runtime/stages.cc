@@ -5,6 +5,7 @@
 
 #include "backend/registry/builtin.h"
 #include "backend/runtime/stats.h"
+#include "kernels/cuda/cuda_kernels.h"
 #include "ops/message.h"
 #include "ops/status_macros.h"
 
@@ -20,6 +21,9 @@ size_t PaddedScratchBytes(size_t bytes) {
 
 absl::StatusOr<const KernelEntry*> FindKernel(const Reduction& reduction) {
   const TensorView& input = reduction.input();
+  if (input.device.type == DeviceType::kCuda) {
+    TREEFOLD_RETURN_IF_ERROR(CheckCudaDevice(input.device.index));
+  }
   const KernelEntry* entry = BuiltinRegistry().Find(
       *reduction.method(), DataTypeOf(reduction), input.device.type);
   if (entry != nullptr) return entry;

@@ -1,12 +1,17 @@
 #ifndef TREEFOLD_KERNELS_CUDA_CUDA_KERNELS_H_
 #define TREEFOLD_KERNELS_CUDA_CUDA_KERNELS_H_
 
+#include "absl/status/status.h"
 #include "kernels/kernel.h"
 
 namespace treefold {
 
 // Every reducer on CUDA; empty in a CPU-only build. Touches no driver.
 KernelList CudaKernels();
+
+// Whether they can run on this device. If not, an Unavailable error that names
+// the cause and the cure. Creates no context, and is quick after a success.
+absl::Status CheckCudaDevice(int device);
 
 }  // namespace treefold
 

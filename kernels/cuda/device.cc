@@ -6,6 +6,9 @@
 #include <array>
 #include <atomic>
 
+#include "kernels/cuda/compatibility.h"
+#include "kernels/cuda/cuda_kernels.h"
+#include "kernels/cuda/driver.h"
 #include "ops/message.h"
 #include "ops/status_macros.h"
 
@@ -81,21 +84,24 @@ absl::Status QueryLimits(int device, const void* kernel, int threads,
 }  // namespace
 
 absl::Status OnDevice(int device, absl::FunctionRef<absl::Status()> action) {
-  constexpr std::string_view kWhat = "no usable CUDA device";
-  int previous;
-  TREEFOLD_RETURN_IF_ERROR(Check(cudaGetDevice(&previous), kWhat));
-  if (previous == device) return action();
+  constexpr std::string_view kWhat = "cannot switch to this CUDA device";
+  const Driver& driver = *LoadDriver();
+  void* previous = nullptr;
+  driver.get_current_context(&previous);
+  if (previous != nullptr) {
+    int current;
+    TREEFOLD_RETURN_IF_ERROR(Check(cudaGetDevice(&current), kWhat));
+    if (current == device) return action();
+  }
   TREEFOLD_RETURN_IF_ERROR(Check(cudaSetDevice(device), kWhat));
   absl::Status status = action();
-  status.Update(Check(cudaSetDevice(previous), kWhat));
+  // A thread with no context counts as being on device 0, and cudaSetDevice
+  // would create one there.
+  driver.set_current_context(previous);
   return status;
 }
 
 absl::StatusOr<DeviceLimits> KernelLimits::On(int device) const {
-  if (device < 0 || device >= kMaxDevices) {
-    return absl::UnavailableError(
-        Message("CUDA device %d is outside [0, %d)", device, kMaxDevices));
-  }
   Known limits = known_[device].load(std::memory_order_relaxed);
   if (limits.multiprocessors == 0) {
     TREEFOLD_RETURN_IF_ERROR(OnDevice(device, [&] {
@@ -120,3 +126,22 @@ absl::Status Enqueue(const void* kernel, const Grid& grid, Arguments& arguments,
 }
 
 }  // namespace treefold::cuda
+
+namespace treefold {
+
+absl::Status CheckCudaDevice(int device) {
+  static constexpr std::array kArchitectures = {TREEFOLD_CUDA_ARCHS};
+  static std::array<std::atomic<bool>, cuda::kMaxDevices> passed;
+  if (device < 0 || device >= cuda::kMaxDevices) {
+    return absl::UnavailableError(Message("CUDA device %d is outside [0, %d)",
+                                          device, cuda::kMaxDevices));
+  }
+  if (!passed[device]) [[unlikely]] {
+    TREEFOLD_RETURN_IF_ERROR(cuda::CheckCompatibility(
+        {CUDART_VERSION, kArchitectures}, cuda::LoadDriver(), device));
+    passed[device] = true;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace treefold

@@ -15,8 +15,10 @@
 
 namespace treefold::cuda {
 
-// Runs `action` with `device` current on this thread, and then restores the one
-// that was. Without a driver or such a device, this is an Unavailable error.
+inline constexpr int kMaxDevices = 128;
+
+// Runs `action` with `device` current on this thread, and then restores the
+// context that was, or none. Here and below, `device` passed CheckCudaDevice.
 absl::Status OnDevice(int device, absl::FunctionRef<absl::Status()> action);
 
 // What the devices allow one row kernel, whose blocks have up to `threads`.
@@ -29,7 +31,6 @@ class KernelLimits {
   absl::StatusOr<DeviceLimits> On(int device) const;
 
  private:
-  static constexpr int kMaxDevices = 128;
   struct alignas(8) Known : DeviceLimits {};
 
   const void* kernel_;

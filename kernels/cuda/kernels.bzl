@@ -10,6 +10,9 @@ HOST_DEPS = [
     "//kernels:kernel",
     "//kernels/cuda:add_kernels_header",
     "//kernels/cuda:arguments",
+    "//kernels/cuda:compatibility",
+    "//kernels/cuda:driver_header",
+    "//kernels/cuda:interface",
     "//kernels/cuda:launch",
     "//kernels/cuda:launch_choice",
     "//kernels/shard",
@@ -121,9 +124,10 @@ def cuda_kernels(name, families, **kwargs):
       families: the labels of the libraries that cuda_family declared.
       **kwargs: for cc_library.
     """
+    none = ["//kernels/cuda:no_kernels.cc"]
     cc_library(
         name = name,
-        srcs = if_cuda([list_source(name + "_list.cc", families)], [list_source(name + "_none.cc", [])]),
+        srcs = if_cuda([list_source(name + "_list.cc", families)], none) if families else none,
         deps = ["//kernels/cuda:interface"] + families,
         alwayslink = True,
         **kwargs

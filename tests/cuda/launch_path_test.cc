@@ -43,6 +43,14 @@ TEST_F(LaunchPath, LeavesTheCurrentDeviceAsItWas) {
   EXPECT_EQ(device, 0);
 }
 
+TEST_F(LaunchPath, CreatesAContextOnNoOtherDevice) {
+  cudaSetDevice(0);
+  cudaDeviceReset();
+  ASSERT_EQ(SumOnCuda(1, input(), kLength, output()), TREEFOLD_OK);
+  EXPECT_TRUE(emulator::HasContext(1));
+  EXPECT_FALSE(emulator::HasContext(0));
+}
+
 TEST_F(LaunchPath, RefusesADeviceThatIsNotThere) {
   for (const int device : {-1, 2, 1'000'000}) {
     EXPECT_EQ(SumOnCuda(device, input(), kLength, output()),

@@ -42,6 +42,11 @@ auto Kernels() {
   return rows;
 }
 
+std::optional<std::string> CudaObstacle(int32_t index) {
+  if (treefold_check_device({kDLCUDA, index}) == TREEFOLD_OK) return {};
+  return treefold_last_error();
+}
+
 auto CallCounts() {
   using Reason = std::optional<std::string>;
   using Rows = std::vector<std::tuple<std::string, Reason, int64_t>>;
@@ -64,6 +69,7 @@ void BindSettings(nanobind::module_& module) {
   module.def("cpu_targets", CpuTargets);
   module.def("cpu_target", CpuTarget);
   module.def("kernels", Kernels);
+  module.def("cuda_obstacle", CudaObstacle);
   module.def("call_counts", CallCounts);
   module.def("reset_stats", [] { Check(treefold_reset_stats()); });
 }

@@ -1,10 +1,12 @@
 // The emulated devices and their launches, for one host thread at a time.
 
+#include <array>
 #include <cstdlib>
 #include <set>
 #include <string>
 
 #include "cuda_runtime_api.h"
+#include "kernels/cuda/driver.h"
 #include "tests/cuda/emulator/scheduler.h"
 
 namespace {
@@ -23,7 +25,9 @@ Gpu TheGpu() {
 }
 
 constexpr int kNumDevices = 2;
-int current_device = 0;
+// Each device's primary context is its place in this array.
+std::array<bool, kNumDevices> has_context;
+bool* current_context = nullptr;
 std::string last_fault;
 
 constexpr unsigned kPortableCluster = 8;
@@ -44,6 +48,39 @@ bool IsValid(const treefold::emulator::Grid& grid, const void* kernel) {
 
 }  // namespace
 
+bool treefold::emulator::HasContext(int device) { return has_context[device]; }
+
+const treefold::cuda::Driver* treefold::cuda::LoadDriver() {
+  static constexpr Driver kDriver = {
+      .get_version = [](int* version) -> int {
+        *version = CUDART_VERSION;
+        return cudaSuccess;
+      },
+      .get_error_string = [](int error, const char** text) -> int {
+        *text = cudaGetErrorString(static_cast<cudaError_t>(error));
+        return cudaSuccess;
+      },
+      .initialize = [](unsigned /*flags*/) -> int { return cudaSuccess; },
+      .get_device = [](int* device, int ordinal) -> int {
+        *device = ordinal;
+        return ordinal < kNumDevices ? cudaSuccess : cudaErrorInvalidDevice;
+      },
+      .get_attribute = [](int* value, int attribute, int /*device*/) -> int {
+        const auto [major, minor] = std::div(TheGpu().architecture, 10);
+        *value = attribute == Driver::kComputeCapabilityMajor ? major : minor;
+        return cudaSuccess;
+      },
+      .get_current_context = [](void** context) -> int {
+        *context = current_context;
+        return cudaSuccess;
+      },
+      .set_current_context = [](void* context) -> int {
+        current_context = static_cast<bool*>(context);
+        return cudaSuccess;
+      }};
+  return &kDriver;
+}
+
 const char* cudaGetErrorString(cudaError_t error) {
   switch (error) {
     case cudaSuccess:
@@ -58,13 +95,22 @@ const char* cudaGetErrorString(cudaError_t error) {
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  *device = current_device;
+  *device = current_context == nullptr
+                ? 0
+                : static_cast<int>(current_context - has_context.data());
   return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device) {
   if (device < 0 || device >= kNumDevices) return cudaErrorInvalidDevice;
-  current_device = device;
+  current_context = &has_context[device];
+  *current_context = true;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceReset() {
+  if (current_context != nullptr) *current_context = false;
+  current_context = nullptr;
   return cudaSuccess;
 }
 

@@ -5,6 +5,8 @@
 
 #include <cstddef>
 
+#define CUDART_VERSION 13000
+
 // NOLINTBEGIN(readability-identifier-naming): these are CUDA's names.
 
 enum cudaError_t {
@@ -64,6 +66,7 @@ struct cudaFuncAttributes {
 const char* cudaGetErrorString(cudaError_t error);
 cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaSetDevice(int device);
+cudaError_t cudaDeviceReset();
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute,
                                    int device);
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes,
@@ -84,5 +87,12 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config,
                                 const void* kernel, void** parameters);
 
 // NOLINTEND(readability-identifier-naming)
+
+namespace treefold::emulator {
+
+// Whether cudaSetDevice has created the device's primary context.
+bool HasContext(int device);
+
+}  // namespace treefold::emulator
 
 #endif  // TREEFOLD_TESTS_CUDA_EMULATOR_INCLUDE_CUDA_RUNTIME_API_H_
