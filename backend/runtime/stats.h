@@ -19,6 +19,8 @@ struct CallCount {
 // `op` is a position in the catalog. Takes no lock.
 void CountServed(int op);
 
+// The counts take bounded memory, although a reason may quote a call's numbers.
+// Once an op has a few reasons, new ones are counted with "#" for each number.
 void CountDeclined(std::string_view op, std::string_view reason);
 
 // Those above zero.

@@ -116,6 +116,21 @@ TEST_F(Stats, CountOnlyCallsThatRan) {
   EXPECT_THAT(Counts(), IsEmpty());
 }
 
+TEST_F(Stats, KeepFewReasonsAndEveryCall) {
+  for (int i = 1; i <= 1000; ++i) {
+    const std::string order = "ord " + std::to_string(-i) + ".5e+3 of int8";
+    treefold_count_declined("sum", order.c_str());
+    treefold_count_declined("mean", std::string(i, 'x').c_str());
+  }
+  treefold_count_declined("sum", "float16");
+  std::map<std::string, int64_t> counts = Counts();
+  EXPECT_EQ(counts.size(), 18 + 65);
+  EXPECT_EQ(counts["sum: ord -1.5e+3 of int8"], 1);
+  EXPECT_EQ(counts["sum: ord # of int8"], 1000 - 16);
+  EXPECT_EQ(counts["sum: float16"], 1);
+  EXPECT_EQ(counts["mean: other reasons"], 1000 - 64);
+}
+
 TEST_F(Stats, LoseNothingBetweenThreads) {
   shape[0] = output_shape[0] = 0;  // So that no output is shared.
   std::vector<std::thread> threads(4);
