@@ -12,6 +12,7 @@ import numpy as np
 
 import treefold
 
+CXX = str(Path(sys.base_prefix, "bin/g++"))  # The toolchain's.
 DIRECT_OPS = sorted({op for op, _, _ in treefold.kernels()} & set(treefold.__all__))
 # Those that take one array and `out`.
 OPS = sorted(set(DIRECT_OPS) - {"vecdot", "cross_entropy", "layer_norm", "rms_norm"})
@@ -67,7 +68,7 @@ def inductor_environment(cache):
     """For torch.compile: that cache, the toolchain's compiler, and scalar C++, which is soonest."""
     return {
         "TORCHINDUCTOR_CACHE_DIR": str(cache),
-        "CXX": str(Path(sys.base_prefix, "bin/g++")),
+        "CXX": CXX,
         "TORCHINDUCTOR_VEC_ISA_OK": "0",
         "TORCHINDUCTOR_COMPILE_THREADS": "1",
         "CI": "true",  # Makes Inductor refuse an operator that it has no plan for.

@@ -60,12 +60,36 @@ void FillWhere(Call& call, const Tensor& out, const Tensor& x,
   });
 }
 
+void ResetUnlessRoundsTo(Call& call, const Tensor& wide, const Tensor& narrow) {
+  if (!UsesLoops(wide)) {
+    const Tensor rounded = call.Temporary(wide, wide.shape, narrow.dtype);
+    Copy(rounded, wide);
+    Aten("aten::where", "self_out", Aten("aten::eq", "Tensor", rounded, narrow),
+         wide, narrow, wide);
+    return;
+  }
+  VisitFloat(narrow.dtype, [&]<class T>(T) {
+    ForEach(
+        wide.shape,
+        [](float& value, T saved) {
+          if (static_cast<T>(value) != saved) value = static_cast<float>(saved);
+        },
+        As<float>(wide), As<T>(narrow));
+  });
+}
+
 void SetToZero(const Tensor& out) {
   if (UsesLoops(out)) {
     Map(out, {}, {}, [](double, double) { return 0.0; });
   } else {
     RequireSuccess(aoti_torch_zero_(out.handle));
   }
+}
+
+Tensor PlusZero(Call& call, const Tensor& x) {
+  if (!UsesLoops(x)) return Subtract(call, x, Constant(call, x.dtype, -0.0));
+  Map(x, x, {}, [](double value, double) { return value + 0.0; });
+  return x;
 }
 
 void Divide(const Tensor& out, const Tensor& a, const Tensor& b) {

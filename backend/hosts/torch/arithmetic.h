@@ -14,9 +14,16 @@ namespace treefold::torch_plugin {
 void FillWhere(Call& call, const Tensor& out, const Tensor& x,
                const Tensor& mask, double fill);
 
+// For a float32 `wide` and a `narrow` of its shape:
+// wide = (wide rounds to narrow) ? wide : narrow.
+void ResetUnlessRoundsTo(Call& call, const Tensor& wide, const Tensor& narrow);
+
 // The rest take 0-d or 1-d tensors of one shape, and of any mix of dtypes.
 
 void SetToZero(const Tensor& out);
+
+// x + 0, which turns -0 into +0. It may overwrite `x`.
+Tensor PlusZero(Call& call, const Tensor& x);
 
 // out = a / b, or just `a` if `b` is absent.
 void Divide(const Tensor& out, const Tensor& a, const Tensor& b);

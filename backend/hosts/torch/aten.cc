@@ -21,9 +21,9 @@ OwnedHandle Share(AtenTensorHandle handle) {
   return Make(aoti_torch_new_tensor_handle, handle);
 }
 
-OwnedHandle Alias(const Tensor& view) {
+OwnedHandle Alias(const Tensor& view, int64_t offset) {
   return Make(aoti_torch__reinterpret_tensor, view.handle, view.rank(),
-              view.shape.begin(), view.strides.begin(), /*offset=*/0);
+              view.shape.begin(), view.strides.begin(), offset);
 }
 
 Tensor Constant(Call& call, DType dtype, double value, DLDevice device) {

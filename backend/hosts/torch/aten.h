@@ -1,4 +1,4 @@
-// Calls of torch's own operators. One that fails is a Refusal.
+// Calls of torch's own operators. One that fails is an InvalidCall.
 
 #ifndef TREEFOLD_BACKEND_HOSTS_TORCH_ATEN_H_
 #define TREEFOLD_BACKEND_HOSTS_TORCH_ATEN_H_
@@ -7,11 +7,12 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <tuple>
 
 #include "backend/hosts/torch/call.h"
-#include "backend/hosts/torch/refusal.h"
+#include "backend/hosts/torch/invalid_call.h"
 #include "backend/hosts/torch/tensor.h"
 #include "backend/hosts/torch/unbox.h"
 
@@ -21,7 +22,13 @@ namespace treefold::torch_plugin {
 OwnedHandle Share(AtenTensorHandle handle);
 
 // A new tensor over the view's memory, of which autograd knows nothing.
-OwnedHandle Alias(const Tensor& view);
+// `offset` counts elements.
+OwnedHandle Alias(const Tensor& view, int64_t offset = 0);
+
+// A tensor on the stack, which is the caller's to release.
+inline OwnedHandle Take(StableIValue value) {
+  return OwnedHandle(stable::to<AtenTensorHandle>(value));
+}
 
 // These give up to torch what they return.
 inline StableIValue Box(AtenTensorHandle handle) {
@@ -48,7 +55,7 @@ OwnedHandle Aten(const char* name, const char* overload,
   RequireSuccess(
       torch_call_dispatcher(name, overload, stack.data(), TORCH_ABI_VERSION));
   for (size_t i = 1; i < kResults; ++i) Boxed<Tensor>::Release(stack[i]);
-  return OwnedHandle(stable::to<AtenTensorHandle>(stack[0]));
+  return Take(stack[0]);
 }
 
 // A 0-d tensor. Most operators take one on the CPU beside any other tensors.

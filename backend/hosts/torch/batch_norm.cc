@@ -14,6 +14,8 @@
 namespace treefold::torch_plugin {
 namespace {
 
+const int32_t kBatchNorm = treefold_find_op("batch_norm");
+
 struct Parameters {
   const Tensor& weight;
   const Tensor& bias;
@@ -30,26 +32,30 @@ Format FormatOf(const Tensor& x) {
   return x.is_contiguous(kChannelsLast) ? kChannelsLast : x.suggested_format();
 }
 
-Normalization OverChannels(const Tensor& x, const Parameters& given) {
-  Require(x.rank() >= 2 && !x.empty(), "the input has no channels");
-  Require(!given.running_mean == !given.running_var,
-          "only one running statistic is given");
+Normalization OverChannels(Call& call, const Tensor& x,
+                           const Parameters& given) {
+  Require(x.rank() >= 2, "the input has no channels");
+  call.DeclineUnless(!x.empty(), "the input is empty");
   const auto& [weight, bias, mean, variance] = given;
-  for (const Tensor* parameter : {&weight, &bias, &mean, &variance}) {
-    Require(!*parameter || parameter->shape == Ints{x.shape[1]},
-            "a parameter has another shape");
-  }
+  call.DeclineUnless(!mean == !variance, "only one running statistic is given");
   // On CUDA the running statistics may have another dtype than the rest.
-  ParameterDType(x, {&mean, &variance});
+  ParameterDType(call, x, {&mean, &variance});
   const Axes axes = x.all_axes() - Axes::Only(1);
-  return {.shape = x.shape,
-          .row_axes = axes,
-          .shared_axes = axes,
-          .parameter_shape = {x.shape[1]},
-          .parameter_dtype =
-              x.on_cpu() ? ParameterDType(x, {&weight, &bias, &mean, &variance})
-                         : ParameterDType(x, {&weight, &bias}),
-          .format = FormatOf(x)};
+  Normalization norm = {
+      .op = kBatchNorm,
+      .shape = x.shape,
+      .row_axes = axes,
+      .shared_axes = axes,
+      .parameter_shape = {x.shape[1]},
+      .parameter_dtype =
+          x.on_cpu()
+              ? ParameterDType(call, x, {&weight, &bias, &mean, &variance})
+              : ParameterDType(call, x, {&weight, &bias}),
+      .format = FormatOf(x)};
+  for (const Tensor* parameter : {&weight, &bias, &mean, &variance}) {
+    norm.CheckShape(call, *parameter);
+  }
+  return norm;
 }
 
 struct Results {
@@ -79,16 +85,24 @@ Results MakeResults(Call& call, const Tensor& x, const Normalization& norm,
 void Train(Call& call, const Tensor& x, const Parameters& given,
            double momentum, double eps) {
   // Stock then gives a constant channel its bias, where the kernels give NaN.
-  Require(eps != 0, "eps is 0");
-  const Normalization norm = OverChannels(x, given);
-  const auto [y, mean, inverse_deviation] =
+  if (eps == 0) return call.Decline("eps is 0");
+  const Normalization norm = OverChannels(call, x, given);
+  const auto [y, saved_mean, inverse_deviation] =
       MakeResults(call, x, norm, norm.parameter_shape);
-  const Tensor variance =
-      given.running_var ? call.Temporary(x, mean.shape, x.dtype.accumulator())
-                        : Tensor{};
-  norm.Forward(call.op(), x, given.weight, given.bias, eps, y,
+  if (!given.running_var) {
+    return norm.Forward(call, x, given.weight, given.bias, eps, y,
+                        {saved_mean, inverse_deviation});
+  }
+  // The running statistics move towards numbers that are not rounded yet.
+  const DType wide = x.dtype.accumulator();
+  const bool is_rounded = saved_mean.dtype != wide;
+  const Tensor mean =
+      is_rounded ? call.Temporary(x, saved_mean.shape, wide) : saved_mean;
+  const Tensor variance = call.Temporary(x, mean.shape, wide);
+  norm.Forward(call, x, given.weight, given.bias, eps, y,
                {mean, inverse_deviation}, variance);
-  if (!variance) return;
+  if (call.is_declined()) return;
+  if (is_rounded) Divide(saved_mean, mean, {});
   const auto count = static_cast<double>(RowLength(x.shape, norm.row_axes));
   MoveTowards(call, Tensor::ToWrite(given.running_mean.handle), mean, momentum,
               1);
@@ -110,7 +124,8 @@ void Transform(const Tensor& x, const Parameters& given, double eps,
 void Evaluate(Call& call, const Tensor& x, const Parameters& given,
               double /*momentum*/, double eps) {
   if (x.empty() || !given.running_mean) return call.PassToStock();
-  const Normalization norm = OverChannels(x, given);
+  const Normalization norm = OverChannels(call, x, given);
+  if (call.is_declined()) return;
   const Ints statistics_shape = x.on_cpu() ? Ints{0} : norm.parameter_shape;
   Transform(x, given, eps, MakeResults(call, x, norm, statistics_shape));
 }
@@ -152,14 +167,15 @@ void EvaluateBackward(Call& call, const Normalization& norm,
                       const Tensor& gradient, const Tensor& x,
                       const Parameters& given, double eps, OutputMask wanted) {
   RequireSameDevice(x, gradient);
-  Require(given.running_var && gradient.dtype == x.dtype,
-          "a running statistic is missing, or the dtypes differ");
+  if (!given.running_var || gradient.dtype != x.dtype) {
+    return call.Decline("a running statistic is missing, or the dtypes differ");
+  }
   const Tensor inverse_deviation =
       InverseDeviation(call, given.running_var, eps);
   norm.Backward(call, gradient, x, given.weight,
-                {given.running_mean, inverse_deviation},
+                {given.running_mean, inverse_deviation}, eps,
                 {.weight = wanted.weight, .bias = wanted.bias});
-  if (!wanted.input) return;
+  if (call.is_declined() || !wanted.input) return;
 
   // The input's gradient is the layer itself, without its two shifts.
   const Tensor result = call.Result(0, x, x.shape, x.dtype, norm.format);
@@ -182,12 +198,14 @@ void Backward(Call& call, const Tensor& gradient, const Tensor& x,
               const OptionalTensor& inverse_deviation, bool training,
               double eps, OutputMask wanted) {
   const Parameters given = {weight, {}, running_mean, running_var};
-  const Normalization norm = OverChannels(x, given);
+  const Normalization norm = OverChannels(call, x, given);
+  if (call.is_declined()) return;
   if (!training) {
     return EvaluateBackward(call, norm, gradient, x, given, eps, wanted);
   }
   Require(mean && inverse_deviation, "a saved statistic is missing");
-  norm.Backward(call, gradient, x, weight, {mean, inverse_deviation}, wanted);
+  norm.Backward(call, gradient, x, weight, {mean, inverse_deviation}, eps,
+                wanted);
 }
 
 void BackwardWithReserve(

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <utility>
 
-#include "backend/hosts/torch/refusal.h"
+#include "backend/hosts/torch/invalid_call.h"
 
 namespace treefold::torch_plugin {
 namespace {

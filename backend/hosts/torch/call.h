@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory_resource>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "backend/hosts/torch/tensor.h"
@@ -43,8 +44,20 @@ class Call {
   Tensor Temporary(const Tensor& x, const Ints& shape, DType dtype);
   Tensor Keep(OwnedHandle handle);
 
+  // Leaves the call to the stock kernel, and counts it under the first reason
+  // given. Run does nothing from then on, so a server may go on to its end. It
+  // must only look at is_declined before it writes to the caller's tensors.
+  void Decline(const char* reason) {
+    if (!is_declined()) reason_ = reason;
+  }
+  void DeclineUnless(bool condition, const char* otherwise) {
+    if (!condition) Decline(otherwise);
+  }
+  bool is_declined() const { return !reason_.empty(); }
+  const std::string& reason() const { return reason_; }
+
   // For a call with no reduction of its own, or one that is known to be
-  // invalid. Unlike a Refusal, this is neither counted nor an error in strict
+  // invalid. Unlike Decline, this is neither counted nor an error in strict
   // mode.
   void PassToStock() { is_passed_ = true; }
   bool is_passed() const { return is_passed_; }
@@ -54,6 +67,7 @@ class Call {
   std::span<const StableIValue> outs_;
   int num_results_;
   bool is_passed_ = false;
+  std::string reason_;
   std::array<OwnedHandle, kMaxResults> results_;
   std::array<std::byte, 4096> buffer_;
   std::pmr::monotonic_buffer_resource memory_{buffer_.data(), buffer_.size()};

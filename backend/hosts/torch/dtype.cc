@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "backend/hosts/torch/refusal.h"
+#include "backend/hosts/torch/invalid_call.h"
 
 namespace treefold::torch_plugin {
 namespace {
@@ -22,7 +22,7 @@ const auto kPairs = std::to_array<Pair>({
     {aoti_torch_dtype_float64(), kFloat64},
     {aoti_torch_dtype_int64(), kInt64},
     {aoti_torch_dtype_bool(), kBool},
-    {aoti_torch_dtype_int32(), {kDLInt, 32}},
+    {aoti_torch_dtype_int32(), kInt32},
     {aoti_torch_dtype_int16(), {kDLInt, 16}},
     {aoti_torch_dtype_int8(), {kDLInt, 8}},
     {aoti_torch_dtype_uint64(), {kDLUInt, 64}},
@@ -43,7 +43,7 @@ DType DType::FromTorch(int32_t dtype) {
 
 int32_t DType::ToTorch() const {
   const auto pair = std::ranges::find(kPairs, *this, &Pair::ours);
-  Require(pair != kPairs.end(), "the dtype is not supported");
+  Require(pair != kPairs.end(), "torch has no such dtype");
   return pair->torch;
 }
 

@@ -13,6 +13,11 @@ struct DType {
   int32_t ToTorch() const;
   DLDataType ToDLPack() const { return {code, bits, 1}; }
 
+  // Why treefold cannot read this type, or null.
+  const char* obstacle() const {
+    return code == kDLOpaqueHandle ? "the dtype is not supported" : nullptr;
+  }
+
   bool is_float() const { return code == kDLFloat || code == kDLBfloat; }
   bool is_integer() const { return code == kDLInt || code == kDLUInt; }
   bool is_integral() const { return is_integer() || code == kDLBool; }
@@ -30,6 +35,7 @@ inline constexpr DType kFloat16 = {kDLFloat, 16};
 inline constexpr DType kBfloat16 = {kDLBfloat, 16};
 inline constexpr DType kFloat32 = {kDLFloat, 32};
 inline constexpr DType kFloat64 = {kDLFloat, 64};
+inline constexpr DType kInt32 = {kDLInt, 32};
 inline constexpr DType kInt64 = {kDLInt, 64};
 inline constexpr DType kByte = {kDLUInt, 8};
 inline constexpr DType kBool = {kDLBool, 8};

@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_REFUSAL_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_REFUSAL_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_INVALID_CALL_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_INVALID_CALL_H_
 
 #include <torch/csrc/stable/c/shim.h>
 
@@ -7,14 +7,17 @@
 
 namespace treefold::torch_plugin {
 
-// Hands a call to the stock kernel, which serves it or raises its own error. It
-// must be thrown before anything of the caller's is written.
-struct Refusal : std::runtime_error {
+// Hands a call to the stock kernel, for that to raise its own error. It must be
+// thrown before anything of the caller's is written.
+//
+// A call that stock might serve takes Call::Decline instead. Throwing takes the
+// unwinder's lock, and a child that another thread forks then hangs on it.
+struct InvalidCall : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
 inline void Require(bool condition, const char* otherwise) {
-  if (!condition) throw Refusal(otherwise);
+  if (!condition) throw InvalidCall(otherwise);
 }
 
 inline void RequireSuccess(AOTITorchError status) {
@@ -23,4 +26,4 @@ inline void RequireSuccess(AOTITorchError status) {
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_REFUSAL_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_INVALID_CALL_H_

@@ -62,13 +62,12 @@ void PickWeightsInLoop(const Tensor& out, const Labels& labels,
 }
 
 int64_t CountInLoop(const Labels& labels) {
-  const Ints& shape = labels.classes.shape;
   int64_t count = 0;
   const auto add = [&count, ignored = labels.ignore_index](int64_t label) {
     count += label != ignored ? 1 : 0;
   };
   VisitLabels(labels, [&](auto classes) {
-    ForEachIn(shape, 0, 0, shape[0], add, classes);
+    ForEachInOrder(labels.classes.shape, add, classes);
   });
   return count;
 }
@@ -129,7 +128,7 @@ Tensor CountLabels(Call& call, const Labels& labels, DType dtype) {
   }
   const Tensor is_counted = IsCounted(call, labels);
   const Tensor count = call.Temporary(out, {}, kInt64);
-  Run({kCountNonzero, {&is_counted}, is_counted.all_axes()}, {&count});
+  Run(call, {kCountNonzero, {&is_counted}, is_counted.all_axes()}, {&count});
   Copy(out, count);
   return out;
 }

@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "backend/hosts/torch/refusal.h"
+#include "backend/hosts/torch/invalid_call.h"
 #include "backend/hosts/torch/tensor.h"
 
 namespace treefold::torch_plugin {
@@ -54,15 +54,20 @@ void ForEachIn(const Ints& shape, int axis, int64_t begin, int64_t end,
   }
 }
 
-// Calls `visit` with the elements at each index of `shape`, on torch's threads.
+// Calls `visit` with the elements at each index of `shape`, on this thread.
+void ForEachInOrder(const Ints& shape, const auto& visit, auto... cursors) {
+  if (shape.size() == 0) return visit(*cursors.data...);
+  ForEachIn(shape, 0, 0, shape[0], visit, cursors...);
+}
+
+// Likewise, on torch's threads.
 void ForEach(const Ints& shape, const auto& visit, auto... cursors) {
   constexpr int64_t kGrain = 32768;  // As in torch's own loops.
-  if (shape.size() == 0) return visit(*cursors.data...);
+  const int64_t count = shape.Product();
+  if (count <= kGrain) return ForEachInOrder(shape, visit, cursors...);
   auto run = [&](int64_t begin, int64_t end) {
     ForEachIn(shape, 0, begin, end, visit, cursors...);
   };
-  const int64_t count = shape.Product();
-  if (count <= kGrain) return run(0, shape[0]);
   torch_parallel_for(
       0, shape[0], std::max<int64_t>(kGrain / (count / shape[0]), 1),
       [](int64_t begin, int64_t end, void* context) {

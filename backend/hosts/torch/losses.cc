@@ -19,8 +19,9 @@ const int32_t kSumOp = treefold_find_op("sum");
 const int32_t kVecDotOp = treefold_find_op("vecdot");
 const int32_t kSumSquaredErrorOp = treefold_find_op("sum_squared_error");
 
-void RequireKnown(int64_t reduction) {
-  Require(kNone <= reduction && reduction <= kSum, "the reduction is unknown");
+void CheckReduction(Call& call, int64_t reduction) {
+  call.DeclineUnless(kNone <= reduction && reduction <= kSum,
+                     "the reduction is unknown");
 }
 
 // torch's type promotion, where at least one is of floats.
@@ -46,7 +47,7 @@ void SquaredErrors(Call& call, const Tensor& x, const Tensor& target) {
 
 void MseLoss(Call& call, const Tensor& x, const Tensor& target,
              int64_t reduction) {
-  RequireKnown(reduction);
+  CheckReduction(call, reduction);
   if (reduction == kNone) return SquaredErrors(call, x, target);
   const Tensor whole = Expanded(x, Broadcast(x.shape, target.shape));
   const DType dtype = Promoted(x, target);
@@ -61,7 +62,8 @@ void MseLoss(Call& call, const Tensor& x, const Tensor& target,
 // Left in the accumulator's type, where a float16 mean cannot overflow.
 Tensor Total(Call& call, DType dtype, const Tensor& x, const Tensor& factors) {
   Tensor total = call.Temporary(x, {}, dtype.accumulator());
-  Run({.op = factors ? kVecDotOp : kSumOp,
+  Run(call,
+      {.op = factors ? kVecDotOp : kSumOp,
        .inputs = {&x, &factors},
        .axes = x.all_axes(),
        .dtype = total.dtype},
@@ -77,24 +79,27 @@ Tensor TotalWeight(Call& call, DType dtype, const Labels& labels,
 }
 
 // For a 2-d or 4-d `x`.
-void RequireNllInputs(const Tensor& x, const Tensor& classes,
-                      const Tensor& weight) {
+void CheckNllInputs(Call& call, const Tensor& x, const Tensor& classes,
+                    const Tensor& weight) {
   RequireSameDevice(x, classes);
   RequireSameDevice(x, weight);
-  Require(x.dtype.is_float() && (!weight || weight.dtype == x.dtype),
-          "the input and the weight are not floats of one dtype");
-  Require(classes.dtype == kInt64 || (classes.dtype == kByte && x.rank() == 2),
-          "the target is not int64");
-  Require(classes.shape == Reduced(x.shape, Axes::Only(1), /*keepdim=*/false) &&
-              (!weight || weight.shape == Ints{x.shape[1]}),
-          "the shapes do not match");
+  call.DeclineUnless(x.dtype.is_float() && (!weight || weight.dtype == x.dtype),
+                     "the input and the weight are not floats of one dtype");
+  call.DeclineUnless(
+      classes.dtype == kInt64 || (classes.dtype == kByte && x.rank() == 2),
+      "the target is not int64");
+  call.DeclineUnless(
+      classes.shape == Reduced(x.shape, Axes::Only(1), /*keepdim=*/false) &&
+          (!weight || weight.shape == Ints{x.shape[1]}),
+      "the shapes do not match");
 }
 
 void Nll(Call& call, const Tensor& x, const Labels& labels,
          const Tensor& weight, int64_t reduction) {
   const Tensor& classes = labels.classes;
-  RequireKnown(reduction);
-  RequireNllInputs(x, classes, weight);
+  CheckReduction(call, reduction);
+  CheckNllInputs(call, x, classes, weight);
+  if (call.is_declined()) return;
   if (reduction == kNone) {
     PickLosses(call, call.Result(0, x, classes.shape, x.dtype), x, labels,
                weight);
@@ -103,7 +108,8 @@ void Nll(Call& call, const Tensor& x, const Labels& labels,
   const Tensor losses = call.Temporary(x, classes.shape, x.dtype);
   PickLosses(call, losses, x, labels, {});
   const Tensor weights = weight ? PickWeights(call, labels, weight) : Tensor{};
-  const Tensor loss = Total(call, x.dtype, losses, weights);
+  // Perfect predictions have losses of -0, whose total stock starts from +0.
+  const Tensor loss = PlusZero(call, Total(call, x.dtype, losses, weights));
   const Tensor total_weight = TotalWeight(call, x.dtype, labels, weights);
   Divide(call.Result(0, x, {}, x.dtype), loss,
          reduction == kMean ? total_weight : Tensor{});
@@ -116,7 +122,9 @@ void NllLoss(Call& call, const Tensor& x, const Tensor& target,
   if (x.rank() == 2) {
     return Nll(call, x, {target, ignore_index}, weight, reduction);
   }
-  Require(x.rank() == 1 && target.rank() <= 1, "the shapes do not match");
+  if (x.rank() != 1 || target.rank() > 1 || target.shape.Product() != 1) {
+    return call.Decline("the shapes do not match");
+  }
   Nll(call, Reshaped(x, {1, x.shape[0]}), {Reshaped(target, {1}), ignore_index},
       weight, reduction == kNone ? int64_t{kSum} : reduction);
 }
@@ -129,7 +137,7 @@ void NllLoss2d(Call& call, const Tensor& x, const Tensor& target,
 }
 
 // Stock's kernel does the work. But the total weight that it would divide by is
-// saved in the input's dtype, and so may have overflowed float16: that mean
+// saved in the input's dtype, where 16 bits round it, or overflow. Such a mean
 // goes to it as a sum, divided already.
 template <bool kIs2d>
 void NllBackward(Call& call, const Tensor& gradient, const Tensor& x,
@@ -143,10 +151,11 @@ void NllBackward(Call& call, const Tensor& gradient, const Tensor& x,
          OptionalTensor{factors}, as_reduction, ignore_index,
          saved_total.handle, call.Result(0, x, x.shape, x.dtype).handle);
   };
-  if (x.dtype != kFloat16 || reduction != kMean || x.rank() < 2) {
+  if (x.dtype.bits != 16 || reduction != kMean || x.rank() < 2) {
     return scatter(gradient, weight, reduction);
   }
-  RequireNllInputs(x, target, weight);
+  CheckNllInputs(call, x, target, weight);
+  if (call.is_declined()) return;
   RequireSameDevice(x, gradient);
   const Labels labels = {target, ignore_index};
   const Tensor total =

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "backend/hosts/torch/call.h"
+#include "backend/hosts/torch/norm_loops.h"
 #include "backend/hosts/torch/overrides.h"
 #include "backend/hosts/torch/plugin.h"
 #include "backend/hosts/torch/python_kernel.h"
@@ -23,6 +24,7 @@ NB_MODULE(_torch_plugin, module) {
   });
   module.def("stock_kernel", plugin::StockKernel);
   module.def("python_kernel", plugin::PythonKernel);
+  module.def("loop_kernel", plugin::LoopKernel);
   module.def("dispatch_keys", plugin::DispatchKeys);
   module.def("set_strict", plugin::SetStrict);
   module.def("set_bypassed", plugin::SetBypassed);
@@ -31,5 +33,6 @@ NB_MODULE(_torch_plugin, module) {
   nanobind::class_<plugin::Library>(module, "Library")
       .def(nanobind::init<std::string, std::string>())
       .def("implement", &plugin::Library::Implement)
+      .def("implement_loop", &plugin::Library::ImplementLoop)
       .def("close", &plugin::Library::Close);
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "backend/hosts/torch/arithmetic.h"
 #include "backend/hosts/torch/run.h"
 
 namespace treefold::torch_plugin {
@@ -13,9 +14,22 @@ const int32_t kNormBackward = treefold_find_op("norm_backward");
 const int32_t kNormWeightBackward = treefold_find_op("norm_weight_backward");
 const int32_t kSum = treefold_find_op("sum");
 
-// A sum over no axes only copies, and converts.
-void CopyOnTree(const Tensor& to, const Tensor& from) {
-  Run({.op = kSum, .inputs = {&from}, .dtype = to.dtype}, {&to});
+// Replaces a mean and an inverse deviation that were saved in 16 bits with
+// those of a second forward pass, whose output goes to `scratch`. Saving them
+// wider would break whatever expects stock's dtypes: tracing, checkpoints,
+// forward mode, and stock's own backward pass after a switch.
+//
+// A number that does not round to the saved one is not taken: `eps` was a wrong
+// guess, or the caller has statistics of its own.
+void Unround(Call& call, const Normalization& norm, const Tensor& x, double eps,
+             const Tensor& scratch, Tensor& mean, Tensor& inverse_deviation) {
+  const Tensor wide_mean = call.Temporary(x, mean.shape, kFloat32);
+  const Tensor wide_inverse = call.Temporary(x, mean.shape, kFloat32);
+  norm.Forward(call, x, {}, {}, eps, scratch, {wide_mean, wide_inverse});
+  ResetUnlessRoundsTo(call, wide_mean, mean);
+  ResetUnlessRoundsTo(call, wide_inverse, inverse_deviation);
+  mean = wide_mean;
+  inverse_deviation = wide_inverse;
 }
 
 // Group norm's sums, over each sample's channel first and then over the batch.
@@ -32,20 +46,24 @@ void SumBySample(Call& call, Reduction reduction,
   std::array<Tensor, 2> statistics;
   for (int i = 0; i < 2; ++i) {
     statistics[i] = call.Temporary(x, shape, wide);
-    CopyOnTree(statistics[i], Expanded(*reduction.inputs[2 + i], shape));
+    const Tensor repeated = Expanded(*reduction.inputs[2 + i], shape);
+    Run(call, Conversion(repeated, wide), {&statistics[i]});
     reduction.inputs[2 + i] = &statistics[i];
   }
   const std::array samples = {call.Temporary(x, shape, wide),
                               call.Temporary(x, shape, wide)};
-  Run(reduction, {samples.data(), &samples[1]});
+  Run(call, reduction, {samples.data(), &samples[1]});
 
   for (int i = 0; i < 2; ++i) {
     const Tensor& output = *outputs[i];
     const Tensor total =
         output.dtype == wide ? output : call.Temporary(x, output.shape, wide);
-    Run({.op = kSum, .inputs = {&samples[i]}, .axes = batch, .keepdim = true},
+    Run(call,
+        {.op = kSum, .inputs = {&samples[i]}, .axes = batch, .keepdim = true},
         {&total});
-    if (output.dtype != wide) CopyOnTree(output, total);
+    if (output.dtype != wide) {
+      Run(call, Conversion(total, output.dtype), {&output});
+    }
   }
 }
 
@@ -60,15 +78,21 @@ Tensor Normalization::ForRows(const Tensor& statistic) const {
 }
 
 Tensor Normalization::ForParameters(const Tensor& parameter) const {
-  Require(!parameter || parameter.shape == parameter_shape,
-          "a parameter has another shape");
   return Reshaped(parameter, Reduced(shape, shared_axes, /*keepdim=*/true));
 }
 
-void Normalization::Forward(int32_t op, const Tensor& x, const Tensor& weight,
+void Normalization::CheckShape(Call& call, const Tensor& parameter) const {
+  call.DeclineUnless(!parameter || parameter.shape == parameter_shape,
+                     "a parameter has another shape");
+}
+
+void Normalization::Forward(Call& call, const Tensor& x, const Tensor& weight,
                             const Tensor& bias, double eps, const Tensor& y,
                             const Statistics& statistics,
                             const Tensor& variance) const {
+  CheckShape(call, weight);
+  CheckShape(call, bias);
+  if (call.is_declined()) return;
   const Tensor input = Whole(x);
   const Tensor scale = ForParameters(weight);
   const Tensor shift = ForParameters(bias);
@@ -79,23 +103,35 @@ void Normalization::Forward(int32_t op, const Tensor& x, const Tensor& weight,
                                .parameter = eps};
   const Tensor output = Whole(y);
   const Tensor inverse_deviation = ForRows(statistics.inverse_deviation);
-  if (!statistics.mean) return Run(reduction, {&output, &inverse_deviation});
+  if (!statistics.mean) {
+    return Run(call, reduction, {&output, &inverse_deviation});
+  }
   const Tensor mean = ForRows(statistics.mean);
   const Tensor spread = ForRows(variance);
-  Run(reduction, {&output, &mean, &inverse_deviation, &spread});
+  Run(call, reduction, {&output, &mean, &inverse_deviation, &spread});
 }
 
 void Normalization::Backward(Call& call, const Tensor& gradient,
                              const Tensor& x, const Tensor& weight,
-                             const Statistics& statistics,
+                             const Statistics& statistics, double eps,
                              OutputMask wanted) const {
-  Require(x.dtype.is_float(), "the input is not floats");
-  Require(gradient.shape == x.shape, "the shapes do not match");
+  call.DeclineUnless(gradient.shape == x.shape, "the shapes do not match");
+  CheckShape(call, weight);
+  if (call.is_declined()) return;
   const Tensor upstream = Whole(gradient);
   const Tensor input = Whole(x);
   const Tensor scale = ForParameters(weight);
-  const Tensor mean = ForRows(statistics.mean);
-  const Tensor inverse_deviation = ForRows(statistics.inverse_deviation);
+  const Tensor for_input =
+      wanted.input ? Whole(call.Result(0, x, x.shape, x.dtype, format))
+                   : Tensor{};
+
+  Tensor mean = ForRows(statistics.mean);
+  Tensor inverse_deviation = ForRows(statistics.inverse_deviation);
+  if (mean && x.dtype.bits == 16 && inverse_deviation.dtype == x.dtype) {
+    Unround(call, *this, input, eps,
+            for_input ? for_input : call.Temporary(x, shape, x.dtype), mean,
+            inverse_deviation);
+  }
 
   // The kernels write both of these, or neither.
   const bool needs_sums = wanted.weight || wanted.bias;
@@ -109,7 +145,6 @@ void Normalization::Backward(Call& call, const Tensor& gradient,
   const Tensor for_bias = sum(2, wanted.bias);
 
   if (wanted.input) {
-    const Tensor for_input = Whole(call.Result(0, x, x.shape, x.dtype, format));
     Reduction reduction = {
         .op = kNormBackward,
         .inputs = {&upstream, &input, &scale, &inverse_deviation, &mean},
@@ -118,9 +153,9 @@ void Normalization::Backward(Call& call, const Tensor& gradient,
         .parameter = mean ? 1 : 0};
     if (row_axes == shared_axes) {  // Then the weight is each row's gain.
       std::swap(reduction.inputs[2], reduction.inputs[5]);
-      return Run(reduction, {&for_input, &for_weight, &for_bias});
+      return Run(call, reduction, {&for_input, &for_weight, &for_bias});
     }
-    Run(reduction, {&for_input});
+    Run(call, reduction, {&for_input});
   }
   if (!needs_sums) return;
   const Reduction sums = {
@@ -129,23 +164,23 @@ void Normalization::Backward(Call& call, const Tensor& gradient,
       .axes = shared_axes,
       .keepdim = true};
   if (is_grouped) return SumBySample(call, sums, {&for_weight, &for_bias});
-  Run(sums, {&for_weight, &for_bias});
+  Run(call, sums, {&for_weight, &for_bias});
 }
 
-DType ParameterDType(const Tensor& x,
+DType ParameterDType(Call& call, const Tensor& x,
                      std::initializer_list<const Tensor*> parameters) {
-  Require(x.dtype.is_float(), "the input is not floats");
+  call.DeclineUnless(x.dtype.is_float(), "the input is not floats");
   std::optional<DType> common;
   for (const Tensor* parameter : parameters) {
     if (!*parameter) continue;
     RequireSameDevice(x, *parameter);
-    Require(parameter->dtype == common.value_or(parameter->dtype),
-            "the parameters have different dtypes");
+    call.DeclineUnless(parameter->dtype == common.value_or(parameter->dtype),
+                       "the parameters have different dtypes");
     common = parameter->dtype;
   }
   const DType dtype = common.value_or(x.dtype);
-  Require(dtype == x.dtype || dtype == x.dtype.accumulator(),
-          "the parameters' dtype does not go with the input's");
+  call.DeclineUnless(dtype == x.dtype || dtype == x.dtype.accumulator(),
+                     "the parameters' dtype does not go with the input's");
   return dtype;
 }
 

@@ -11,7 +11,7 @@
 
 #include "backend/api/treefold.h"
 #include "backend/hosts/torch/call.h"
-#include "backend/hosts/torch/refusal.h"
+#include "backend/hosts/torch/invalid_call.h"
 #include "backend/hosts/torch/stock.h"
 
 namespace treefold::torch_plugin {
@@ -87,20 +87,19 @@ void RunKernel(const Override& row, int32_t op, StableIValue* stack,
   const auto call_stock = [&] { CallStock(overload, stack, results); };
 
   CountCaller();
-  std::string refusal;
   try {
     if (is_bypassed && HasStockKernel(overload)) {
       call.PassToStock();
     } else {
       row.server.serve(call, stack);
     }
-  } catch (const Refusal& error) {
-    refusal = error.what();
+  } catch (const InvalidCall& error) {
+    call.Decline(error.what());
   } catch (const std::bad_alloc&) {
-    refusal = "there is no memory for a temporary";
+    call.Decline("there is no memory for a temporary");
   }
-  if (!refusal.empty()) {
-    Decline(row.op, overload, refusal, outs, call_stock);
+  if (call.is_declined()) {
+    Decline(row.op, overload, call.reason(), outs, call_stock);
   } else if (call.is_passed()) {
     call_stock();
   } else {

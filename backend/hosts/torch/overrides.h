@@ -31,10 +31,12 @@ struct Override {
 void RunKernel(const Override& row, int32_t op, StableIValue* stack,
                size_t num_arguments, size_t num_results);
 
+using BoxedFunction = void (*)(StableIValue* stack, uint64_t num_arguments,
+                               uint64_t num_results);
+
 struct Kernel {
   const Override* row;
-  void (*function)(StableIValue* stack, uint64_t num_arguments,
-                   uint64_t num_results);
+  BoxedFunction function;
 };
 
 // torch gives a kernel no context, so each row needs a function of its own.

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "backend/hosts/torch/norm_loops.h"
 #include "backend/hosts/torch/overrides.h"
 #include "backend/hosts/torch/resources.h"
 
@@ -22,6 +23,11 @@ Library::Library(const std::string& space, const std::string& key) {
 void Library::Implement(const std::string& name, const std::string& overload) {
   TORCH_ERROR_CODE_CHECK(torch_library_impl(
       handle_, name.c_str(), FindKernel(overload).function, TORCH_ABI_VERSION));
+}
+
+void Library::ImplementLoop(const std::string& name) {
+  TORCH_ERROR_CODE_CHECK(torch_library_impl(
+      handle_, name.c_str(), FindNormLoop(name), TORCH_ABI_VERSION));
 }
 
 void Library::Close() {

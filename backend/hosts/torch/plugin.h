@@ -23,6 +23,9 @@ class Library {
   // must have. The overload's operator of stock.h must exist.
   void Implement(const std::string& name, const std::string& overload);
 
+  // Gives the operator `name` the loop of that name in norm_loops.h.
+  void ImplementLoop(const std::string& name);
+
   // Puts back the kernels that these replaced.
   void Close();
 

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <vector>
 
@@ -87,6 +88,18 @@ nb::object ToPython(StableIValue value) {
   return nb::steal(static_cast<PyObject*>(object));
 }
 
+// Whether a call on this tensor is over in microseconds. Getting the GIL back
+// from a busy thread takes milliseconds, so such a call keeps it.
+bool IsBrief(StableIValue x) {
+  constexpr int64_t kMaxElements = 1 << 15;
+  const auto handle = stable::to<AtenTensorHandle>(x);
+  int32_t device_type = -1;
+  int64_t count = 0;
+  aoti_torch_get_device_type(handle, &device_type);
+  aoti_torch_get_numel(handle, &count);
+  return device_type == aoti_torch_device_type_cpu() && count <= kMaxElements;
+}
+
 class Function {
  public:
   Function(const std::string& overload, nb::handle schema)
@@ -114,7 +127,8 @@ class Function {
       stack[i] = parameters_[i].Box(values[i]);
     }
     try {
-      const nb::gil_scoped_release unlocked;
+      std::optional<nb::gil_scoped_release> unlocked;
+      if (!IsBrief(stack[0])) unlocked.emplace();
       kernel_.function(stack.data(), parameters_.size(), num_results_);
     } catch (PythonException& error) {
       PyErr_SetString(error.python_type(), error.what());

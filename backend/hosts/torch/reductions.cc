@@ -1,6 +1,7 @@
 // The operators that reduce `dim` away.
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -53,6 +54,14 @@ DTypes ReadAs(DType dtype, Reduction& reduction) {
   return {dtype, dtype};
 }
 
+// For a result of `dtype` whose terms are not rounded to 16 bits first.
+DTypes RoundedLast(DType dtype, Reduction& reduction) {
+  const bool is_converted =
+      dtype.is_float() && dtype != InputOf(reduction).dtype;
+  reduction.dtype = is_converted ? dtype.accumulator() : dtype;
+  return {dtype, dtype};
+}
+
 DTypes Alike(Call& /*call*/, Reduction& reduction) {
   return {InputOf(reduction).dtype, InputOf(reduction).dtype};
 }
@@ -61,8 +70,8 @@ DTypes WithIndex(Call& /*call*/, Reduction& reduction) {
   return {InputOf(reduction).dtype, kInt64};
 }
 
-DTypes Index(Call& /*call*/, Reduction& reduction) {
-  Require(InputOf(reduction).dtype != kBool, "the input is bool");
+DTypes Index(Call& call, Reduction& reduction) {
+  call.DeclineUnless(InputOf(reduction).dtype != kBool, "the input is bool");
   return {kInt64};
 }
 
@@ -82,7 +91,11 @@ DTypes Total(Call& call, Reduction& reduction) {
     reduction.dtype.reset();  // To wrap the result is to wrap every term.
     return {dtype};
   }
-  return ReadAs(dtype, reduction);
+  // Stock rounds a sum's terms first, unless its axes lie apart in memory. That
+  // takes several axes, and not all; and our bits must not depend on strides.
+  const bool may_lie_apart = std::popcount(reduction.axes.bits) > 1 &&
+                             reduction.axes != InputOf(reduction).all_axes();
+  return (may_lie_apart ? RoundedLast : ReadAs)(dtype, reduction);
 }
 
 DTypes NanSum(Call& call, Reduction& reduction) {
@@ -96,35 +109,34 @@ DTypes NanSum(Call& call, Reduction& reduction) {
 
 DTypes Mean(Call& call, Reduction& reduction) {
   const DType given = InputOf(reduction).dtype;
-  Require(reduction.dtype || !given.is_integral(), "the input is not floats");
-  return ReadAs(Chosen(call, reduction, given), reduction);
+  call.DeclineUnless(reduction.dtype || !given.is_integral(),
+                     "the input is not floats");
+  return RoundedLast(Chosen(call, reduction, given), reduction);
 }
 
 DTypes OfFloats(Call& call, Reduction& reduction) {
-  Require(!InputOf(reduction).dtype.is_integral(), "the input is not floats");
-  return Mean(call, reduction);
+  const DType given = InputOf(reduction).dtype;
+  call.DeclineUnless(!given.is_integral(), "the input is not floats");
+  return ReadAs(Chosen(call, reduction, given), reduction);
 }
 
-DTypes Norm(Call& /*call*/, Reduction& reduction) {
+DTypes Norm(Call& call, Reduction& reduction) {
   const Tensor& x = InputOf(reduction);
   const DType dtype = reduction.dtype.value_or(x.dtype);
-  Require(dtype == x.dtype || (x.dtype.is_float() && x.dtype.bits < dtype.bits),
-          "dtype is not a wider float");
-  Require(!std::isinf(reduction.parameter.value_or(0)) ||
-              RowLength(x.shape, reduction.axes) > 0,
-          "an infinite order needs elements");
+  call.DeclineUnless(
+      dtype == x.dtype || (x.dtype.is_float() && x.dtype.bits < dtype.bits),
+      "dtype is not a wider float");
+  call.DeclineUnless(!std::isinf(reduction.parameter.value_or(0)) ||
+                         RowLength(x.shape, reduction.axes) > 0,
+                     "an infinite order needs elements");
   return ReadAs(dtype, reduction);
 }
 
 DTypes Spread(Call& call, Reduction& reduction) {
-  const Tensor& x = InputOf(reduction);
-  reduction.parameter = reduction.parameter.value_or(1);
   const DTypes dtypes = OfFloats(call, reduction);
-  if (static_cast<double>(RowLength(x.shape, reduction.axes)) <=
-      *reduction.parameter) {
-    aoti_torch_warn(__func__, __FILE__, __LINE__,
-                    "degrees of freedom is <= 0: the correction is not less "
-                    "than the number of elements that are reduced together.");
+  // Stock reads a whole float64 tensor as it is, into a float32 `out`.
+  if (InputOf(reduction).dtype == kFloat64 && dtypes[0] == kFloat32) {
+    reduction.dtype = kFloat64;
   }
   return dtypes;
 }
@@ -132,10 +144,14 @@ DTypes Spread(Call& call, Reduction& reduction) {
 template <Rule kRule>
 void Reduce(Call& call, Reduction reduction) {
   const DTypes dtypes = kRule(call, reduction);
-  RunIntoResults(
-      call, reduction,
-      Reduced(InputOf(reduction).shape, reduction.axes, reduction.keepdim),
-      dtypes);
+  const Tensor& x = InputOf(reduction);
+  const Ints shape = Reduced(x.shape, reduction.axes, reduction.keepdim);
+  if (reduction.dtype.value_or(dtypes[0]) == dtypes[0]) {
+    return RunIntoResults(call, reduction, shape, dtypes);
+  }
+  const Tensor wide = call.Temporary(x, shape, *reduction.dtype);
+  Run(call, reduction, {&wide});
+  RunIntoResults(call, Conversion(wide, dtypes[0]), shape, dtypes);
 }
 
 // ---- The signatures.
@@ -172,8 +188,9 @@ void TruthAlong(Call& call, const Tensor& x, const OptionalDims& dims,
 }
 
 void LogSumExp(Call& call, const Tensor& x, const Ints& dims, bool keepdim) {
-  Require(dims.size() > 0 || keepdim || x.rank() == 0 || x.empty(),
-          "dim is empty");
+  if (dims.size() == 0 && !keepdim && x.rank() > 0 && !x.empty()) {
+    return call.Decline("dim is empty");
+  }
   if (!x.dtype.is_integral()) return Along<Alike>(call, x, dims, keepdim);
   // Only stock knows the default dtype. It comes back with an `out` of that.
   if (!call.has_outs()) return call.PassToStock();
@@ -182,8 +199,15 @@ void LogSumExp(Call& call, const Tensor& x, const Ints& dims, bool keepdim) {
 
 void Variance(Call& call, const Tensor& x, const OptionalDims& dims,
               OptionalScalar correction, bool keepdim) {
-  Reduce<Spread>(call,
-                 {call.op(), {&x}, Named(x, dims), keepdim, {}, correction});
+  const Axes axes = Named(x, dims);
+  const double lost = correction.value_or(1);
+  Reduce<Spread>(call, {call.op(), {&x}, axes, keepdim, {}, lost});
+  if (!call.is_declined() &&
+      static_cast<double>(RowLength(x.shape, axes)) <= lost) {
+    aoti_torch_warn(__func__, __FILE__, __LINE__,
+                    "degrees of freedom is <= 0: the correction is not less "
+                    "than the number of elements that are reduced together.");
+  }
 }
 
 template <class Order, class Dims, class Type>
@@ -199,7 +223,7 @@ void PNorm(Call& call, const Tensor& x, OptionalScalar p, const Ints& dims,
 
 void Dot(Call& call, const Tensor& x, const Tensor& y) {
   Require(x.rank() == 1 && x.shape == y.shape, "these are not equal vectors");
-  Require(x.dtype != kBool, "the input is bool");
+  if (x.dtype == kBool) return call.Decline("the input is bool");
   // Forward-mode autograd sends zeros that have no memory.
   if (!x.empty() && (x.data == nullptr || y.data == nullptr)) {
     return call.PassToStock();
@@ -208,10 +232,10 @@ void Dot(Call& call, const Tensor& x, const Tensor& y) {
 }
 
 void VecDot(Call& call, const Tensor& x, const Tensor& y, int64_t dim) {
-  Require(!x.dtype.is_integral(), "the input is not floats");
-  // Stock takes two vectors for `vdot`, which does not broadcast.
-  Require(x.rank() != 1 || y.rank() != 1 || x.shape == y.shape,
-          "these are not equal vectors");
+  if (x.dtype.is_integral()) return call.Decline("the input is not floats");
+  // Stock takes two vectors for `vdot`, which has no `dim` and does not
+  // broadcast.
+  if (x.rank() == 1 && y.rank() == 1) return Dot(call, x, y);
   const Tensor whole = Expanded(x, Broadcast(x.shape, y.shape));
   Reduce<Alike>(call, {call.op(), {&whole, &y}, Named(whole, dim)});
 }

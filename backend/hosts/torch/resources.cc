@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "backend/hosts/torch/refusal.h"
+#include "backend/hosts/torch/invalid_call.h"
 #include "backend/hosts/torch/tensor.h"
 
 namespace treefold::torch_plugin {
@@ -59,7 +59,7 @@ struct CudaScratch {
       scratch.tensor =
           Allocate(scratch.device, {static_cast<int64_t>(bytes)}, {1}, kByte);
       return Tensor::ToWrite(scratch.tensor.get()).data;
-    } catch (const Refusal&) {
+    } catch (const InvalidCall&) {
       return nullptr;
     }
   }

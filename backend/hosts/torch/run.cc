@@ -5,11 +5,12 @@
 
 #include "backend/api/treefold.h"
 #include "backend/hosts/torch/aten.h"
-#include "backend/hosts/torch/refusal.h"
 #include "backend/hosts/torch/resources.h"
 
 namespace treefold::torch_plugin {
 namespace {
+
+const int32_t kSum = treefold_find_op("sum");
 
 // Returns how many there are, up to the last that is present.
 int32_t ToDLPack(const auto& tensors, DLTensor* views) {
@@ -18,8 +19,6 @@ int32_t ToDLPack(const auto& tensors, DLTensor* views) {
     DLTensor& view = views[i++];
     view.ndim = TREEFOLD_ABSENT;
     if (tensor == nullptr || !*tensor) continue;
-    Require(tensor->dtype.code != kDLOpaqueHandle,
-            "the dtype is not supported");
     view = {.data = tensor->data,
             .device = tensor->device,
             .ndim = tensor->rank(),
@@ -55,17 +54,20 @@ treefold_status TryToRun(const Reduction& reduction,
   return RunWithResources(call);
 }
 
-void RequireOk(treefold_status status) {
-  if (status != TREEFOLD_OK) throw Refusal(treefold_last_error());
+void DeclineUnlessOk(Call& call, treefold_status status) {
+  if (status != TREEFOLD_OK) call.Decline(treefold_last_error());
 }
 
-Tensor CheckedOut(const Call& call, int number, const Tensor& x, DType dtype) {
+Tensor CheckedOut(Call& call, int number, const Tensor& x, DType dtype) {
   if (number >= call.num_results()) return {};
   Tensor out = call.out(number);
-  Require(out.dtype == dtype, "out has another dtype");
+  call.DeclineUnless(out.obstacle == nullptr, out.obstacle);
+  call.DeclineUnless(out.dtype == dtype, "out has another dtype");
+  if (call.is_declined()) return {};
   RequireSameDevice(x, out);
   for (int axis = 0; axis < out.rank(); ++axis) {
-    Require(out.shape[axis] <= 1 || out.strides[axis] != 0, "out is expanded");
+    call.DeclineUnless(out.shape[axis] <= 1 || out.strides[axis] != 0,
+                       "out is expanded");
   }
   return out;
 }
@@ -85,16 +87,20 @@ void RunIntoNew(Call& call, const Reduction& reduction, const Ints& shape,
                 std::array<DType, 2> dtypes) {
   const Tensor& x = *reduction.inputs[0];
   const Tensor first = call.Result(0, x, shape, dtypes[0]);
-  if (call.num_results() == 1) return Run(reduction, {&first});
+  if (call.num_results() == 1) return Run(call, reduction, {&first});
   const Tensor second = call.Result(1, x, shape, dtypes[1]);
-  Run(reduction, {&first, &second});
+  Run(call, reduction, {&first, &second});
 }
 
 }  // namespace
 
-void Run(const Reduction& reduction,
+Reduction Conversion(const Tensor& x, DType dtype) {
+  return {.op = kSum, .inputs = {&x}, .dtype = dtype};
+}
+
+void Run(Call& call, const Reduction& reduction,
          std::initializer_list<const Tensor*> outputs) {
-  RequireOk(TryToRun(reduction, outputs));
+  if (!call.is_declined()) DeclineUnlessOk(call, TryToRun(reduction, outputs));
 }
 
 void RunIntoResults(Call& call, const Reduction& reduction, const Ints& shape,
@@ -103,13 +109,15 @@ void RunIntoResults(Call& call, const Reduction& reduction, const Ints& shape,
   const Tensor& x = *reduction.inputs[0];
   const Tensor first = CheckedOut(call, 0, x, dtypes[0]);
   const Tensor second = CheckedOut(call, 1, x, dtypes[1]);
+  if (call.is_declined()) return;
   if (second && Overlap(first, second)) return call.PassToStock();
   if (first.shape == shape && (!second || second.shape == shape)) {
     const treefold_status status = TryToRun(reduction, {&first, &second});
-    if (status != TREEFOLD_OVERLAP) return RequireOk(status);
+    if (status != TREEFOLD_OVERLAP) return DeclineUnlessOk(call, status);
   }
   // An `out` that must be resized, or that overlaps, is filled from a copy.
   RunIntoNew(call, reduction, shape, dtypes);
+  if (call.is_declined()) return;
   ResizeAndCopy(first, Tensor::ToRead(call.results()[0].get()));
   if (second) ResizeAndCopy(second, Tensor::ToRead(call.results()[1].get()));
 }

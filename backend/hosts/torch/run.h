@@ -23,8 +23,11 @@ struct Reduction {
   std::optional<double> parameter;
 };
 
-// Absent outputs may end the list. Refuses what treefold does.
-void Run(const Reduction& reduction,
+// Only copies `x`, rounded to `dtype`: a sum over no axes.
+Reduction Conversion(const Tensor& x, DType dtype);
+
+// Absent outputs may end the list. Declines what treefold refuses.
+void Run(Call& call, const Reduction& reduction,
          std::initializer_list<const Tensor*> outputs);
 
 // Gives the call its one or two results, of `shape`: new and contiguous ones,

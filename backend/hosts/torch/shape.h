@@ -8,7 +8,7 @@
 #include <span>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/torch/refusal.h"
+#include "backend/hosts/torch/invalid_call.h"
 
 namespace treefold::torch_plugin {
 

@@ -18,8 +18,8 @@ Axes AxisOf(const Tensor& x, std::optional<int64_t> dim) {
 }
 
 void Softmax(Call& call, const Tensor& x, int64_t dim, bool half_to_float) {
-  Require(!half_to_float || (!x.on_cpu() && x.dtype == kFloat16),
-          "half_to_float is for float16 on CUDA");
+  call.DeclineUnless(!half_to_float || (!x.on_cpu() && x.dtype == kFloat16),
+                     "half_to_float is for float16 on CUDA");
   const DType dtype = half_to_float ? kFloat32 : x.dtype;
   RunIntoResults(call, {call.op(), {&x}, AxisOf(x, dim), false, dtype}, x.shape,
                  {dtype});
@@ -27,41 +27,45 @@ void Softmax(Call& call, const Tensor& x, int64_t dim, bool half_to_float) {
 
 void SoftmaxBackward(Call& call, const Tensor& gradient, const Tensor& y,
                      int64_t dim, DType input_dtype) {
-  Require(gradient.shape == y.shape, "the shapes do not match");
+  if (gradient.shape != y.shape) return call.Decline("the shapes do not match");
   const Reduction reduction = {call.op(), {&gradient, &y}, AxisOf(y, dim)};
   if (input_dtype == y.dtype) {
     return RunIntoResults(call, reduction, y.shape, {y.dtype});
   }
-  Require(!UsesLoops(y) && y.dtype == kFloat32 && input_dtype == kFloat16 &&
-              !call.has_outs(),
-          "input_dtype differs, other than by half_to_float");
+  call.DeclineUnless(!UsesLoops(y) && y.dtype == kFloat32 &&
+                         input_dtype == kFloat16 && !call.has_outs(),
+                     "input_dtype differs, other than by half_to_float");
+  if (call.is_declined()) return;
   const Tensor wide = call.Temporary(y, y.shape, y.dtype);
-  Run(reduction, {&wide});
+  Run(call, reduction, {&wide});
   Copy(call.Result(0, y, y.shape, input_dtype), wide);
 }
 
-enum MaskType : uint8_t { kAttentionMask, kPaddingMask, kFullMask };
+enum MaskType : uint8_t { kAttentionMask, kPaddingMask };
 
-// The 2-d masks are for scores of shape [batch, heads, length, length].
+// The 2-d masks are for scores of shape [batch, heads, length, length]. One
+// that does not fit is returned as it is.
 Tensor MaskFor(const Tensor& x, const Tensor& mask,
                std::optional<int64_t> type) {
-  Require(mask.dtype == kBool, "the mask is not bool");
-  RequireSameDevice(x, mask);
-  if (x.rank() != 4 || mask.rank() != 2) {
-    Require(mask.shape == x.shape, "the shapes do not match");
-    return mask;
+  if (x.rank() != 4 || x.shape[2] != x.shape[3]) return mask;
+  const int64_t batch = x.shape[0];
+  const int64_t length = x.shape[2];
+  if (type == kAttentionMask && mask.shape == Ints{length, length}) {
+    return Expanded(mask, x.shape);
   }
-  Require(type == kAttentionMask || type == kPaddingMask,
-          "mask_type is not that of a 2-d mask");
-  const int64_t rows = x.shape[type == kPaddingMask ? 0 : 2];
-  Require(mask.shape == Ints{rows, x.shape[2]}, "the shapes do not match");
-  return Expanded(
-      type == kPaddingMask ? Reshaped(mask, {rows, 1, 1, x.shape[2]}) : mask,
-      x.shape);
+  if (type == kPaddingMask && mask.shape == Ints{batch, length}) {
+    return Expanded(Reshaped(mask, {batch, 1, 1, length}), x.shape);
+  }
+  return mask;
 }
 
+// Absent if the call is declined.
 Tensor Masked(Call& call, const Tensor& x, const Tensor& mask, double fill) {
-  Require(x.dtype.is_float(), "the input is not floats");
+  RequireSameDevice(x, mask);
+  call.DeclineUnless(x.dtype.is_float(), "the input is not floats");
+  call.DeclineUnless(mask.dtype == kBool, "the mask is not bool");
+  call.DeclineUnless(mask.shape == x.shape, "the shapes do not match");
+  if (call.is_declined()) return {};
   Tensor masked = call.Temporary(x, x.shape, x.dtype);
   FillWhere(call, masked, x, mask, fill);
   return masked;
@@ -71,17 +75,18 @@ void MaskedSoftmax(Call& call, const Tensor& x, const Tensor& mask,
                    std::optional<int64_t> dim, std::optional<int64_t> type) {
   const Tensor logits = Masked(call, x, MaskFor(x, mask, type),
                                -std::numeric_limits<double>::infinity());
-  Softmax(call, logits, dim.value_or(-1), /*half_to_float=*/false);
+  if (logits) Softmax(call, logits, dim.value_or(-1), /*half_to_float=*/false);
 }
 
 // Masked again at the end, because a row that is all masked has NaN in `y`.
 void MaskedSoftmaxBackward(Call& call, const Tensor& gradient, const Tensor& y,
                            const Tensor& mask, std::optional<int64_t> dim) {
-  Require(gradient.shape == y.shape, "the shapes do not match");
-  const Tensor masked = Masked(call, gradient, MaskFor(y, mask, kFullMask), 0);
+  if (gradient.shape != y.shape) return call.Decline("the shapes do not match");
+  const Tensor masked = Masked(call, gradient, mask, 0);
+  if (!masked) return;
   const Tensor result = call.Result(0, y, y.shape, y.dtype);
-  Run({call.op(), {&masked, &y}, AxisOf(y, dim)}, {&result});
-  FillWhere(call, result, result, mask, 0);
+  Run(call, {call.op(), {&masked, &y}, AxisOf(y, dim)}, {&result});
+  if (!call.is_declined()) FillWhere(call, result, result, mask, 0);
 }
 
 constexpr auto kRows = std::to_array<Override>({

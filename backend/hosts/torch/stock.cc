@@ -18,6 +18,7 @@ namespace nb = nanobind;
 
 thread_local std::exception_ptr stock_error;
 thread_local int stock_depth = 0;
+thread_local StockLoop* stock_loop = nullptr;
 
 }  // namespace
 
@@ -48,6 +49,7 @@ bool InStockKernel() { return stock_depth > 0; }
 void CallStock(std::string_view overload, StableIValue* stack,
                std::span<OwnedHandle> results) {
   const std::string name = StockOperatorName(overload);
+  if (stock_loop != nullptr) stock_loop->KeepGil();
   ++stock_depth;
   const AOTITorchError status =
       torch_call_dispatcher(name.c_str(), "", stack, TORCH_ABI_VERSION);
@@ -62,6 +64,14 @@ void CallStock(std::string_view overload, StableIValue* stack,
   for (size_t i = 0; i < results.size(); ++i) {
     results[i].reset(tensors.at(i).value_or(nullptr));
   }
+}
+
+StockLoop::StockLoop() : outer_(std::exchange(stock_loop, this)) {}
+
+StockLoop::~StockLoop() { stock_loop = outer_; }
+
+void StockLoop::KeepGil() {
+  if (!gil_) gil_.emplace();
 }
 
 }  // namespace treefold::torch_plugin

@@ -11,6 +11,7 @@
 #include <nanobind/nanobind.h>
 #include <torch/csrc/stable/c/shim.h>
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,6 +32,22 @@ bool InStockKernel();
 // Consumes the stack. Throws what the stock kernel raised.
 void CallStock(std::string_view overload, StableIValue* stack,
                std::span<OwnedHandle> results);
+
+// While one lives, its thread keeps the GIL from its first CallStock on. A loop
+// of declined calls would otherwise wait for it at each.
+class StockLoop {
+ public:
+  StockLoop();
+  StockLoop(const StockLoop&) = delete;
+  StockLoop& operator=(const StockLoop&) = delete;
+  ~StockLoop();
+
+  void KeepGil();
+
+ private:
+  StockLoop* outer_;
+  std::optional<nanobind::gil_scoped_acquire> gil_;
+};
 
 }  // namespace treefold::torch_plugin
 

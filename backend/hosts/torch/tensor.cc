@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "backend/hosts/torch/refusal.h"
+#include "backend/hosts/torch/invalid_call.h"
 
 namespace treefold::torch_plugin {
 namespace {
@@ -37,12 +37,17 @@ Tensor Tensor::ToRead(AtenTensorHandle handle) {
                  aoti_torch_get_dim(handle, &rank) |
                  aoti_torch_get_sizes(handle, &shape) |
                  aoti_torch_get_strides(handle, &strides));
+  const DType ours = DType::FromTorch(dtype);
+  if (rank > TREEFOLD_MAX_RANK) {
+    return {.dtype = ours, .obstacle = "there are too many axes"};
+  }
   return {handle,
           const_cast<void*>(data),
-          DType::FromTorch(dtype),
+          ours,
           DeviceOf(handle),
           Ints(std::span(shape, static_cast<size_t>(rank))),
-          Ints(std::span(strides, static_cast<size_t>(rank)))};
+          Ints(std::span(strides, static_cast<size_t>(rank))),
+          ours.obstacle()};
 }
 
 Tensor Tensor::ToWrite(AtenTensorHandle handle) {

@@ -44,6 +44,9 @@ struct Tensor {
   DLDevice device = {};
   Ints shape;
   Ints strides;
+  // Why treefold cannot read it, or null. If there is one, `shape` may be
+  // wrong.
+  const char* obstacle = nullptr;
 };
 
 int32_t TorchDeviceType(DLDevice device);

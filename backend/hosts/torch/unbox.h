@@ -6,6 +6,7 @@
 
 #include <torch/csrc/stable/library.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -61,6 +62,8 @@ struct Boxed<Ints> {
     const auto list = stable::to<StableListHandle>(value);
     size_t size = 0;
     torch_list_size(list, &size);
+    // A longer list repeats an axis, or comes with a tensor that has too many.
+    size = std::min<size_t>(size, TREEFOLD_MAX_RANK);
     Ints items;
     for (size_t i = 0; i < size; ++i) {
       StableIValue item = 0;
@@ -106,6 +109,27 @@ struct Boxed<OptionalTensor> : Boxed<std::optional<Tensor>> {
   }
 };
 
+// Why treefold cannot read an argument, or null.
+template <class T>
+const char* ObstacleIn(const T& argument) {
+  if constexpr (std::is_base_of_v<Tensor, T>) {
+    return argument.obstacle;
+  } else if constexpr (std::is_convertible_v<T, std::optional<DType>>) {
+    return std::optional<DType>(argument).value_or(kFloat32).obstacle();
+  } else {
+    return nullptr;
+  }
+}
+
+// Servers see only arguments that treefold can read.
+template <auto kFunction>
+void ServeIfReadable(Call& call, const auto&... arguments) {
+  for (const char* obstacle : {ObstacleIn(arguments)...}) {
+    if (obstacle != nullptr) return call.Decline(obstacle);
+  }
+  kFunction(call, arguments...);
+}
+
 // A function `void (Call&, parameters...)`, as seen from the stack. The `out`
 // tensors, if there are any, follow its parameters there.
 struct Server {
@@ -121,8 +145,8 @@ inline constexpr Server kServer = []<class... Parameters>(
     return Server{
         sizeof...(Parameters),
         [](Call& call, const StableIValue* stack) {
-          kFunction(call,
-                    Boxed<std::decay_t<Parameters>>::Read(stack[kIndices])...);
+          ServeIfReadable<kFunction>(
+              call, Boxed<std::decay_t<Parameters>>::Read(stack[kIndices])...);
         },
         [](const StableIValue* stack) {
           (Boxed<std::decay_t<Parameters>>::Release(stack[kIndices]), ...);

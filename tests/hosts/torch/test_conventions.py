@@ -138,6 +138,7 @@ def test_dot_products(device):
         lambda: torch.dot(x[0] > 0, y[0] > 0),
         lambda: torch.linalg.vecdot(x[:, None], y, dim=1),
         lambda: torch.linalg.vecdot(x, y[0], out=x.new_empty(0)),
+        lambda: torch.linalg.vecdot(x[0], y[0], dim=3),
         lambda: torch.linalg.vecdot(x[0], y[0, :1]),
         lambda: torch.linalg.vecdot(x, y.T),
         lambda: torch.linalg.vecdot(x, y.double()),
@@ -150,7 +151,7 @@ def test_too_few_degrees_of_freedom_get_a_warning(device):
         assert torch.ones(1, device=device).var(0).isnan()
 
 
-@pytest.mark.parametrize("op", ["sum", "mean", "prod", "softmax", "log_softmax"])
+@pytest.mark.parametrize("op", ["sum", "prod", "softmax", "log_softmax"])
 def test_dtype_converts_the_input(op, device):
     floats = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
     for given, asked in itertools.product([*floats, torch.int32, torch.bool], floats):
@@ -159,6 +160,22 @@ def test_dtype_converts_the_input(op, device):
             actual = TORCH_OPS[op](x, 1, dtype=asked)
             expected = TORCH_OPS[op](x.to(asked), 1)
         torch.testing.assert_close(actual, expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(("op", "dims"), [("mean", None), ("mean", 1), ("sum", (0, 2))])
+def test_a_16_bit_dtype_rounds_the_result_and_not_the_terms(op, dims, device):
+    floats = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
+    for given, asked in itertools.product([*floats, torch.int32], floats):
+        x = to_torch(sample((3, 8, 5)) * 100, device).to(given)
+        with plugin_serves(op):
+            wide = x.to(torch.promote_types(asked, torch.float32))
+            expected = TORCH_OPS[op](wide, dims).to(asked)
+            out = torch.empty(0, dtype=asked, device=device)
+            actual = (
+                TORCH_OPS[op](x, dims, dtype=asked),
+                TORCH_OPS[op](x, dims, dtype=asked, out=out),
+            )
+        torch.testing.assert_close(actual, (expected, expected), rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("op", ["softmax", "log_softmax"])

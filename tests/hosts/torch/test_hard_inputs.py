@@ -7,7 +7,14 @@ import pytest
 import torch
 import torch.nn.functional as F
 from host_checks import assert_same_bits, sample
-from torch_checks import plugin_serves, through_direct_call, through_plugin, to_numpy, to_torch
+from torch_checks import (
+    plugin_serves,
+    through_direct_call,
+    through_plugin,
+    to_numpy,
+    to_torch,
+    way_of,
+)
 
 
 @pytest.fixture(params=["numpy", "direct", "plugin"])
@@ -146,3 +153,40 @@ def test_float16_mean_squared_error(device):
     x = torch.full([1000], 200.0, device=device, dtype=torch.float16)
     with plugin_serves("mean_squared_error"):
         assert F.mse_loss(x, torch.zeros_like(x)).item() == 40_000
+
+
+def test_terms_that_the_result_s_dtype_cannot_hold(device):
+    x = torch.tensor([1e5, 0, 0, 0], device=device)
+    cancelling = torch.stack([x, -x])[:, None]
+    half = x.new_empty(0, dtype=torch.float16)
+    with plugin_serves("mean", "sum"):
+        assert x.mean(dtype=torch.float16).item() == 24992
+        assert torch.mean(x, 0, out=half).item() == 24992
+        assert cancelling.sum((0, 2), dtype=torch.float16).item() == 0
+
+
+@pytest.mark.parametrize(("op", "expected"), [("var", 4), ("std", 2)])
+def test_a_spread_that_the_out_s_dtype_cannot_resolve(op, expected, device):
+    x = torch.tensor([-2, 0, 2], dtype=torch.float64, device=device) + 1e12
+    with plugin_serves(op):
+        assert getattr(torch, op)(x, 0, out=torch.empty((), device=device)).item() == expected
+
+
+@pytest.mark.parametrize("way", ["loops", "operators"])
+@pytest.mark.parametrize("reduction", ["mean", "sum"])
+@pytest.mark.parametrize("shape", [(2,), (3, 2), (3, 2, 2, 2)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_perfect_loss_is_plus_zero(way, reduction, shape, weighted, device):
+    log_probabilities = torch.zeros(shape, device=device)
+    labels = log_probabilities.select(min(1, len(shape) - 1), 0).long()
+    weight = torch.ones(2, device=device) if weighted else None
+    with way_of(way), plugin_serves("sum"):
+        loss = F.nll_loss(log_probabilities, labels, weight, reduction=reduction)
+    assert_same_bits(loss.cpu(), np.float32(0))
+
+
+def test_the_gradient_of_a_bfloat16_mean_divides_by_the_exact_count(device):
+    x = torch.zeros(259, 2, device=device, dtype=torch.bfloat16, requires_grad=True)
+    with plugin_serves("sum"):
+        F.nll_loss(x, x[:, 0].long()).backward()
+    assert x.grad[0, 0] == x.new_tensor(-1 / 259) != x.new_tensor(-1 / 260)

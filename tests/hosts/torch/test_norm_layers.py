@@ -99,9 +99,66 @@ def test_16_bit_inputs(name, way, dtype, mixed, device):
         actual = step(layer, x)
     assert [tensor.dtype for tensor in actual] == [tensor.dtype for tensor in stock]
     for ours, right in zip(actual, exact, strict=True):
-        # The upstream gradient, the two saved statistics and the result are each rounded.
-        bound = 4 * torch.finfo(x.dtype).eps * right.abs().max()
+        # The upstream gradient and the result are each rounded.
+        bound = 2 * torch.finfo(x.dtype).eps * right.abs().max()
         assert (ours - right).abs().max() <= bound
+
+
+def shifted_step(layer, x):
+    """The gradients, and then the buffers, after an upstream gradient whose mean is 1."""
+    upstream = to_torch(sample(x.shape, seed=1) / 3 + 1, x.device).bfloat16().to(x.dtype)
+    leaves = [x] * x.requires_grad + list(layer.parameters())
+    return *torch.autograd.grad(layer(x), leaves, upstream), *layer.buffers()
+
+
+SHIFTED_LAYERS = {
+    "layer": lambda eps: nn.LayerNorm([16, 16], eps),
+    "group": lambda eps: nn.GroupNorm(2, 4, eps),
+    "batch": lambda eps: nn.BatchNorm2d(4, eps),
+    "instance": lambda eps: nn.InstanceNorm2d(4, eps, affine=True, track_running_stats=True),
+}
+
+
+@either_way
+@pytest.mark.parametrize("name", SHIFTED_LAYERS)
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16], ids=str)
+@pytest.mark.parametrize("eps", [1e-5, 1e-12, 0.5])
+@pytest.mark.parametrize("needs_input_gradient", [True, False])
+def test_gradients_at_a_mean_that_16_bits_round(
+    way, name, dtype, eps, needs_input_gradient, device
+):
+    x = to_torch(sample((32, 4, 16, 16)) / 3 + 3, device).to(dtype)
+    x.requires_grad_(needs_input_gradient)
+    layer = SHIFTED_LAYERS[name](eps).to(device, dtype)
+    exact = shifted_step(copy.deepcopy(layer).double(), x.double())
+    with way_of(way), plugin_serves(LAYERS[name][0]):
+        actual = shifted_step(layer, x)
+    for ours, right in zip(actual, exact, strict=True):
+        assert (ours - right).abs().max() <= torch.finfo(dtype).eps * right.abs().max()
+
+
+@either_way
+@pytest.mark.parametrize("name", ["layer", "group", "batch"])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16], ids=str)
+def test_16_bit_parameters_give_the_bits_of_float32_ones(way, name, dtype, device):
+    x = to_torch(sample((8, 4, 16, 16)) + 30, "cpu").to(dtype).requires_grad_()
+    layer = SHIFTED_LAYERS[name](1e-5)
+    with way_of(way), plugin_serves(LAYERS[name][0]):
+        actual = shifted_step(copy.deepcopy(layer).to(device, dtype), x.to(device))
+        expected = shifted_step(layer, x)
+    for ours, wide in zip(actual, expected, strict=True):
+        assert torch.equal(ours.cpu(), wide.to(ours.dtype))
+
+
+@either_way
+def test_a_backward_kernel_uses_statistics_that_are_not_the_input_s(way, device):
+    x = leaf(device, (3, 8), "bfloat16").detach()
+    mean, inverse_deviation, ones = x[:, :1], x[:, 1:2].abs(), torch.ones_like(x[0])
+    backward = torch.ops.aten.native_layer_norm_backward
+    with way_of(way), plugin_serves("norm_weight_backward"):
+        actual = backward(x, x, [8], mean, inverse_deviation, ones, ones, [False, True, True])[1]
+    expected = (x.float() * (x.float() - mean) * inverse_deviation).sum(0)
+    torch.testing.assert_close(actual, expected.bfloat16())
 
 
 @either_way
