@@ -4,7 +4,11 @@ Needs onnx, onnxruntime, huggingface_hub and tokenizers. The first run downloads
 """
 
 import argparse
+import os
 import time
+
+# ONNX Runtime reads this as it is imported. It would report each session to Microsoft.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import numpy.typing as npt

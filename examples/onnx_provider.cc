@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 #include <vector>
 
@@ -68,6 +69,8 @@ int main(int argc, char** argv) try {
     return 2;
   }
   std::vector<float> numbers(1 << 24, 0.3f);
+  // ONNX Runtime reads this as it starts. It would report each session.
+  setenv("ORT_DISABLE_TELEMETRY", "1", /*overwrite=*/1);
   Ort::Env env;
   Ort::SessionOptions options;
   std::printf("ONNX Runtime %s\n", Ort::GetVersionString().c_str());

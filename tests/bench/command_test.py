@@ -42,6 +42,22 @@ def who_can_run(name):
     return {"read", *(contender for contender, way in ways.items() if way)}
 
 
+@pytest.mark.parametrize("contender", ["onnxruntime", "treefold-onnxruntime"])
+def test_telemetry_is_off_wherever_onnxruntime_is_imported(contender, tmp_path):
+    """A stand-in takes the host's place, so that nothing is sent if this fails."""
+    log = tmp_path / "log"
+    (tmp_path / "onnxruntime.py").write_text(
+        "import os\n"
+        f"with open({str(log)!r}, 'a') as log:\n"
+        "    print(os.environ.get('ORT_DISABLE_TELEMETRY'), file=log)\n"
+        "__version__ = '1.25.0'\n"
+    )
+    path = f"{tmp_path}:{os.environ['PYTHONPATH']}"
+    options = f"{QUICK} --ops sum --dtypes float32 --contenders {contender}"
+    bench(options, tmp_path, PYTHONPATH=path, ORT_DISABLE_TELEMETRY="0")
+    assert set(log.read_text().split()) == {"1"}
+
+
 def test_every_contender_agrees_on_every_op(tmp_path):
     options = f"--families tiny decoding late-maps --ops {' '.join(OPS)}"
     run = bench(f"{QUICK} {options} --dtypes float32", tmp_path)

@@ -1,4 +1,5 @@
 import ast
+import os
 import subprocess
 import sys
 
@@ -24,6 +25,17 @@ def test_treefold_serves_every_reduction_and_each_norm_whole(output):
         "served": {"layer_norm": 13, "softmax": 6, "sum": 2, "vector_norm": 1},
         "declined": {},
     }
+
+
+def test_telemetry_is_off_before_the_host_is_imported(tmp_path):
+    """A stand-in takes the host's place, so that nothing is sent if this fails."""
+    (tmp_path / "onnxruntime.py").write_text(
+        "import os; print(os.environ.get('ORT_DISABLE_TELEMETRY')); raise SystemExit"
+    )
+    path = f"{tmp_path}:{os.environ['PYTHONPATH']}"
+    environment = os.environ | {"PYTHONPATH": path, "ORT_DISABLE_TELEMETRY": "0"}
+    command = [sys.executable, "examples/onnx_embeddings.py"]
+    assert subprocess.check_output(command, text=True, env=environment) == "1\n"
 
 
 def test_a_paraphrase_is_nearest(output):

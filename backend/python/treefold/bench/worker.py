@@ -95,6 +95,8 @@ def serve(connection: Connection, name: str, device: str, threads: int) -> None:
     os.setpgid(0, 0)
     # Under "spawn", a lock that a library makes is reported as a leak when the process is ended.
     multiprocessing.set_start_method("fork", force=True)
+    # Before any contender's library is imported. ONNX Runtime would report every session.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     worker = None
     with contextlib.suppress(EOFError):
         while True:
