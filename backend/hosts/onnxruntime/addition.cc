@@ -10,14 +10,14 @@ namespace {
 
 int64_t LastSize(Shape shape) { return shape.empty() ? 1 : shape.back(); }
 
-// Where row number `row` of `whole` starts in a tensor that broadcasts to it.
+// Where row number `row` of `whole` starts in a tensor that repeats to fill it.
 int64_t RowOffset(Shape shape, Shape whole, int64_t row) {
   int64_t offset = 0;
   int64_t stride = LastSize(shape);
   for (size_t back = 2; back <= shape.size(); ++back) {
     const int64_t size = shape[shape.size() - back];
     const int64_t whole_size = whole[whole.size() - back];
-    if (size > 1) offset += row % whole_size * stride;
+    if (size > 1) offset += row % whole_size % size * stride;
     row /= whole_size;
     stride *= size;
   }
@@ -27,7 +27,6 @@ int64_t RowOffset(Shape shape, Shape whole, int64_t row) {
 template <class T, size_t kTerms>
 void AddRows(std::span<const Tensor, kTerms> terms, const Tensor& sum,
              int64_t begin, int64_t end) {
-  using Wide = Widened<T>;
   const int64_t length = LastSize(sum.shape);
   const bool dense = std::ranges::all_of(terms, [&](const Tensor& term) {
     return LastSize(term.shape) == length;
@@ -41,11 +40,11 @@ void AddRows(std::span<const Tensor, kTerms> terms, const Tensor& sum,
     T* const to = static_cast<T*>(sum.data) + row * length;
     const auto add = [&](auto step_of) {
       for (int64_t i = 0; i < length; ++i) {
-        Wide total = static_cast<Wide>(from[0][i * step_of(0)]);
+        T total = from[0][i * step_of(0)];
         for (size_t term = 1; term < kTerms; ++term) {
-          total += static_cast<Wide>(from[term][i * step_of(term)]);
+          total += from[term][i * step_of(term)];
         }
-        to[i] = static_cast<T>(total);
+        to[i] = total;
       }
     };
     if (dense) {
@@ -58,19 +57,19 @@ void AddRows(std::span<const Tensor, kTerms> terms, const Tensor& sum,
 
 }  // namespace
 
-PerAxis BroadcastShape(std::span<const Tensor> terms) {
-  const Shape longest = std::ranges::max(terms, {}, [](const Tensor& term) {
-                          return term.shape.size();
+PerAxis BroadcastShape(std::span<const Tensor> tensors) {
+  const Shape longest = std::ranges::max(tensors, {}, [](const Tensor& tensor) {
+                          return tensor.shape.size();
                         }).shape;
   PerAxis shape(longest);
-  for (const Tensor& term : terms) {
-    size_t axis = longest.size() - term.shape.size();
-    for (const int64_t size : term.shape) {
+  for (const Tensor& tensor : tensors) {
+    size_t axis = longest.size() - tensor.shape.size();
+    for (const int64_t size : tensor.shape) {
       if (shape[axis] == 1) shape[axis] = size;
       if (size != 1 && size != shape[axis]) {
         Refuse("sizes " + std::to_string(shape[axis]) + " and " +
                std::to_string(size) + " do not broadcast, on axis " +
-               std::to_string(axis) + " of the sum before a normalization");
+               std::to_string(axis) + " of a normalization");
       }
       ++axis;
     }
@@ -82,15 +81,18 @@ void Add(const Context& context, std::span<const Tensor> terms,
          const Tensor& sum) {
   if (sum.size() == 0) return;
   const int64_t length = LastSize(sum.shape);
-  VisitFloat(sum.type, [&]<class T>(T) {
-    context.ForRanges(sum.size() / length, length,
-                      [&](int64_t begin, int64_t end) {
-                        if (terms.size() == 2) {
-                          AddRows<T>(terms.first<2>(), sum, begin, end);
-                        } else {
-                          AddRows<T>(terms.first<3>(), sum, begin, end);
-                        }
-                      });
+  VisitAccumulator(sum.type, [&]<class T>(T) {
+    const auto add = [&](int64_t begin, int64_t end) {
+      switch (terms.size()) {
+        case 1:
+          return AddRows<T>(terms.first<1>(), sum, begin, end);
+        case 2:
+          return AddRows<T>(terms.first<2>(), sum, begin, end);
+        default:
+          return AddRows<T>(terms.first<3>(), sum, begin, end);
+      }
+    };
+    context.ForRanges(sum.size() / length, length, add);
   });
 }
 

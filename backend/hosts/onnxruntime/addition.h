@@ -9,11 +9,12 @@
 
 namespace treefold::ort {
 
-// Refuses shapes that do not broadcast together.
-PerAxis BroadcastShape(std::span<const Tensor> terms);
+// Refuses shapes that do not broadcast together. Absent tensors have no say.
+PerAxis BroadcastShape(std::span<const Tensor> tensors);
 
-// The skip connection before a norm: adds two or three dense tensors of floats
-// from left to right. 16-bit ones are added in float32 and rounded once.
+// The skip connection before a norm: adds up to three dense tensors of float32
+// or float64, from left to right. One that is short on an axis before the last
+// repeats along it.
 void Add(const Context& context, std::span<const Tensor> terms,
          const Tensor& sum);
 

@@ -4,6 +4,9 @@
 #define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_ATTRIBUTES_H_
 
 #include <cstdint>
+#include <optional>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "backend/hosts/onnxruntime/host.h"
@@ -12,9 +15,9 @@ namespace treefold::ort {
 
 using Integers = std::vector<int64_t>;
 
-// T is int64_t, float or Integers.
+// T is int64_t, float, std::string or Integers.
 template <class T>
-T AttributeOr(Ort::ConstKernelInfo node, const char* name, T if_absent) {
+std::optional<T> Attribute(Ort::ConstKernelInfo node, const char* name) {
   try {
     if constexpr (std::is_same_v<T, Integers>) {
       return node.GetAttributes<int64_t>(name);
@@ -22,15 +25,15 @@ T AttributeOr(Ort::ConstKernelInfo node, const char* name, T if_absent) {
       return node.GetAttribute<T>(name);
     }
   } catch (const Ort::Exception&) {  // The API has no other way to ask.
-    return if_absent;
+    return std::nullopt;
   }
 }
 
 template <class T>
-T AttributeOr(Ort::ConstNode node, const char* name, T if_absent) {
+std::optional<T> Attribute(Ort::ConstNode node, const char* name) {
   Ort::ConstOpAttr attribute;
   if (!node.GetAttributeByName(name, attribute).IsOK() || !attribute) {
-    return if_absent;
+    return std::nullopt;
   }
   T value{};
   if constexpr (std::is_same_v<T, Integers>) {
@@ -39,6 +42,11 @@ T AttributeOr(Ort::ConstNode node, const char* name, T if_absent) {
     Ort::ThrowOnError(attribute.GetValue(value));
   }
   return value;
+}
+
+template <class T>
+T AttributeOr(auto node, const char* name, T if_absent) {
+  return Attribute<T>(node, name).value_or(std::move(if_absent));
 }
 
 }  // namespace treefold::ort

@@ -20,17 +20,24 @@ PerAxis DenseStrides(Shape shape) {
   return strides;
 }
 
+void RequireRank(Shape shape, size_t least, const char* what) {
+  if (shape.size() >= least) return;
+  Refuse(std::string(what) + " needs rank " + std::to_string(least) +
+         " or more, not " + std::to_string(shape.size()));
+}
+
+void RefuseIndex(const char* what, int64_t index, int64_t count) {
+  Refuse(std::string(what) + " " + std::to_string(index) + " is outside [" +
+         std::to_string(-count) + ", " + std::to_string(count) + ")");
+}
+
 int Resolve(int64_t axis, Shape shape) {
-  const int64_t rank = std::ssize(shape);
-  if (axis < -rank || axis >= rank) {
-    Refuse("axis " + std::to_string(axis) + " is outside [" +
-           std::to_string(-rank) + ", " + std::to_string(rank) + ")");
-  }
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
+  return static_cast<int>(ResolveIndex("axis", axis, std::ssize(shape)));
 }
 
 Axes Axes::Listed(std::span<const int64_t> axes, Shape shape) {
   Axes listed(shape);
+  if (shape.empty()) return listed;
   for (const int64_t axis : axes) listed.reduced_.set(Resolve(axis, shape));
   return listed;
 }

@@ -10,8 +10,8 @@
 namespace treefold::ort {
 namespace {
 
-// The most inputs or outputs of a call: those of layer_norm.
-constexpr size_t kMaxTensors = 3;
+// The most inputs or outputs of a call: the outputs of batch_norm.
+constexpr size_t kMaxTensors = 4;
 
 // Some microseconds of plain arithmetic, which repays handing it to a thread.
 constexpr int64_t kElementsPerRange = 1 << 15;
@@ -70,7 +70,9 @@ Tensor Context::Input(int index) const {
 }
 
 Tensor Context::Output(int index, Shape shape) const {
-  if (index < 0) return {};
+  if (index < 0 || static_cast<size_t>(index) >= host_.GetOutputCount()) {
+    return {};
+  }
   return Tensor::Of(host_.GetOutput(index, shape.data(), shape.size()));
 }
 

@@ -28,7 +28,6 @@ class Context {
 
   // Not present if the node leaves it out, or if `index` is negative.
   Tensor Input(int index) const;
-
   Tensor Output(int index, Shape shape) const;
 
   // Lasts as long as this context, and must not outlive `shape`.
@@ -53,6 +52,11 @@ class Context {
 
 // What runs a node. Several threads may call it at once.
 using Kernel = std::function<void(Context&)>;
+
+using NodeInfo = Ort::ConstKernelInfo;
+
+// `op` is the one that the table of operators names for the node.
+using KernelMaker = Kernel(NodeInfo node, int32_t op);
 
 }  // namespace treefold::ort
 

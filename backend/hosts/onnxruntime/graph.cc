@@ -33,6 +33,10 @@ bool Is(Node node, std::string_view type, std::string_view domain) {
          node.GetDomain() == domain;
 }
 
+bool IsAmong(Node node, std::span<const Node> nodes) {
+  return std::find(nodes.begin(), nodes.end(), node) != nodes.end();
+}
+
 Value Input(Node node, size_t index) {
   return node ? AtOrNull(node.GetInputs(), index) : Value();
 }

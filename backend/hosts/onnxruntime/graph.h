@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,8 @@ bool IsFree(Node node);
 
 // Whether it is a free node of this type.
 bool Is(Node node, std::string_view type, std::string_view domain = "");
+
+bool IsAmong(Node node, std::span<const Node> nodes);
 
 Value Input(Node node, size_t index = 0);
 Value Output(Node node, size_t index = 0);

@@ -19,17 +19,28 @@ struct Norm {
   double epsilon = 0;
   Integers axes;  // If empty, those from `first_axis` on.
   int64_t first_axis = -1;
+
+  // Spelled out in several nodes, where a weight or a bias may enlarge the
+  // result, as in any Mul or Add.
+  bool decomposed = false;
+
+  // Which term is the skip input of SkipLayerNormalization, if any. Stock
+  // repeats or cuts its batch to fit, where Add would broadcast.
+  int skip = -1;
 };
 
-// The default of SkipLayerNormalization and its simplified form.
-inline constexpr float kSkipNormEpsilon = 1e-12f;
-
 // Of LayerNormalization and its kin.
-Norm NormFromAttributes(auto node, bool centered,
-                        float default_epsilon = 1e-5f) {
+Norm NormFromAttributes(auto node, bool centered) {
   return {.centered = centered,
-          .epsilon = AttributeOr(node, "epsilon", default_epsilon),
+          .epsilon = AttributeOr(node, "epsilon", 1e-5f),
           .first_axis = AttributeOr<int64_t>(node, "axis", -1)};
+}
+
+// Of SkipLayerNormalization and its simplified form.
+Norm SkipNormFromAttributes(auto node, bool centered) {
+  return {.centered = centered,
+          .epsilon = AttributeOr(node, "epsilon", 1e-12f),
+          .skip = 1};
 }
 
 // Which of a node's inputs and outputs is which; -1 if it has no such one. The

@@ -13,9 +13,7 @@ namespace {
 bool IsInternal(const NormPattern& pattern, Value value, Node extra = {}) {
   return !value.IsGraphOutput() &&
          std::ranges::all_of(value.GetConsumers(), [&](const auto& reader) {
-           return reader.node == extra ||
-                  std::count(pattern.nodes.begin(), pattern.nodes.end(),
-                             reader.node) > 0;
+           return reader.node == extra || IsAmong(reader.node, pattern.nodes);
          });
 }
 
@@ -55,6 +53,7 @@ void TakeAsLast(NormPattern& pattern, Node node) {
 // x / sqrt(mean(x * x) + epsilon)
 std::optional<NormPattern> MatchRootMeanSquare(Node mean) {
   NormPattern pattern = {.nodes = {mean}};
+  pattern.norm.decomposed = true;
   pattern.norm.axes = AxesOfMean(mean);
   if (pattern.norm.axes.empty()) return std::nullopt;
   const Node square = Square(pattern, Input(mean));
@@ -128,13 +127,14 @@ Value TakeCoefficient(NormPattern& pattern, std::string_view type) {
   return coefficient;
 }
 
-std::optional<NormPattern> MatchDecomposed(Node mean_of_squares) {
+std::optional<NormPattern> MatchDecomposed(Node mean_of_squares,
+                                           bool with_casts) {
   std::optional<NormPattern> pattern = MatchRootMeanSquare(mean_of_squares);
   if (!pattern) return std::nullopt;
   const Node quotient = pattern->nodes.back();
-  TakeWidening(*pattern);
+  if (with_casts) TakeWidening(*pattern);
   TakeCentering(*pattern);
-  TakeWidening(*pattern);
+  if (with_casts) TakeWidening(*pattern);
   if (const Node cast = Next(quotient, "Cast");
       cast && TypeOf(Output(cast)) == TypeOf(pattern->terms[0])) {
     TakeAsLast(*pattern, cast);
@@ -157,7 +157,7 @@ std::optional<NormPattern> MatchOneNode(Node node) {
     return std::nullopt;
   }
   NormPattern pattern = {.nodes = {node}, .terms = {Input(node)}};
-  pattern.norm = skips ? NormFromAttributes(node, centered, kSkipNormEpsilon)
+  pattern.norm = skips ? SkipNormFromAttributes(node, centered)
                        : NormFromAttributes(node, centered);
   if (skips) pattern.terms.push_back(Input(node, 1));
   pattern.weight = Input(node, pattern.terms.size());
@@ -203,23 +203,39 @@ void TakeBiasOfTerm(NormPattern& pattern, const NodeSet& taken) {
     const Node add = AddBehind(pattern, pattern.terms[side], taken);
     if (!AddsBiasToFloats(add)) continue;
     pattern.nodes.push_back(add);
-    pattern.terms = {Input(add, 0), Input(add, 1), pattern.terms[1 - side]};
+    const size_t bias = IsBias(Input(add, 1)) ? 1 : 0;
+    pattern.terms = {Input(add, 1 - bias), Input(add, bias),
+                     pattern.terms[1 - side]};
+    if (pattern.norm.skip >= 0) pattern.norm.skip = side == 0 ? 2 : 0;
     return;
   }
 }
 
+std::optional<NormPattern> Match(Node node, const NodeSet& taken,
+                                 bool with_casts) {
+  std::optional<NormPattern> pattern = Is(node, "ReduceMean")
+                                           ? MatchDecomposed(node, with_casts)
+                                           : MatchOneNode(node);
+  // A fused node would have no output for a result that nothing reads.
+  if (!pattern || IsInternal(*pattern, pattern->result)) return std::nullopt;
+  if (pattern->terms.size() == 1) TakeSkipConnection(*pattern, taken);
+  if (pattern->terms.size() == 2) TakeBiasOfTerm(*pattern, taken);
+  return pattern;
+}
+
 }  // namespace
 
-std::vector<NormPattern> FindNorms(std::span<const Node> nodes) {
+std::vector<NormPattern> FindNorms(std::span<const Node> nodes,
+                                   const Float16Edges& edges) {
   std::vector<NormPattern> patterns;
   NodeSet taken;
   for (const Node& node : nodes) {
     std::optional<NormPattern> pattern =
-        Is(node, "ReduceMean") ? MatchDecomposed(node) : MatchOneNode(node);
-    // A fused node would have no output for a result that nothing reads.
-    if (!pattern || IsInternal(*pattern, pattern->result)) continue;
-    if (pattern->terms.size() == 1) TakeSkipConnection(*pattern, taken);
-    if (pattern->terms.size() == 2) TakeBiasOfTerm(*pattern, taken);
+        Match(node, taken, /*with_casts=*/true);
+    if (pattern && edges.Narrows(pattern->nodes)) {
+      pattern = Match(node, taken, /*with_casts=*/false);
+    }
+    if (!pattern) continue;
     taken.insert(pattern->nodes.begin(), pattern->nodes.end());
     patterns.push_back(*std::move(pattern));
   }

@@ -14,6 +14,7 @@
 #include <span>
 #include <vector>
 
+#include "backend/hosts/onnxruntime/float16_edges.h"
 #include "backend/hosts/onnxruntime/graph.h"
 #include "backend/hosts/onnxruntime/norm.h"
 
@@ -28,8 +29,10 @@ struct NormPattern {
   Value result;              // All that is read from outside.
 };
 
-// `nodes` are in topological order. No two patterns share one.
-std::vector<NormPattern> FindNorms(std::span<const Node> nodes);
+// `nodes` are in topological order. No two patterns share one. Casts are
+// left out of a pattern where taking them would narrow a value.
+std::vector<NormPattern> FindNorms(std::span<const Node> nodes,
+                                   const Float16Edges& edges);
 
 }  // namespace treefold::ort
 

@@ -4,13 +4,14 @@
 #include <string>
 
 #include "backend/hosts/onnxruntime/attributes.h"
+#include "backend/hosts/onnxruntime/channel_norms.h"
+#include "backend/hosts/onnxruntime/losses.h"
+#include "backend/hosts/onnxruntime/lp_normalization.h"
 #include "backend/hosts/onnxruntime/norm.h"
 #include "backend/hosts/onnxruntime/reducers.h"
 
 namespace treefold::ort {
 namespace {
-
-using NodeInfo = Ort::ConstKernelInfo;
 
 bool Flag(NodeInfo node, const char* name, bool if_absent) {
   return AttributeOr<int64_t>(node, name, if_absent) != 0;
@@ -45,12 +46,14 @@ template <Reducer kReducer>
 Kernel GlobalPool(NodeInfo, int32_t op) {
   return [op](Context& context) {
     const Tensor x = context.Input(0);
-    if (x.shape.size() < 3) {
-      Refuse("a pool needs rank 3 or more, not " +
-             std::to_string(x.shape.size()));
-    }
+    RequireRank(x.shape, 3, "a pool");
     ReduceOver<kReducer>(context, {op, Axes::From(2, x.shape)}, x);
   };
+}
+
+Kernel GlobalLpPool(NodeInfo node, int32_t op) {
+  return AttributeOr<int64_t>(node, "p", 2) == 1 ? GlobalPool<L1>(node, op)
+                                                 : GlobalPool<Plain>(node, op);
 }
 
 Kernel ArgExtreme(NodeInfo node, int32_t op) {
@@ -60,7 +63,8 @@ Kernel ArgExtreme(NodeInfo node, int32_t op) {
     Tensor x = context.Input(0);
     const Call call = {op, Axes::Listed({&axis, 1}, x.shape), keepdims};
     const Tensor indices = context.Output(0, call.axes.ReducedShape(keepdims));
-    if (!last || x.size() == 0) return context.Run(call, x, indices);
+    if (indices.size() == 0) return;  // Even if the axis is empty too.
+    if (!last || x.size() <= 1) return context.Run(call, x, indices);
 
     // The last extreme of a row is the first of the row reversed.
     const int64_t last_index = call.axes.RowLength() - 1;
@@ -83,9 +87,12 @@ Kernel Softmax(NodeInfo node, int32_t op) {
   const int64_t axis = AttributeOr<int64_t>(node, "axis", flattens ? 1 : -1);
   return [=](Context& context) {
     const Tensor x = context.Input(0);
+    const Tensor y = context.Output(0, x.shape);
+    // Stock does not look at the axis of an empty input.
+    if (x.size() == 0) return context.Run({op, Axes::All(x.shape)}, x, y);
     const Axes axes = flattens ? Axes::From(axis, x.shape)
                                : Axes::Listed({&axis, 1}, x.shape);
-    context.Run({op, axes}, x, context.Output(0, x.shape));
+    context.Run({op, axes}, x, y);
   };
 }
 
@@ -110,7 +117,7 @@ Kernel RmsNorm(NodeInfo node, int32_t) {
 
 template <bool kCentered>
 Kernel SkipNorm(NodeInfo node, int32_t) {
-  return NormKernel(NormFromAttributes(node, kCentered, kSkipNormEpsilon),
+  return NormKernel(SkipNormFromAttributes(node, kCentered),
                     {.terms = {0, 1, kCentered ? 4 : 3},
                      .weight = 2,
                      .bias = kCentered ? 3 : -1,
@@ -119,9 +126,22 @@ Kernel SkipNorm(NodeInfo node, int32_t) {
                      .sum = OutputOrNone(node, 3)});
 }
 
+std::string WhyNotOrder(Ort::ConstNode node) {
+  const int64_t order = AttributeOr<int64_t>(node, "p", 2);
+  return order == 1 || order == 2 ? "" : "the order is neither 1 nor 2";
+}
+
+std::string WhyNotNormalizer(Ort::ConstNode node) {
+  const auto norm = AttributeOr<std::string>(node, "norm", "MAX");
+  return norm == "L1" || norm == "L2" ? "" : "the norm is neither L1 nor L2";
+}
+
+// As in stock, whose running statistics can thus last from run to run.
+constexpr Operator::Update kRunningStatistics[] = {{3, 1}, {4, 2}};
+
 constexpr Operator kOperators[] = {
-    {"ReduceSum", "sum", Reduce<Plain>},
-    {"ReduceProd", "prod", Reduce<Plain>},
+    {"ReduceSum", "sum", Reduce<Total>},
+    {"ReduceProd", "prod", Reduce<Total>},
     {"ReduceMean", "mean", Reduce<Mean>},
     {"ReduceMax", "max", Reduce<Max>},
     {"ReduceMin", "min", Reduce<Min>},
@@ -136,6 +156,17 @@ constexpr Operator kOperators[] = {
     {"LogSoftmax", "log_softmax", Softmax},
     {"GlobalAveragePool", "mean", GlobalPool<Mean>, 1},
     {"GlobalMaxPool", "max", GlobalPool<Max>, 1},
+    {"GlobalLpPool", "vector_norm", GlobalLpPool, 2, "", WhyNotOrder},
+    {"LpNormalization", "vector_norm", LpNormalization, 1, "", WhyNotOrder},
+    {"Normalizer", "vector_norm", Normalizer, 1, kMachineLearning,
+     WhyNotNormalizer},
+    {"InstanceNormalization", "group_norm", InstanceNorm, 6},
+    {"GroupNormalization", "group_norm", GroupNorm},
+    {"BatchNormalization", "batch_norm", TrainingBatchNorm, 14, "", nullptr,
+     kRunningStatistics},
+    {"MeanVarianceNormalization", "layer_norm", MeanVarianceNorm, 9},
+    {"SoftmaxCrossEntropyLoss", "cross_entropy", SoftmaxCrossEntropyLoss},
+    {"NegativeLogLikelihoodLoss", "sum", NegativeLogLikelihoodLoss},
     {"LayerNormalization", "layer_norm", LayerNorm, 1},
     {"RMSNormalization", "rms_norm", RmsNorm},
     // What the host's optimisers leave in the models that they save.
@@ -143,6 +174,7 @@ constexpr Operator kOperators[] = {
     {"SkipLayerNormalization", "layer_norm", SkipNorm<true>, 1, kMicrosoft},
     {"SkipSimplifiedLayerNormalization", "rms_norm", SkipNorm<false>, 1,
      kMicrosoft},
+    {"BranchwiseRMSNorm", "rms_norm", BranchwiseRmsNorm, 1, kMicrosoft},
 };
 
 }  // namespace
@@ -150,6 +182,10 @@ constexpr Operator kOperators[] = {
 std::span<const Operator> Operators() { return kOperators; }
 
 const Operator* FindOperator(Ort::ConstNode node) {
+  if (node.GetOperatorType() == "BatchNormalization" &&
+      AttributeOr<int64_t>(node, "training_mode", 0) == 0) {
+    return nullptr;
+  }
   const auto found =
       std::ranges::find(kOperators, node.GetOperatorType(), &Operator::type);
   return found != std::end(kOperators) && node.GetDomain() == found->domain

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "backend/hosts/onnxruntime/context.h"
 #include "backend/hosts/onnxruntime/host.h"
@@ -15,16 +16,25 @@ namespace treefold::ort {
 inline constexpr int kNewestOpset = 28;
 
 struct Operator {
+  // An output that the host may keep in an input's memory.
+  struct Update {
+    int input;
+    int output;
+  };
+
   const char* type;
   const char* op;  // In treefold's catalog.
-  Kernel (*make_kernel)(Ort::ConstKernelInfo node, int32_t op);
+  KernelMaker* make_kernel;
   int first_version = 11;
   const char* domain = "";
+  // Empty unless the kernel lacks what the node's attributes ask for.
+  std::string (*why_not)(Ort::ConstNode node) = nullptr;
+  std::span<const Update> updates = {};
 };
 
 std::span<const Operator> Operators();
 
-// Null for any other node.
+// Null for any other node, and for one that reduces nothing.
 const Operator* FindOperator(Ort::ConstNode node);
 
 }  // namespace treefold::ort

@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "backend/hosts/onnxruntime/float16_edges.h"
 #include "backend/hosts/onnxruntime/host_fusions.h"
 #include "backend/hosts/onnxruntime/operators.h"
 
@@ -10,9 +11,21 @@ namespace treefold::ort {
 namespace {
 
 constexpr char kForAttention[] = "left for the host to fuse with attention";
+constexpr char kForFloat32[] =
+    "left for the host to run in float32 with its neighbours";
+
+// Whether stock has no kernel for the node as it stands, and inlines it or puts
+// casts around it. A model saved in the ORT format must have that done.
+bool StockRewrites(Node node) {
+  return Is(node, "GroupNormalization") ||
+         Is(node, "SoftmaxCrossEntropyLoss") ||
+         Is(node, "NegativeLogLikelihoodLoss") ||
+         TypeOf(Input(node)) == kTypeOf<Ort::Float16_t>;
+}
 
 // Empty if treefold takes the node.
-std::string WhyNot(Node node, const Operator& known) {
+std::string WhyNot(Node node, const Operator& known,
+                   const Float16Edges& edges) {
   const int version = node.GetSinceVersion();
   if (version < known.first_version || version > kNewestOpset) {
     return "version " + std::to_string(version) + " of " + known.type +
@@ -28,14 +41,16 @@ std::string WhyNot(Node node, const Operator& known) {
     return "the rank is above " + std::to_string(TREEFOLD_MAX_RANK);
   }
   if (IsQuantized(node)) return "left for the host to run on quantized data";
-  return "";
+  if (edges.Narrows({&node, 1})) return kForFloat32;
+  return known.why_not == nullptr ? "" : known.why_not(node);
 }
 
 }  // namespace
 
 Partition ChooseNodes(Ort::ConstGraph graph, bool fuse) {
   const std::vector<Node> nodes = graph.GetNodes();
-  std::vector<NormPattern> norms = FindNorms(nodes);
+  const Float16Edges edges(nodes);
+  std::vector<NormPattern> norms = FindNorms(nodes, edges);
   const FusedAttention attention(nodes, norms);
 
   Partition partition;
@@ -44,11 +59,15 @@ Partition ChooseNodes(Ort::ConstGraph graph, bool fuse) {
     const bool for_attention = attention.Needs(pattern);
     if (!for_attention && pattern.nodes.size() == 1) continue;
     settled.insert(pattern.nodes.begin(), pattern.nodes.end());
+    const auto decline = [&](const char* reason) {
+      partition.declined.push_back({pattern.result, pattern.norm.op(), reason});
+    };
     if (for_attention) {
-      partition.declined.push_back({pattern.norm.op(), kForAttention});
+      decline(kForAttention);
+    } else if (edges.Narrows(pattern.nodes)) {
+      decline(kForFloat32);
     } else if (!fuse) {
-      partition.declined.push_back(
-          {pattern.norm.op(), "left for the host to fuse, as fuse is off"});
+      decline("left for the host to fuse, as fuse is off");
     } else {
       partition.patterns.push_back(std::move(pattern));
     }
@@ -57,11 +76,15 @@ Partition ChooseNodes(Ort::ConstGraph graph, bool fuse) {
     const Operator* known = FindOperator(node);
     if (known == nullptr || !IsFree(node) || settled.contains(node)) continue;
     std::string reason =
-        attention.Needs(node) ? kForAttention : WhyNot(node, *known);
+        attention.Needs(node) ? kForAttention : WhyNot(node, *known, edges);
+    if (reason.empty() && !fuse && StockRewrites(node)) {
+      reason = "left for the host to rewrite, as fuse is off";
+    }
     if (reason.empty()) {
       partition.nodes.push_back(node);
     } else {
-      partition.declined.push_back({known->op, std::move(reason)});
+      partition.declined.push_back(
+          {Output(node), known->op, std::move(reason)});
     }
   }
   return partition;

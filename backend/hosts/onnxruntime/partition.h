@@ -15,6 +15,7 @@ namespace treefold::ort {
 
 struct Partition {
   struct Declined {
+    Value result;
     const char* op;
     std::string reason;
   };
@@ -24,7 +25,7 @@ struct Partition {
   std::vector<Declined> declined;
 };
 
-// Without `fuse`, patterns are left to the host.
+// Without `fuse`, the graph ends up as on stock, so that the host can save it.
 Partition ChooseNodes(Ort::ConstGraph graph, bool fuse);
 
 }  // namespace treefold::ort

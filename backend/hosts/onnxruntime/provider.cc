@@ -53,22 +53,23 @@ OrtStatus* CreateKernel(void* state, const OrtKernelInfo* node,
                         OrtKernelImpl** kernel) {
   return Guarded([&] {
     const Operator& known = *static_cast<const Operator*>(state);
-    *kernel = new NodeKernel(known.make_kernel(Ort::ConstKernelInfo(node),
-                                               treefold_find_op(known.op)));
+    *kernel = new NodeKernel(
+        known.make_kernel(NodeInfo(node), treefold_find_op(known.op)));
   });
 }
 
 Ort::KernelRegistry MakeRegistry() {
   Ort::KernelRegistry registry;
   for (const Operator& known : Operators()) {
-    const Ort::KernelDef definition =
-        Ort::KernelDefBuilder()
-            .SetOperatorType(known.type)
-            .SetDomain(known.domain)
-            .SetSinceVersion(known.first_version, kNewestOpset)
-            .SetExecutionProvider(kProviderName)
-            .Build();
-    Ort::ThrowOnError(registry.AddKernel(definition, CreateKernel,
+    Ort::KernelDefBuilder definition;
+    definition.SetOperatorType(known.type)
+        .SetDomain(known.domain)
+        .SetSinceVersion(known.first_version, kNewestOpset)
+        .SetExecutionProvider(kProviderName);
+    for (const auto& [input, output] : known.updates) {
+      definition.AddInputOutputAlias(input, output);
+    }
+    Ort::ThrowOnError(registry.AddKernel(definition.Build(), CreateKernel,
                                          const_cast<Operator*>(&known)));
   }
   return registry;
@@ -80,7 +81,10 @@ bool ReadFuseOption(Ort::ConstSessionOptions options) {
   if (fuse != "0" && fuse != "1") {
     Refuse("treefold's option fuse must be 0 or 1, not " + fuse);
   }
-  return fuse == "1";
+  // The host would ask for each fused node in a form that it can save.
+  const bool saves_context =
+      options.GetConfigEntryOrDefault("ep.context_enable", "0") == "1";
+  return fuse == "1" && !saves_context;
 }
 
 std::string NameOf(Value value) { return value ? value.GetName() : ""; }
@@ -137,8 +141,10 @@ void Provider::Claim(Ort::ConstGraph graph, OrtEpGraphSupportInfo* claims) {
       claimed.terms.push_back(NameOf(term));
     }
   }
-  for (const auto& [op, reason] : partition.declined) {
-    treefold_count_declined(op, reason.c_str());
+  for (const auto& [result, op, reason] : partition.declined) {
+    if (declined_.insert(NameOf(result)).second) {
+      treefold_count_declined(op, reason.c_str());
+    }
   }
 }
 

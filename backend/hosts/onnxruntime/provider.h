@@ -2,6 +2,7 @@
 #define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PROVIDER_H_
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,8 @@ class Provider : public OrtEp {
   Ort::KernelRegistry registry_;
   // Of the last graph, which is the next to be compiled; by result.
   std::map<std::string, Claimed> claimed_;
+  // By result. The host asks about a graph again after it inlines a function.
+  std::set<std::string> declined_;
 };
 
 }  // namespace treefold::ort

@@ -1,5 +1,6 @@
 #include "backend/hosts/onnxruntime/reducers.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -93,10 +94,36 @@ Tensor Magnitudes(Context& context, const Tensor& x) {
   return magnitudes;
 }
 
+// Holds each signed total in `result` that has wrapped to its type's limits.
+// Wrapping moves one by a multiple of 2^bits, which dwarfs the error of the
+// same reduction in float64: `estimate`.
+void Saturate(Context& context, Call estimate, const Tensor& x,
+              const Tensor& result) {
+  const DLDataType type = ToDLPack(x.type);
+  if (type.code != kDLInt) return;
+  estimate.read_as = kTypeOf<double>;
+  const Tensor floats = context.Temporary(estimate.read_as, result.shape);
+  context.Run(estimate, x, floats);
+  const std::span estimates = floats.elements<const double>();
+  const double half_range = std::ldexp(1.0, type.bits - 1);
+  for (size_t i = 0; i < estimates.size(); ++i) {
+    const double near = estimates[i];
+    if (std::abs(near) > half_range / 2 &&
+        std::abs(near - result.Get(i)) > half_range) {
+      result.Set(i, near * kInfinity);
+    }
+  }
+}
+
 }  // namespace
 
 void Plain(Context& context, Call call, const Tensor& x, const Tensor& result) {
   context.Run(call, x, result);
+}
+
+void Total(Context& context, Call call, const Tensor& x, const Tensor& result) {
+  context.Run(call, x, result);
+  Saturate(context, call, x, result);
 }
 
 void Max(Context& context, Call call, const Tensor& x, const Tensor& result) {
@@ -118,26 +145,27 @@ void Mean(Context& context, Call call, const Tensor& x, const Tensor& result) {
     case kTypeOf<uint64_t>:
       return IntegerMean<uint64_t>(context, call, x, result);
     default:
-      return context.Run(call, x, result);
+      return context.Run(x.size() == 0 ? As("sum", call) : call, x, result);
   }
 }
 
 void L1(Context& context, Call call, const Tensor& x, const Tensor& result) {
-  if (IsFloat(x.type)) {
-    static constexpr double kOrder = 1;
-    call.parameter = &kOrder;
-    return context.Run(call, x, result);
-  }
+  static constexpr double kOrder = 1;
+  Call norm = call;
+  norm.parameter = &kOrder;
+  if (IsFloat(x.type)) return context.Run(norm, x, result);
   Tensor magnitudes = x;
   if (x.type == kTypeOf<int32_t>) magnitudes = Magnitudes<int32_t>(context, x);
   if (x.type == kTypeOf<int64_t>) magnitudes = Magnitudes<int64_t>(context, x);
   context.Run(As("sum", call), magnitudes, result);
+  Saturate(context, norm, x, result);
 }
 
 void SumSquare(Context& context, Call call, const Tensor& x,
                const Tensor& result) {
   if (IsFloat(x.type)) return context.Run(call, x, result);
   context.Run(As("vecdot", call), std::array{x, x}, {&result, 1});
+  Saturate(context, call, x, result);
 }
 
 void InFloats(Context& context, Call call, const Tensor& x,

@@ -13,19 +13,21 @@ namespace treefold::ort {
 using Reducer = void(Context& context, Call call, const Tensor& x,
                      const Tensor& result);
 
-// The op as it is. Integers wrap.
+// The op as it is.
 Reducer Plain;
+
+// As in stock, signed integers saturate. Unsigned ones wrap.
+Reducer Total;
+Reducer L1;
+Reducer SumSquare;
 
 // An empty row gives the least or the greatest value of the type.
 Reducer Max;
 Reducer Min;
 
-// The mean of integers is exact, and then rounded toward zero.
+// The mean of integers is exact, and then rounded toward zero. As in stock,
+// that of an empty row is 0.
 Reducer Mean;
-
-// Integers wrap.
-Reducer L1;
-Reducer SumSquare;
 
 // Integers are read as float64, and the result is rounded toward zero.
 Reducer InFloats;

@@ -35,6 +35,12 @@ auto VisitFloat(Type type, auto action) {
   Refuse("element type " + std::to_string(type) + " is not supported");
 }
 
+// Likewise with a zero of its accumulator's type.
+auto VisitAccumulator(Type type, auto action) {
+  if (type == kTypeOf<double>) return action(double{});
+  return action(float{});
+}
+
 // What arithmetic on a T is done in: the host's 16-bit floats convert to float
 // alone.
 template <class T>
@@ -63,6 +69,8 @@ struct Tensor {
   int64_t size() const { return NumElements(shape); }
 
   // The members below are for dense tensors.
+
+  Tensor Reshaped(Shape other) const { return {data, type, other}; }
 
   template <class T>
   std::span<T> elements() const {

@@ -34,6 +34,14 @@ OPS = REDUCE_OPS | {
     "RMSNormalization": "rms_norm",
     "GlobalAveragePool": "mean",
     "GlobalMaxPool": "max",
+    "GlobalLpPool": "vector_norm",
+    "LpNormalization": "vector_norm",
+    "InstanceNormalization": "group_norm",
+    "GroupNormalization": "group_norm",
+    "BatchNormalization": "batch_norm",
+    "MeanVarianceNormalization": "layer_norm",
+    "SoftmaxCrossEntropyLoss": "cross_entropy",
+    "NegativeLogLikelihoodLoss": "sum",
 }
 OPSET = 23
 
@@ -88,7 +96,8 @@ class Graph:
         return helper.make_graph(self.nodes, "test", self.inputs, results, self.constants)
 
     def model(self, *outputs):
-        opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid("com.microsoft", 1)]
+        versions = {"": self.opset, "com.microsoft": 1, "ai.onnx.ml": 1}
+        opsets = [helper.make_opsetid(*pair) for pair in versions.items()]
         model = helper.make_model(self.proto(*outputs), opset_imports=opsets, ir_version=10)
         return model.SerializeToString()
 
@@ -128,11 +137,12 @@ def to_numpy(value):
     return array
 
 
-def apply(op, x, *constants, opset=OPSET, threads=1, **attributes):
-    """Runs one node on treefold. The input's shape is dynamic."""
+def apply(op, x, *constants, opset=OPSET, threads=1, stock=False, shape="dynamic", **attributes):
+    """Runs one node, whose first input is fed."""
     graph = Graph(opset)
     make = graph.reduce if op in REDUCE_OPS else graph.node
-    return graph.run(make(op, graph.input(x), *constants, **attributes), threads=threads)
+    names = make(op, graph.input(x, shape), *constants, **attributes)
+    return graph.run(*([names] if isinstance(names, str) else names), threads=threads, stock=stock)
 
 
 def traced(model, feeds, **settings):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from host_checks import assert_same_bits, sample, served
-from ort_checks import OPS, Graph, apply
+from ort_checks import OPS, apply
 
 
 def floats(*numbers):
@@ -49,11 +49,42 @@ def test_a_long_float16_log_softmax():
 
 
 def test_a_float16_mean_cross_entropy():
-    graph = Graph()
-    logits, labels = np.zeros((32768, 16), np.float16), np.zeros((32768, 1), np.int64)
-    picked = graph.GatherElements(graph.LogSoftmax(graph.input(logits)), labels, axis=1)
-    with served("log_softmax", "mean"):
-        assert graph.run(graph.ReduceMean(graph.Neg(picked))) == np.float16(np.log(16))
+    logits, labels = np.zeros((32768, 16), np.float16), np.zeros(32768, np.int64)
+    assert ours("SoftmaxCrossEntropyLoss", logits, labels) == np.float16(np.log(16))
+
+
+def test_a_mean_loss_whose_total_is_out_of_range():
+    scores = np.full((4, 1), -2e38, np.float32)
+    assert ours("NegativeLogLikelihoodLoss", scores, np.zeros(4, np.int64)) == np.float32(2e38)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "scale"),
+    [("f", 1e22), ("f", 2.8e37), ("f", 1e-30), ("f", 2.0**-149), ("d", 1.45e307), ("d", 5e-324)],
+)
+@pytest.mark.parametrize(("order", "length"), [(1, 17), (2, 13)])
+def test_unit_rows_at_any_magnitude(dtype, scale, order, length):
+    x = (np.array([5, -12]) * [[scale], [1], [0]]).astype(dtype)
+    expected = np.array([[5, -12], [5, -12], [0, 0]]) / length
+    error = 2 * np.finfo(dtype).eps
+    np.testing.assert_allclose(ours("LpNormalization", x, p=order), expected, error)
+    np.testing.assert_allclose(ours("LpNormalization", x.T, p=order, axis=0), expected.T, error)
+
+
+@pytest.mark.parametrize(
+    ("op", "attributes"),
+    [("InstanceNormalization", {}), ("GroupNormalization", {"num_groups": 1})],
+)
+@pytest.mark.parametrize("x", [1e7 + floats(-1, 1), floats(-1e25, 1e25)])
+def test_a_norm_of_channels_far_from_zero(op, attributes, x):
+    actual = ours(op, x[None, None], floats(1), floats(0), epsilon=0.0, **attributes)
+    np.testing.assert_allclose(actual, [[[-1, 1]]], 1e-6)
+
+
+def test_a_mean_variance_norm_at_any_magnitude_and_of_a_constant_row():
+    x = floats([-1e25, 1e25], [-1e-15, 1e-15], [7, 7])
+    expected = [[-1, 1], [-1, 1], [0, 0]]
+    np.testing.assert_allclose(ours("MeanVarianceNormalization", x, axes=[1]), expected, 1e-6)
 
 
 def test_results_in_range_survive_steps_that_are_not():

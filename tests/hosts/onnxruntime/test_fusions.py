@@ -108,7 +108,9 @@ def test_a_pattern_of_any_type_with_dynamic_shapes(dtype):
     result = layer_norm(graph, graph.Add(graph.input(x), graph.input(y, shape=None)), dtype)
     with served("layer_norm"):
         actual = graph.run(result)
-    assert_same_bits(actual, direct("layer_norm", x + y, dtype))
+    wide = np.result_type(dtype, np.float32)
+    expected = direct("layer_norm", x.astype(wide) + y.astype(wide), dtype)
+    assert_same_bits(actual, expected.astype(dtype))
 
 
 @pytest.mark.parametrize(
@@ -136,6 +138,16 @@ def test_a_factor_that_might_enlarge_the_result_is_not_taken_for_a_weight():
     with served("rms_norm"):
         actual = graph.run(graph.Mul(graph.Div(name, root_mean_square(graph, name)), factors))
     assert_same_bits(actual, treefold.rms_norm(x, eps=EPSILON) * factors)
+
+
+@pytest.mark.parametrize("build", [rms_norm, layer_norm])
+def test_a_weight_that_enlarges_the_result_when_it_is_run(build):
+    graph = Graph(opset=13)
+    result = build(graph, graph.input(sample((3, 1))))
+    unoptimized = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    expected = graph.run(result, stock=True, graph_optimization_level=unoptimized)
+    with served(build.__name__):
+        np.testing.assert_allclose(graph.run(result), expected, 1e-6, strict=True)
 
 
 @pytest.mark.parametrize("dtype", [DTYPES["float16"], DTYPES["bfloat16"]])
@@ -222,10 +234,14 @@ def test_patterns_and_nodes_in_the_branches_of_an_if(condition):
 
 
 def test_a_function_that_the_host_inlines():
-    graph = Graph(opset=13)
-    inner = graph.MeanVarianceNormalization(layer_norm(graph, graph.input(sample(SHAPE))), axes=[1])
-    compare(graph, graph.Softsign(rms_norm(graph, inner)))
-    assert treefold.stats()["served"]["rms_norm"] == 1
+    graph = Graph(opset=18)
+    inner = graph.CenterCropPad(layer_norm(graph, graph.input(sample(SHAPE))), [3], axes=[1])
+    result = graph.GlobalLpPool(rms_norm(graph, inner), p=3)
+    compare(graph, result)
+    assert treefold.stats() == {
+        "served": {"layer_norm": 1, "rms_norm": 1},
+        "declined": {"vector_norm": {"the order is neither 1 nor 2": 1}},
+    }
 
 
 def bert_layer(graph, x, mask):
@@ -346,3 +362,33 @@ def test_a_saved_model_has_stocks_fusions_and_is_served(form, tmp_path):
     with served(op, "softmax"):
         actual = run(session(enabled), graph.feeds)
     np.testing.assert_allclose(actual, expected, 1e-4)
+
+
+REWRITTEN = {
+    "a group norm": lambda g, x: g.GroupNormalization(x, WEIGHT[:5], BIAS[:5], num_groups=1),
+    "a loss": lambda g, x: g.SoftmaxCrossEntropyLoss(x, np.zeros((2, WIDTH), np.int64)),
+    "float16": lambda g, x: g.ReduceSum(g.input(sample(SHAPE, "float16"))),
+}
+
+
+@pytest.mark.parametrize("form", REWRITTEN)
+def test_a_model_saved_in_the_ort_format_runs_on_stock(form, tmp_path):
+    graph = Graph()
+    result = REWRITTEN[form](graph, graph.input(sample(SHAPE)))
+    path = str(tmp_path / "model.ort")
+    session(graph.model(result), optimized_model_filepath=path)
+    (actual,) = run(session(path, stock=True), graph.feeds)
+    np.testing.assert_allclose(actual, graph.run(result, stock=True), 1e-6, strict=True)
+
+
+def test_a_session_that_saves_its_providers_contexts(tmp_path):
+    graph = Graph(opset=13)
+    result = graph.Softmax(rms_norm(graph, graph.input(sample(SHAPE))))
+    options = session_options()
+    treefold.onnxruntime.enable(options)
+    options.add_session_config_entry("ep.context_enable", "1")
+    options.add_session_config_entry("ep.context_file_path", str(tmp_path / "context.onnx"))
+    treefold.reset_stats()
+    ours = onnxruntime.InferenceSession(graph.model(result), options, enable_fallback=False)
+    np.testing.assert_allclose(run(ours, graph.feeds), [graph.run(result, stock=True)], 1e-4)
+    assert treefold.stats()["served"] == {"softmax": 1}

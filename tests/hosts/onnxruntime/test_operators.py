@@ -1,5 +1,8 @@
 """What ONNX's own cases leave out: older opsets, other types, and the bits."""
 
+import itertools
+import math
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -24,7 +27,7 @@ DIRECT = {
 TEXTBOOK = {
     "ReduceSum": np.sum,
     "ReduceProd": np.prod,
-    "ReduceMean": np.mean,
+    "ReduceMean": lambda x, **where: np.nan_to_num(np.mean(x, **where)),
     "ReduceMax": lambda x, **where: np.max(x, initial=-np.inf, **where),
     "ReduceMin": lambda x, **where: np.min(x, initial=np.inf, **where),
     "ReduceL1": lambda x, **where: np.sum(np.abs(x), **where),
@@ -67,7 +70,7 @@ def test_any_axes_at_any_opset(data, op, opset, keepdims):
     shape = data.draw(arrays.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=4))
     axes = data.draw(arrays.valid_tuple_axes(len(shape)))
     x = np.asarray(np.abs(sample(shape, "float64")))
-    with served(OPS[op]):
+    with served("sum" if op == "ReduceMean" and x.size == 0 else OPS[op]):
         actual = apply(op, x, list(axes) or None, opset=opset, keepdims=keepdims)
     expected = TEXTBOOK[op](x, axis=axes or None, keepdims=keepdims)
     np.testing.assert_allclose(actual, expected, 1e-13, strict=True)
@@ -113,9 +116,25 @@ def any_integers(shape, dtype):
     return np.random.default_rng(0).integers(limits.min, limits.max, shape, dtype, endpoint=True)
 
 
-@pytest.mark.parametrize("dtype", INTEGERS)
-@pytest.mark.parametrize("op", ["ReduceSum", "ReduceProd", "ReduceL1", "ReduceSumSquare"])
-def test_integers_wrap(op, dtype):
+TOTALS = ["ReduceSum", "ReduceProd", "ReduceL1", "ReduceSumSquare"]
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+@pytest.mark.parametrize("op", TOTALS)
+def test_signed_totals_are_exact_or_saturate(op, dtype):
+    least, greatest = np.iinfo(dtype).min, np.iinfo(dtype).max
+    root = math.isqrt(greatest)
+    edges = [least, least + 1, -root - 1, -root, -1, 0, 1, root, root + 1, greatest - 1, greatest]
+    x = np.array(list(itertools.product(edges, repeat=3)), dtype)
+    with served(OPS[op]):
+        actual = apply(op, x, [1], keepdims=0)
+    exact = TEXTBOOK[op](x.astype(object), axis=1)
+    assert_same_bits(actual, np.clip(exact, least, greatest).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", ["uint32", "uint64"])
+@pytest.mark.parametrize("op", TOTALS)
+def test_unsigned_totals_wrap(op, dtype):
     x = any_integers((3, 70), dtype) | 1
     with served({"ReduceProd": "prod", "ReduceSumSquare": "vecdot"}.get(op, "sum")):
         actual = apply(op, x, [1], keepdims=0)

@@ -134,6 +134,22 @@ def test_a_bad_axis_found_on_loading(op, graph):
             lambda g, x: g.LayerNormalization(g.Add(x, g.input(X[:5])), X[0]),
             "sizes 300 and 5 do not broadcast",
         ),
+        (lambda g, x: g.LpNormalization(x, axis=2), r"axis 2 is outside \[-2, 2\)"),
+        (lambda g, x: g.MeanVarianceNormalization(x, axes=[2]), r"axis 2 is outside \[-2, 2\)"),
+        (lambda g, x: g.InstanceNormalization(x, X[0], X[0]), "needs rank 3 or more, not 2"),
+        (
+            lambda g, x: g.GroupNormalization(x, X[0], X[0], num_groups=3),
+            "700 channels do not divide into 3 groups",
+        ),
+        (
+            lambda g, x: g.GroupNormalization(x, X[0], X[0, :7], num_groups=7),
+            "input 2 has 7 elements, not 700",
+        ),
+        (lambda g, x: g.SoftmaxCrossEntropyLoss(x, [700]), r"label 700 is outside \[-700, 700\)"),
+        (lambda g, x: g.NegativeLogLikelihoodLoss(x, [-701]), "label -701 is outside"),
+        (lambda g, x: g.NegativeLogLikelihoodLoss(x, [[0]]), "the labels have rank 2, not 1"),
+        (lambda g, x: g.NegativeLogLikelihoodLoss(x, [0] * 301), "301 labels, but scores for only"),
+        (lambda g, x: g.SoftmaxCrossEntropyLoss(x, [5], X[0, :5]), "weight of label 5 is outside"),
     ],
 )
 def test_a_bad_input_is_named(build, cause, graph):

@@ -1,0 +1,15 @@
+// The losses of scores shaped [batch, classes, ...] against labels.
+
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_LOSSES_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_LOSSES_H_
+
+#include "backend/hosts/onnxruntime/context.h"
+
+namespace treefold::ort {
+
+KernelMaker SoftmaxCrossEntropyLoss;
+KernelMaker NegativeLogLikelihoodLoss;
+
+}  // namespace treefold::ort
+
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_LOSSES_H_
