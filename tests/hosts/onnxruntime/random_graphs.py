@@ -193,7 +193,7 @@ class RandomGraph(TrackedGraph):
         return self.node("LpNormalization", formula, x, axis=axis, p=order)
 
     def channel_norm(self, x):
-        if x.rank < 3 or x.shape[1] == 0:
+        if x.rank < 3 or 0 in x.shape[1:]:  # Stock can crash on an empty row.
             return None
         channels, opset = x.shape[1], self.graph.opset
         inputs = [x, self.weights([channels], x.dtype), self.weights([channels], x.dtype)]
@@ -215,13 +215,16 @@ class RandomGraph(TrackedGraph):
             groups = math.gcd(channels, self.choose(1, 2, 3))
             op, attributes = "GroupNormalization", {"num_groups": groups}
         formula = functools.partial(textbook.group_norm, groups=groups, epsilon=EPSILON)
-        return self.node(op, formula, *inputs, epsilon=EPSILON, **attributes)
+        y = self.node(op, formula, *inputs, epsilon=EPSILON, **attributes)
+        # Stock inlines a group norm, with casts that do round.
+        return self.track(y.name, rounded, y, precision=y.dtype) if attributes else y
 
     def mean_variance_norm(self, x):
         if x.rank == 0 or x.dtype == np.float64:
             return None
         axes = self.axes(x)
-        least = np.finfo(np.float32).smallest_subnormal
+        # In float16 it may be left to stock, whose result for a constant row is NaN.
+        least = np.finfo(np.float32).smallest_subnormal if x.dtype == np.float32 else 0
         formula = functools.partial(textbook.layer_norm, weight=1, bias=0, axes=axes, epsilon=least)
         return self.node("MeanVarianceNormalization", formula, x, axes=axes)
 
