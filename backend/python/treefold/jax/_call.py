@@ -5,12 +5,22 @@ import math
 from collections.abc import Sequence
 from typing import TypeVar
 
+import jax.numpy as jnp
 from jax.core import ShapedArray
 
 from treefold import _jax_plugin
-from treefold._types import Shape
+from treefold._types import DType, Shape
 
 T = TypeVar("T")
+
+_FLOATS = [jnp.dtype(name) for name in ("float16", "bfloat16", "float32", "float64")]
+_INTEGERS = [jnp.dtype(name) for name in ("bool", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8")]
+
+
+def narrower_dtypes(dtype: DType) -> list[DType]:
+    """Those of the same kind that the kernels can widen to `dtype`, exactly, as they read."""
+    kind = _FLOATS if dtype in _FLOATS else _INTEGERS if dtype in _INTEGERS else []
+    return [n for n in kind if n.itemsize < dtype.itemsize and jnp.can_cast(n, dtype)]
 
 
 @dataclasses.dataclass(frozen=True)

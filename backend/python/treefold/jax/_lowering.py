@@ -8,14 +8,15 @@ from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import sdy, stablehlo
 from jax.interpreters import mlir
 
+import treefold
 from treefold import _jax_plugin
 from treefold.jax._call import Call
-from treefold.jax._rules import PLATFORMS, Context, Value, enclosing_loop
+from treefold.jax._rules import Context, Value, enclosing_loop
 
 TARGET = "treefold"
 
 jax.ffi.register_ffi_target(TARGET, _jax_plugin.cpu_handler, platform="cpu")
-if "cuda" in PLATFORMS:
+if any(device == "cuda" for _, _, device in treefold.kernels()):
     jax.ffi.register_ffi_target(TARGET, _jax_plugin.cuda_handler, platform="CUDA")
 jax.ffi.register_ffi_target_as_batch_partitionable(TARGET)
 

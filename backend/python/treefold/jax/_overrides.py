@@ -3,22 +3,26 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
+from jax._src.interpreters import mlir as private_mlir
+from jax.extend.core import JaxprEqn, Primitive
 from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import sdy, stablehlo
 from jax.interpreters import mlir
 
 from treefold import _jax_plugin
+from treefold._devices import warn_unserved
 from treefold._hosts import Switch
 from treefold._types import DType
-from treefold.jax._call import Call
+from treefold.jax._call import Call, narrower_dtypes
+from treefold.jax._dataflow import Dataflow, Jaxpr, rewritten
 from treefold.jax._lowering import lower
-from treefold.jax._rules import Context, Value, enclosing_loop, wrap_rule
+from treefold.jax._memory import reasons_to_decline
+from treefold.jax._rules import PLATFORMS, Context, Value, enclosing_loop, obstacle_on, wrap_rule
 
 _OPS = {
     jax.lax.reduce_sum_p: "sum",
@@ -29,8 +33,8 @@ _OPS = {
     jax.lax.argmin_p: "argmin",
 }
 
-_FLOATS = [jnp.dtype(name) for name in ("float16", "bfloat16", "float32", "float64")]
-_INTEGERS = [jnp.dtype(name) for name in ("bool", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8")]
+# Stands for one of those, in a program that cannot afford to have it served.
+_declined_p = Primitive("treefold_declined")
 
 
 class _Options(NamedTuple):
@@ -104,31 +108,73 @@ def _register_rules() -> None:
     for primitive, op in _OPS.items():
         # Only a rule that is not cached sees what made its operand.
         wrap_rule(primitive, functools.partial(_lower_reduction, op), cacheable=False)
+    # No rule sees a whole program, and JAX has no public hook that does.
+    stock = private_mlir.lower_jaxpr_to_module
+    private_mlir.lower_jaxpr_to_module = functools.partial(_lower_program, stock)
+
+
+def _lower_program(stock: Callable[..., Any], name: str, jaxpr: Jaxpr, **settings: Any) -> Any:
+    options = _options
+    platform = settings["platforms"][0]
+    if (
+        options is not None
+        and platform in PLATFORMS
+        and not settings["lowering_parameters"].for_export
+        and not obstacle_on(platform, settings["backend"])
+    ):
+        program = Dataflow(jaxpr, settings["arg_shardings"], settings["donated_args"])
+        reasons = reasons_to_decline(program, options.strict)
+        changes = {path: functools.partial(_declined, why) for path, why in reasons.items()}
+        jaxpr = rewritten(jaxpr, changes)
+    return stock(name, jaxpr, **settings)
+
+
+def _declined(reason: str, equation: JaxprEqn) -> JaxprEqn:
+    params = {"original": equation.primitive, "reason": reason, **equation.params}
+    return equation.replace(primitive=_declined_p, params=params)
+
+
+def _lower_declined(
+    ctx: Context, x: Value, *, original: Primitive, **params: Any
+) -> Sequence[Value]:
+    platform = (ctx.platforms or ctx.module_context.platforms)[0]
+    rule = private_mlir._platform_specific_lowerings[platform][original].rule
+    return rule(ctx.replace(primitive=original), x, **params)
 
 
 def _lower_reduction(
-    op: str, stock: mlir.LoweringRule, ctx: Context, x: Value, **params: Any
+    op: str,
+    platform: str,
+    stock: mlir.LoweringRule,
+    ctx: Context,
+    x: Value,
+    reason: str | None = None,
+    **params: Any,
 ) -> Sequence[Value]:
     call = Call(op, tuple(sorted(map(int, params["axes"]))))
     options = _options
-    if options is not None and call.axes:
-        reason = _reason_to_decline(ctx, call)
-        if reason is None:
-            dtype = ctx.avals_in[0].dtype  # type: ignore[attr-defined]
-            source = _before_widening(x, dtype)
-            asked = None if source is x else dtype.name
-            return lower(ctx, source, call=dataclasses.replace(call, dtype=asked))
-        _jax_plugin.count_declined(op, reason)
-        if options.strict:
-            raise RuntimeError(f"treefold is strict, and cannot serve this {op}: {reason}")
+    if options is None or not call.axes:
+        return stock(ctx, x, **params)
+    if ctx.module_context.lowering_parameters.for_export:
+        reason = "an exported program must run without treefold"
+    elif obstacle := obstacle_on(platform, ctx.module_context.backend):
+        warn_unserved(obstacle)
+        return stock(ctx, x, **params)
+    reason = reason or _reason_to_decline(ctx, call)
+    if reason is None:
+        dtype = ctx.avals_in[0].dtype  # type: ignore[attr-defined]
+        source = _before_widening(x, dtype)
+        asked = None if source is x else dtype.name
+        return lower(ctx, source, call=dataclasses.replace(call, dtype=asked))
+    _jax_plugin.count_declined(op, reason)
+    if options.strict:
+        raise RuntimeError(f"treefold is strict, and cannot serve this {op}: {reason}")
     return stock(ctx, x, **params)
 
 
 def _reason_to_decline(ctx: Context, call: Call) -> str | None:
     x: Any = ctx.avals_in[0]
     (result,) = ctx.avals_out
-    if ctx.module_context.lowering_parameters.for_export:
-        return "an exported program must run without treefold"
     if loop := enclosing_loop.get():
         return f"it is in the function of a {loop}"
     if x.sharding.spec.unreduced or result.sharding.spec.unreduced:
@@ -149,8 +195,13 @@ def _before_widening(x: Value, dtype: DType) -> Value:
         source = _before_widening(maker.input, dtype)
         return x if source == maker.input else sdy.sharding_constraint(source, maker.sharding)
     if isinstance(maker, stablehlo.ConvertOp):
-        for narrow in _FLOATS if dtype in _FLOATS else _INTEGERS if dtype in _INTEGERS else ():
-            is_source = maker.operand.type.element_type == mlir.dtype_to_ir_type(narrow)
-            if is_source and narrow.itemsize < dtype.itemsize and jnp.can_cast(narrow, dtype):
+        for narrow in narrower_dtypes(dtype):
+            if maker.operand.type.element_type == mlir.dtype_to_ir_type(narrow):
                 return _before_widening(maker.operand, narrow)
     return x
+
+
+_declined_p.def_effectful_abstract_eval(
+    lambda x, *, original, reason, **params: original.abstract_eval(x, **params)
+)
+mlir.register_lowering(_declined_p, _lower_declined, cacheable=False)

@@ -16,7 +16,7 @@ from jax.interpreters import batching, mlir, xla
 from treefold._types import Shape
 from treefold.jax._call import Call
 from treefold.jax._lowering import lower
-from treefold.jax._rules import PLATFORMS, Context
+from treefold.jax._rules import PLATFORMS, Context, Value, obstacle_on
 
 call_p = Primitive("treefold")
 call_p.multiple_results = True
@@ -87,9 +87,17 @@ def _batch_call(
     return call_p.bind(*batched, call=call), [0] * call.num_outputs
 
 
+def _lower_call(platform: str, ctx: Context, *operands: Value, call: Call) -> Sequence[Value]:
+    module = ctx.module_context
+    is_for_here = not module.lowering_parameters.for_export
+    if is_for_here and (obstacle := obstacle_on(platform, module.backend)):
+        raise NotImplementedError(f"treefold cannot run {call.op} on this GPU: {obstacle}")
+    return lower(ctx, *operands, call=call)
+
+
 def _refuse_platform(ctx: Context, *_: Any, call: Call) -> NoReturn:
     raise NotImplementedError(
-        f"this build of treefold has {call.op} for {' and '.join(PLATFORMS)}, "
+        f"treefold has {call.op} for {' and '.join(PLATFORMS)}, "
         f"not for {' and '.join(ctx.platforms or ctx.module_context.platforms)}"
     )
 
@@ -119,7 +127,7 @@ call_p.def_impl(functools.partial(xla.apply_primitive, call_p))
 batching.primitive_batchers[call_p] = _batch_call
 mlir.register_lowering(call_p, _refuse_platform)
 for platform in PLATFORMS:
-    mlir.register_lowering(call_p, lower, platform)
+    mlir.register_lowering(call_p, functools.partial(_lower_call, platform), platform)
 
 spread_p.def_abstract_eval(_spread_result)
 spread_p.def_impl(_broadcast)

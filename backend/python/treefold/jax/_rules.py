@@ -13,29 +13,41 @@ import jax
 from jax.extend.core import Primitive
 from jax.interpreters import mlir
 
-import treefold
+from treefold._devices import cuda_obstacle
 
 Context: TypeAlias = mlir.LoweringRuleContext
 Value: TypeAlias = Any  # Of MLIR.
 
-PLATFORMS = sorted({device for _, _, device in treefold.kernels()})
+PLATFORMS = ("cpu", "cuda")
 
 # The primitive whose function of scalars is being lowered.
 enclosing_loop: contextvars.ContextVar[str | None] = contextvars.ContextVar("loop", default=None)
 
 
+def obstacle_on(platform: str, backend: Any) -> str | None:
+    """Why treefold cannot serve a program that is lowered for one of PLATFORMS, or None.
+
+    JAX runs one lowered program on any device of its backend, so all of them count.
+    """
+    if platform == "cpu":
+        return None
+    has_gpus = backend is not None and backend.platform != "cpu"
+    indices = [gpu.local_hardware_id for gpu in backend.local_devices()] if has_gpus else [0]
+    return next(filter(None, map(cuda_obstacle, indices)), None)
+
+
 def wrap_rule(
     primitive: Primitive, wrapper: Callable[..., Sequence[Value]], *, cacheable: bool = True
 ) -> None:
-    """Makes wrapper(the stock rule, ctx, ...) the rule, on the platforms that have kernels."""
+    """Makes wrapper(the platform, its stock rule, ctx, ...) the rule, on each of PLATFORMS."""
     for platform in PLATFORMS:
         stock = (mlir._lowerings | mlir._platform_specific_lowerings[platform])[primitive]
-        rule = functools.partial(wrapper, stock.rule)
+        rule = functools.partial(wrapper, platform, stock.rule)
         mlir.register_lowering(primitive, rule, platform, cacheable=cacheable)
 
 
 def _lower_loop(
-    name: str, stock: mlir.LoweringRule, ctx: Context, *operands: Value, **params: Any
+    name: str, _: str, stock: mlir.LoweringRule, ctx: Context, *operands: Value, **params: Any
 ) -> Sequence[Value]:
     # It must not share a lowered function with the code around it.
     module = ctx.module_context.replace(cached_primitive_lowerings={}, lowering_cache={})

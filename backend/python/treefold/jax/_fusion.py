@@ -1,0 +1,138 @@
+"""Predicts which of a program's arrays XLA keeps in memory. In doubt, it says that one is fused."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from jax.extend.core import JaxprEqn
+
+from treefold._types import Shape
+from treefold.jax._axes import AxisMap, Splits
+
+# The way to an equation: its index in each jaxpr, and then which of its own jaxprs is entered.
+Path: TypeAlias = tuple[int, ...]
+
+# These read their operands from memory. They, and the next, write their results there.
+_KERNELS = {"conv_general_dilated", "sort", "top_k", "fft", "ffi_call", "treefold"}
+_SCATTERS = {"scatter", "scatter-add"}
+_REDUCTIONS = {"reduce_sum", "reduce_prod", "reduce_max", "reduce_min", "argmax", "argmin"}
+# These move no element, if they keep their operand's size.
+_VIEWS = {
+    *("reshape", "squeeze", "broadcast_in_dim", "copy", "stop_gradient", "name", "pvary"),
+    *("convert_element_type", "sharding_constraint"),
+}
+
+
+@dataclasses.dataclass(eq=False)
+class Array:
+    """A value of the program.
+
+    Attributes:
+        op: The primitive that makes it, or else "argument", "constant", or "input" of a body.
+        inputs: What it is made from, each with the way that its axes lead here.
+        time: Its place in the program's order.
+        is_stored: Whether stock XLA keeps it in memory. Any other is fused into what reads it.
+        is_outer: Whether it is fused, and made like `a[:, None] - b`: from arrays of which each
+            lacks an axis that another has.
+    """
+
+    op: str
+    shape: Shape
+    dtype: Any
+    inputs: list[tuple["Array", AxisMap]]
+    splits: Splits
+    time: int
+    is_stored: bool = False
+    is_outer: bool = False
+    equation: JaxprEqn | None = None
+    path: Path = ()
+
+    @property
+    def bytes(self) -> int:
+        """On each device."""
+        return math.prod(self.shape) * int(self.dtype.itemsize) // math.prod(self.splits.values())
+
+    @property
+    def is_reduction(self) -> bool:
+        return self.op in _REDUCTIONS
+
+    @property
+    def is_matrix_product(self) -> bool:
+        """If nothing is contracted, XLA multiplies element by element."""
+        if self.equation is None or self.op != "dot_general":
+            return False
+        (contracted, _), _ = self.equation.params["dimension_numbers"]
+        return any(self.inputs[0][0].shape[axis] > 1 for axis in contracted)
+
+    @property
+    def base(self) -> "Array":
+        """The array whose memory it views, or itself."""
+        x = self
+        while x.op in _VIEWS and x.inputs:
+            source = x.inputs[0][0]
+            if (source.bytes, source.dtype) != (x.bytes, x.dtype):
+                break
+            x = source
+        return x
+
+
+def settle_fusion(arrays: Sequence[Array]) -> None:
+    """Sets `is_stored` and `is_outer` in a whole program's arrays, which are in its order."""
+    for array in arrays:
+        array.is_stored |= array.op in _KERNELS or array.op in _SCATTERS
+        if array.op in _KERNELS or array.is_matrix_product:
+            store([x for x, _ in array.inputs])
+    _settle_products(arrays)
+    _find_outer_products(arrays)
+
+
+def store(operands: Sequence[Array]) -> None:
+    """XLA can fold a transpose into a kernel, and move a broadcast or an iota into a loop."""
+    for x in operands:
+        x = x.base
+        while x.op == "transpose":
+            x = x.inputs[0][0].base
+        x.is_stored |= x.op not in ("broadcast_in_dim", "iota", "constant", "input")
+
+
+def _settle_products(arrays: Sequence[Array]) -> None:
+    """A matrix product is stored, unless its one use is a reduction that XLA can fuse it into."""
+    uses: dict[Array, set[Array]] = {array: set() for array in arrays}
+    for array in reversed(arrays):
+        if array.is_matrix_product:
+            is_fused = [use.op.startswith("reduce_") for use in uses[array]] == [True]
+            array.is_stored |= not is_fused
+        ends_fusion = array.is_matrix_product or array.is_stored or array.is_reduction
+        for x, _ in array.inputs:
+            if len(uses[x]) < 2:  # More would tell nothing new.
+                uses[x] |= {array} if ends_fusion else uses[array]
+
+
+def _find_outer_products(arrays: Sequence[Array]) -> None:
+    varying: dict[Array, set[int | None]] = {}  # The axes along which it is no mere repetition.
+    for array in arrays:
+        varying[array] = set(range(len(array.shape)))
+        has_outer_input = any(x.is_outer for x, _ in array.inputs)
+        is_source = array.op in ("constant", "input", "gather")
+        if array.is_stored or is_source or array.is_matrix_product:
+            continue
+        if array.is_reduction:
+            array.is_outer = has_outer_input and len(array.shape) > 1
+        elif array.op == "iota" and array.equation:
+            varying[array] = {array.equation.params["dimension"]}
+        elif _is_element_wise(array) or array.op == "broadcast_in_dim":
+            sources = [
+                (x, {place for i, place in enumerate(places) if i in varying[x]} - {None})
+                for x, places in array.inputs
+            ]
+            varying[array] = set().union(*(axes for _, axes in sources))
+            array.is_outer = all(x.is_outer or axes != varying[array] for x, axes in sources)
+        else:
+            array.is_outer = has_outer_input
+
+
+def _is_element_wise(array: Array) -> bool:
+    ranks = {len(x.shape) for x, _ in array.inputs} - {0}
+    moves_elements = array.op in ("concatenate", "pad", "reshape")
+    return bool(array.inputs) and ranks <= {len(array.shape)} and not moves_elements
