@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from commands import TREEFOLD, command, script
@@ -86,10 +87,54 @@ def test_the_users_own_sitecustomize_still_runs(tmp_path):
     assert result.stdout == "customized\n"
 
 
-def test_it_leaves_no_files(tmp_path):
-    path = script(tmp_path, "import os; print(len(os.listdir(os.environ['TMPDIR'])))")
-    assert command("run", path, env=os.environ | {"TMPDIR": str(tmp_path)}).stdout == "2\n"
+@pytest.mark.parametrize("end", ["pass", "os._exit(3)", "os.kill(os.getpid(), 9)"])
+def test_it_leaves_no_files(end, tmp_path):
+    path = script(tmp_path, f"import os; os.fork() and os.wait(); print('ran', flush=True); {end}")
+    assert command("run", path, env=os.environ | {"TMPDIR": str(tmp_path)}).stdout == "ran\nran\n"
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_it_writes_to_no_file_of_a_script_that_closes_all_others(tmp_path):
+    text = """
+        import os, subprocess, sys
+        os.closerange(3, 100)
+        files = [open(f"file{number}", "w+") for number in range(9)]
+        subprocess.run([sys.executable, "-c", "pass"])
+        print([file.read() for file in files])
+    """
+    assert assert_like_python([script(tmp_path, text)], cwd=tmp_path).stdout == f"{[''] * 9}\n"
+
+
+@pytest.mark.parametrize("name", ["jax", "torch", "onnxruntime", "json", "pathlib"])
+@pytest.mark.parametrize("text", ["", "__version__ = '99.0'"])
+def test_the_script_gets_its_own_module_of_a_name_that_treefold_uses(name, text, tmp_path):
+    script(tmp_path, f"mark = 'mine'\n{text}", f"{name}.py")
+    result = command("run", script(tmp_path, f"import {name}; print({name}.mark)"))
+    assert (result.returncode, result.stdout) == (0, "mine\n")
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "sys.meta_path.insert(-1, types.SimpleNamespace(find_module=lambda *_: None))",
+        "sys.path.insert(0, 'modules.zip')",  # One loader serves all of its modules.
+    ],
+)
+def test_the_script_may_change_how_modules_are_found(change, tmp_path):
+    with zipfile.ZipFile(tmp_path / "modules.zip", "w") as archive:
+        for name in ("jax", "other"):
+            archive.write(script(tmp_path, "", f"{name}.py"), f"{name}.py")
+    text = f"""
+        import sys, types
+        {change}
+        import jax, other
+        print(type(jax.__loader__), type(jax.__spec__.loader), sorted(vars(other.__loader__)))
+    """
+    path = script(tmp_path, text)
+    plain = subprocess.run([sys.executable, path], capture_output=True, text=True, cwd=tmp_path)
+    ours = command("run", path, cwd=tmp_path)
+    assert (ours.returncode, ours.stdout) == (0, plain.stdout)
 
 
 def test_a_host_that_is_too_old_is_named_and_the_script_goes_on(tmp_path):

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+from typing import Any
 
 
 def when_imported(name: str, callback: Callable[[ModuleType], None]) -> bool:
@@ -28,13 +29,24 @@ class _Watcher:
         if name != self.name:
             return None
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
-        if spec and spec.loader:
-            load = spec.loader.exec_module
-
-            def load_and_tell(module: ModuleType) -> None:
-                load(module)
-                self.callback(module)
-
-            spec.loader.exec_module = load_and_tell  # type: ignore[method-assign]
+        specs = (each.find_spec(name, path, target) for each in later if hasattr(each, "find_spec"))
+        spec = next(filter(None, specs), None)
+        if spec and hasattr(spec.loader, "exec_module"):
+            spec.loader = _TellingLoader(spec.loader, self.callback)  # type: ignore[assignment]
         return spec
+
+
+@dataclasses.dataclass
+class _TellingLoader:
+    """Stands in for a loader, which may serve other modules too, until it loads this one."""
+
+    loader: Any
+    callback: Callable[[ModuleType], None]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self.loader
+        self.loader.exec_module(module)
+        self.callback(module)

@@ -11,8 +11,9 @@ import os
 import re
 import shlex
 import sys
-import tempfile
 from pathlib import Path
+
+from treefold._cli.mailbox import Mailbox
 
 _STARTUP = Path(__file__).with_name("startup")
 _USAGE = 2
@@ -44,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         return _refuse("Python's -E, -I and -S would keep the plugin out of the script")
     watch = {
         "main_pid": os.getpid(),
-        "folder": tempfile.mkdtemp(prefix="treefold-run-"),
+        "mailbox": vars(Mailbox.create()),
         "audits": arguments.audit,
     }
     search_path = os.pathsep.join(filter(None, [str(_STARTUP), os.environ.get("PYTHONPATH")]))

@@ -5,15 +5,13 @@ import contextlib
 import functools
 import importlib
 import os
-import pickle
-import shutil
 import sys
-from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 import treefold
 from treefold._cli import report
+from treefold._cli.mailbox import Mailbox
 from treefold._cli.tally import HOSTS, Tally
 from treefold._imports import when_imported
 
@@ -24,15 +22,15 @@ _LAST = -1000  # Among multiprocessing's finalizers.
 
 
 class Watch:
-    """The main process prints the report. Each other one leaves its tally in `folder`."""
+    """The main process prints the report. Each other one leaves its tally in the mailbox."""
 
-    def __init__(self, main_pid: int, folder: str, audits: bool) -> None:
+    def __init__(self, main_pid: int, mailbox: dict[str, str], audits: bool) -> None:
         self._main_pid = main_pid
-        self._folder = Path(folder)
+        self._mailbox = Mailbox(**mailbox)
         self._audits = audits
         self._tally = Tally()
         self._observer: Observer | None = None
-        self._file: Path | None = None
+        self._sender = os.urandom(8)  # Process ids come round again.
         self._has_finished = False
 
     def start(self) -> None:
@@ -47,7 +45,7 @@ class Watch:
     def _import_plugin(self, host: str, _: ModuleType) -> None:
         try:
             importlib.import_module(f"treefold.{host}")
-        except ImportError as error:  # The script may never compute with this host.
+        except Exception as error:  # It may be too old, or the script's own module of that name.
             self._tally.problems.add(f"The plugin stayed off in {host}: {error}")
 
     def _enable(self, host: str, plugin: ModuleType) -> None:
@@ -71,24 +69,16 @@ class Watch:
     def _restart(self) -> None:
         """In a forked process, which must not count its parent's calls again."""
         treefold.reset_stats()
-        self._file = None
+        self._sender = os.urandom(8)
         if self._observer:
             self._observer.restart()
         if self._tally.hosts:
             self._promise_tally()
 
     def _promise_tally(self) -> None:
-        """An empty file shows that a process ended without one."""
+        """This one stands if the process is killed."""
         if os.getpid() != self._main_pid:
-            self._save(b"")
-
-    def _save(self, content: bytes) -> None:
-        # Process ids come round again.
-        self._file = self._file or self._folder / os.urandom(8).hex()
-        draft = self._file.with_suffix(".draft")
-        with contextlib.suppress(FileNotFoundError):  # It has outlived the main process.
-            draft.write_bytes(content)
-            draft.replace(self._file.with_suffix(".tally"))
+            self._mailbox.post(self._sender, Tally(uncounted_processes=1))
 
     def _finish(self) -> None:
         if self._has_finished:
@@ -100,13 +90,11 @@ class Watch:
         if os.getpid() == self._main_pid:
             self._report()
         else:
-            self._save(pickle.dumps(self._tally))
+            self._mailbox.post(self._sender, self._tally)
 
     def _report(self) -> None:
-        for file in self._folder.glob("*.tally"):
-            content = file.read_bytes()
-            self._tally.add(pickle.loads(content) if content else Tally(uncounted_processes=1))
-        shutil.rmtree(self._folder, ignore_errors=True)
+        for tally in self._mailbox.collect():
+            self._tally.add(tally)
         with contextlib.suppress(AttributeError, OSError, ValueError):  # It may be closed.
             sys.stdout.flush()
         print(report.text(self._tally, self._audits), file=sys.__stderr__, flush=True)

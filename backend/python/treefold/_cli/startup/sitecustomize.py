@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import os
 import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 _HERE = Path(__file__).parent
@@ -20,6 +21,17 @@ def _start_watching() -> None:
     Watch(**json.loads(os.environ["TREEFOLD_RUN_WATCH"])).start()
 
 
+def _forget_shadowed_modules() -> None:
+    """The script may have its own `json.py`, in a folder that is not yet on the path."""
+    folder = Path() if sys.argv[0] in ("-m", "-c") else Path(sys.argv[0]).resolve().parent
+    names = list(sys.modules)
+    for name in names[names.index(__name__) + 1 :]:  # Those that this module has imported.
+        package = name.partition(".")[0]
+        spec = PathFinder.find_spec(package, [str(folder.absolute())])
+        if spec and spec.has_location and package != "treefold" and not sys.flags.safe_path:
+            del sys.modules[name]
+
+
 def _import_the_hidden_sitecustomize() -> None:
     this = sys.modules.pop(__name__)
     try:
@@ -33,4 +45,5 @@ sys.path[:] = [folder for folder in sys.path if folder != str(_HERE)]
 # Another installation of Python may be unable to load this build.
 if os.environ.get("TREEFOLD_RUN_PREFIX") == sys.prefix:
     _start_watching()
+    _forget_shadowed_modules()
 _import_the_hidden_sitecustomize()
