@@ -5,8 +5,10 @@ docs/install.md lists the environment variables that it reads.
 
 import os
 import platform
+import re
 import runpy
 import shutil
+import subprocess
 import sys
 import sysconfig
 import tempfile
@@ -25,11 +27,41 @@ HAS_STABLE_ABI = sys.version_info >= (3, 12) and not sysconfig.get_config_var("P
 # that builds, and tests/install has auditwheel confirm it.
 PLATFORM = f"manylinux_2_35_{platform.machine()}"
 
+OLDEST_TOOLKIT = (12, 8)  # The first that knows sm_100.
+
 
 def _wheel_tag() -> str:
     own = next(sys_tags())
     python = "cp312-abi3" if HAS_STABLE_ABI else f"{own.interpreter}-{own.abi}"
     return f"{python}-{PLATFORM}"
+
+
+def _toolkit_flaw(home: Path) -> str | None:
+    try:
+        about = subprocess.check_output([home / "bin/nvcc", "--version"], text=True)
+    except (OSError, subprocess.CalledProcessError):
+        return "has no nvcc that runs"
+    release = re.search(r"release (\d+)\.(\d+)", about)
+    if not release or tuple(map(int, release.groups())) < OLDEST_TOOLKIT:
+        return "is older than {}.{}".format(*OLDEST_TOOLKIT)
+    # Debian's is spread over /usr.
+    if not any(home.glob("targets/*-linux/lib/libcudart_static.a")):
+        return "is not laid out as NVIDIA's installer and conda do"
+    return None
+
+
+def _local_toolkit() -> str | None:
+    """One that is merely at hand must never fail an install."""
+    nvcc = shutil.which("nvcc")
+    home = os.environ.get("CUDA_HOME") or (nvcc and str(Path(nvcc).resolve().parents[1]))
+    if home and (flaw := _toolkit_flaw(Path(home))):
+        print(
+            f"treefold is built without CUDA kernels, since the toolkit in {home} {flaw}."
+            " TREEFOLD_CUDA=1 builds them with a compiler from conda-forge.",
+            file=sys.stderr,
+        )
+        return None
+    return home
 
 
 def _cuda_home() -> str | None:
@@ -39,8 +71,7 @@ def _cuda_home() -> str | None:
         case "1":
             return str(toolchain["checks"]())
         case "":
-            nvcc = shutil.which("nvcc")
-            return os.environ.get("CUDA_HOME") or (nvcc and str(Path(nvcc).resolve().parents[1]))
+            return _local_toolkit()
         case other:
             raise SystemExit(f"TREEFOLD_CUDA is {other!r}, but must be 0 or 1.")
 
