@@ -14,6 +14,7 @@
 #include "backend/api/treefold.h"
 #include "backend/runtime/runtime.h"
 #include "backend/runtime/thread_pool.h"
+#include "kernels/cuda/cuda_kernels.h"
 #include "ops/inference.h"
 #include "ops/message.h"
 #include "ops/status_macros.h"
@@ -44,6 +45,21 @@ const treefold_shard* ShardOf(const treefold_call& call) {
   return call.abi_version >= 2 ? call.shard : nullptr;
 }
 
+// DLPack gives managed memory the device_id 0, whichever GPU works on it.
+bool IsOnAnyGpu(const DLTensor& tensor) {
+  return tensor.device.device_type == kDLCUDAManaged &&
+         tensor.device.device_id == 0;
+}
+
+int GpuOf(const treefold_call& call, void* stream) {
+  for (const DLTensor& input : std::span(call.inputs, call.num_inputs)) {
+    if (input.ndim != TREEFOLD_ABSENT && !IsOnAnyGpu(input)) {
+      return input.device.device_id;
+    }
+  }
+  return CudaDeviceOf(stream);
+}
+
 // A call's op and inputs, translated.
 class Request {
  public:
@@ -51,7 +67,7 @@ class Request {
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
 
-  absl::Status Read(const treefold_call* call) {
+  absl::Status Read(const treefold_call* call, void* stream = nullptr) {
     TREEFOLD_RETURN_IF_ERROR(CheckNotNull(call, "call"));
     TREEFOLD_RETURN_IF_ERROR(
         CheckRange("abi_version", call->abi_version, 1, TREEFOLD_ABI_VERSION));
@@ -61,7 +77,7 @@ class Request {
     reduction_.op = &ops[call->op];
     reduction_.keepdims = call->keepdims != 0;
     reduction_.parameter = reduction_.op->default_parameter;
-    TREEFOLD_RETURN_IF_ERROR(ReadInputs(*call));
+    TREEFOLD_RETURN_IF_ERROR(ReadInputs(*call, stream));
     TREEFOLD_ASSIGN_OR_RETURN(axes, AxesOf(*call, reduction_.input().rank()));
     reduction_.axes = axes;
     if (call->abi_version >= 2) TREEFOLD_RETURN_IF_ERROR(ReadOptions(*call));
@@ -76,7 +92,7 @@ class Request {
   const Reduction& reduction() const { return reduction_; }
 
  private:
-  absl::Status ReadInputs(const treefold_call& call) {
+  absl::Status ReadInputs(const treefold_call& call, void* stream) {
     TREEFOLD_RETURN_IF_ERROR(CheckRange("num_inputs", call.num_inputs, 1,
                                         std::ssize(reduction_.op->inputs)));
     TREEFOLD_RETURN_IF_ERROR(CheckNotNull(call.inputs, "inputs"));
@@ -85,6 +101,9 @@ class Request {
       if (const absl::Status error = FromDLPack(call.inputs[i], inputs_[i]);
           !error.ok()) {
         return i == 0 ? error : Numbered("input", i, error);
+      }
+      if (IsOnAnyGpu(call.inputs[i])) {
+        inputs_[i].device.index = GpuOf(call, stream);
       }
       reduction_.inputs[i] = &inputs_[i];
     }
@@ -113,7 +132,7 @@ class Request {
 absl::Status WithCall(const treefold_call* call, const treefold_resources& lent,
                       auto action) {
   Request request;
-  TREEFOLD_RETURN_IF_ERROR(request.Read(call));
+  TREEFOLD_RETURN_IF_ERROR(request.Read(call, lent.stream));
   const Reduction& reduction = request.reduction();
   int num_outputs = 0;
   if (ShardOf(*call) == nullptr || call->shard->step == TREEFOLD_FINISH) {
@@ -129,6 +148,9 @@ absl::Status WithCall(const treefold_call* call, const treefold_resources& lent,
     if (const absl::Status error = FromDLPack(call->outputs[i], outputs[i]);
         !error.ok()) {
       return Numbered("output", i, error);
+    }
+    if (IsOnAnyGpu(call->outputs[i])) {
+      outputs[i].device.index = reduction.input().device.index;
     }
   }
   const Resources resources = {

@@ -125,7 +125,8 @@ typedef struct treefold_shard {
 /* ---- Calls ---- */
 
 /* Tensors may have any strides, or null for dense row-major ones. CPU data may
- * have any alignment; CUDA data must be aligned to its element size. */
+ * have any alignment; CUDA data must be aligned to its element size. Managed
+ * memory is read on the GPU of the other inputs, or else on the stream's. */
 typedef struct treefold_call {
   int32_t abi_version; /* TREEFOLD_ABI_VERSION. */
   int32_t op;

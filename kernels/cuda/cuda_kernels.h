@@ -13,6 +13,10 @@ KernelList CudaKernels();
 // the cause and the cure. Creates no context, and is quick after a success.
 absl::Status CheckCudaDevice(int device);
 
+// The device that a cudaStream_t runs on, which for a default stream is the
+// thread's current one. 0 if there is none.
+int CudaDeviceOf(void* stream);
+
 }  // namespace treefold
 
 #endif  // TREEFOLD_KERNELS_CUDA_CUDA_KERNELS_H_

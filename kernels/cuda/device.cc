@@ -144,4 +144,19 @@ absl::Status CheckCudaDevice(int device) {
   return absl::OkStatus();
 }
 
+int CudaDeviceOf(void* stream) {
+  const cuda::Driver* const driver = cuda::LoadDriver();
+  void* context = nullptr;
+  if (driver == nullptr || driver->get_stream_context(stream, &context) != 0) {
+    return 0;
+  }
+  void* previous = nullptr;
+  int device = 0;
+  driver->get_current_context(&previous);
+  driver->set_current_context(context);
+  driver->get_current_device(&device);
+  driver->set_current_context(previous);
+  return device;
+}
+
 }  // namespace treefold

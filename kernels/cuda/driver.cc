@@ -21,7 +21,9 @@ std::optional<Driver> Open() {
                         find("cuDeviceGet", driver.get_device) &&
                         find("cuDeviceGetAttribute", driver.get_attribute) &&
                         find("cuCtxGetCurrent", driver.get_current_context) &&
-                        find("cuCtxSetCurrent", driver.set_current_context);
+                        find("cuCtxSetCurrent", driver.set_current_context) &&
+                        find("cuCtxGetDevice", driver.get_current_device) &&
+                        find("cuStreamGetCtx", driver.get_stream_context);
   return complete ? std::optional(driver) : std::nullopt;
 }
 

@@ -20,6 +20,8 @@ struct Driver {
   int (*get_attribute)(int* value, int attribute, int device);
   int (*get_current_context)(void** context);
   int (*set_current_context)(void* context);
+  int (*get_current_device)(int* device);
+  int (*get_stream_context)(void* stream, void** context);
 };
 
 // Null if no driver is installed. Loads it once, and does not initialize it.

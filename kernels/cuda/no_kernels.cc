@@ -12,4 +12,6 @@ absl::Status CheckCudaDevice(int /*device*/) {
       "TREEFOLD_CUDA=1");
 }
 
+int CudaDeviceOf(void* /*stream*/) { return 0; }
+
 }  // namespace treefold

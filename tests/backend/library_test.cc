@@ -70,6 +70,13 @@ TEST(Library, RejectsNullsAndUnknownOps) {
   }
 }
 
+TEST(Library, SaysWhichDevicesItCanServe) {
+  EXPECT_EQ(treefold_check_device({kDLCPU, 0}), TREEFOLD_OK);
+  EXPECT_EQ(treefold_check_device({kDLMetal, 0}), TREEFOLD_UNSUPPORTED);
+  EXPECT_EQ(treefold_check_device({kDLCUDA, -1}), TREEFOLD_DEVICE_ERROR);
+  EXPECT_THAT(treefold_last_error(), HasSubstr("CUDA"));
+}
+
 TEST(Library, KeepsItsThreadCountAfterABadOne) {
   ASSERT_EQ(treefold_set_num_threads(3), TREEFOLD_OK);
   EXPECT_EQ(treefold_set_num_threads(0), TREEFOLD_INVALID_ARGUMENT);

@@ -51,6 +51,27 @@ TEST_F(LaunchPath, CreatesAContextOnNoOtherDevice) {
   EXPECT_FALSE(emulator::HasContext(0));
 }
 
+TEST_F(LaunchPath, ReadsManagedMemoryOnTheGpuOfTheStream) {
+  treefold_resources resources = {
+      .get_scratch = [](void*, size_t) -> void* { return nullptr; }};
+  cudaSetDevice(1);
+  cudaStreamCreate(reinterpret_cast<cudaStream_t*>(&resources.stream));
+  cudaSetDevice(0);
+  int64_t length = kLength;
+  const DLTensor in = {
+      input(), {kDLCUDAManaged, 0}, 1, {kDLFloat, 32, 1}, &length};
+  for (const DLDevice device : {in.device, DLDevice{kDLCUDA, 1}}) {
+    *output() = kUntouched;
+    const DLTensor out = {output(), device, 0, in.dtype};
+    const treefold_call call = {
+        TREEFOLD_ABI_VERSION, treefold_find_op("sum"), &in, 1, &out, 1, nullptr,
+        TREEFOLD_ALL_AXES};
+    ASSERT_EQ(treefold_run(&call, &resources), TREEFOLD_OK)
+        << treefold_last_error();
+    EXPECT_EQ(*output(), 2 * kLength);
+  }
+}
+
 TEST_F(LaunchPath, RefusesADeviceThatIsNotThere) {
   for (const int device : {-1, 2, 1'000'000}) {
     EXPECT_EQ(SumOnCuda(device, input(), kLength, output()),

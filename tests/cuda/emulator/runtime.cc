@@ -25,7 +25,7 @@ Gpu TheGpu() {
 }
 
 constexpr int kNumDevices = 2;
-// Each device's primary context is its place in this array.
+// Each device's primary context is its place in this array. So is a stream.
 std::array<bool, kNumDevices> has_context;
 bool* current_context = nullptr;
 std::string last_fault;
@@ -77,6 +77,13 @@ const treefold::cuda::Driver* treefold::cuda::LoadDriver() {
       .set_current_context = [](void* context) -> int {
         current_context = static_cast<bool*>(context);
         return cudaSuccess;
+      },
+      .get_current_device = [](int* device) -> int {
+        return cudaGetDevice(device);
+      },
+      .get_stream_context = [](void* stream, void** context) -> int {
+        *context = stream == nullptr ? current_context : stream;
+        return cudaSuccess;
       }};
   return &kDriver;
 }
@@ -89,6 +96,8 @@ const char* cudaGetErrorString(cudaError_t error) {
       return "invalid configuration argument";
     case cudaErrorInvalidDevice:
       return "invalid device ordinal";
+    case cudaErrorInvalidResourceHandle:
+      return "invalid resource handle";
     default:
       return last_fault.c_str();
   }
@@ -140,7 +149,7 @@ cudaError_t cudaOccupancyMaxPotentialClusterSize(
 }
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
-  *stream = nullptr;
+  *stream = reinterpret_cast<cudaStream_t>(current_context);
   return cudaSuccess;
 }
 
@@ -159,6 +168,10 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config,
               ? config->attrs->val.clusterDim.x
               : 1,
       .shared_bytes = config->dynamicSmemBytes};
+  if (config->stream != nullptr &&
+      static_cast<void*>(config->stream) != current_context) {
+    return cudaErrorInvalidResourceHandle;
+  }
   if (!IsValid(grid, kernel)) return cudaErrorInvalidConfiguration;
   last_fault = treefold::emulator::RunGrid(
       grid, reinterpret_cast<void (*)(const void*)>(const_cast<void*>(kernel)),

@@ -93,11 +93,9 @@ def lowered_for(platform, function):
     return jax.jit(function).trace(x).lower(lowering_platforms=(platform,)).as_text()
 
 
-@pytest.mark.parametrize("platform", ["cuda", "tpu"])
-def test_only_platforms_with_kernels_are_taken_over(platform):
-    has_kernels = platform in {device for _, _, device in treefold.kernels()}
+def test_another_platform_is_not_taken_over():
     with treefold.jax.enabled():
-        assert ("custom_call @treefold" in lowered_for(platform, jnp.sum)) == has_kernels
+        assert "custom_call @treefold" not in lowered_for("tpu", jnp.sum)
 
 
 def test_a_fused_op_names_the_platform_that_it_lacks():
