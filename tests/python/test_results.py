@@ -115,11 +115,35 @@ def test_complex_numbers_are_reduced_part_by_part(op, dtype):
 @pytest.mark.parametrize("op", [op for op in OPS if op.startswith("nan")])
 def test_nan_is_skipped(op):
     x = sample((3, 9), "float64")
-    x[:, ::2] = x[0] = np.nan
+    x[:, ::2] = np.nan
     with served(op):
         (result,) = direct(op, x, axis=1)
-    np.testing.assert_allclose(result[1:], FORMULAS[op](x[1:], axis=1), rtol=2**-44)
-    np.testing.assert_equal(result[0], -1 if "arg" in op else 0 if op == "nansum" else np.nan)
+    np.testing.assert_allclose(result, FORMULAS[op](x, axis=1), rtol=2**-44)
+    if "arg" not in op:
+        np.testing.assert_equal(direct(op, x[:, ::2]), [0 if op == "nansum" else np.nan])
+
+
+@pytest.mark.parametrize("op", ["nanargmax", "nanargmin"])
+def test_nothing_but_nan_has_no_index(op):
+    x, out = np.array([[1, np.nan], [np.nan, np.nan]]), np.full(2, 7, "u1")
+    for array, options in [(x[1], {}), (x, {"axis": 1}), (x, {"axis": 0, "out": out})]:
+        with served(op), pytest.raises(ValueError, match="All-NaN slice"):
+            direct(op, array, **options)
+    assert out.tolist() == [7, 7]
+
+
+@pytest.mark.parametrize("keepdims", [False, True])
+@pytest.mark.parametrize(
+    ("first", "second", "axis"),
+    [((5, 3), (5,), 0), ((5,), (5, 5), 0), ((5, 2, 3), (5, 3), 0), ((2, 5, 4, 3), (3, 5), 1)],
+)
+def test_the_axis_of_vecdot_counts_in_each_array(first, second, axis, keepdims):
+    x1, x2 = sample(first).round(), sample(second, seed=1).round()
+    with served("vecdot"):
+        result = treefold.vecdot(x1, x2, axis=axis, keepdims=keepdims)
+    np.testing.assert_array_equal(
+        result, np.vecdot(x1, x2, axis=axis, keepdims=keepdims), strict=True
+    )
 
 
 @pytest.mark.parametrize("correction", [1, 0.5])

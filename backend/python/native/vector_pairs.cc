@@ -17,14 +17,14 @@ int64_t Size(const DLTensor& tensor, int64_t from_end) {
 }
 
 void CheckLengths(const DLTensor& first, const DLTensor& second, int64_t axis) {
-  if (axis >= 0 && first.ndim != second.ndim) {
-    throw nb::value_error(
-        "axis must be negative for arrays of different ranks");
-  }
   const int32_t rank = std::min(first.ndim, second.ndim);
   if (axis < -rank || axis >= rank) {
     Raise(TREEFOLD_AXIS_OUT_OF_RANGE,
           nb::str("axis {} is outside [{}, {})").format(axis, -rank, rank));
+  }
+  if (axis >= 0 && first.ndim != second.ndim) {
+    // The general way of a direct call first gives them one rank.
+    throw nb::value_error("the vectors lie along different axes");
   }
   const int64_t from_end = axis < 0 ? -axis : rank - axis;
   if (Size(first, from_end) != Size(second, from_end)) {

@@ -3,7 +3,7 @@
 from treefold._native import Op
 from treefold._ops.entry import entry
 from treefold._ops.results import returns_rows
-from treefold._types import Array, Axes, DType
+from treefold._types import Array, Axes, DType, Entry
 
 _nansum = entry(Op("nansum", for_integers="sum"))
 _nanmean = entry(Op("nanmean"))
@@ -11,6 +11,28 @@ _nanmax = entry(Op("nanmax", for_integers="max"))
 _nanmin = entry(Op("nanmin", for_integers="min"))
 _nanargmax = entry(Op("nanargmax", for_integers="argmax", takes_one_axis=True))
 _nanargmin = entry(Op("nanargmin", for_integers="argmin", takes_one_axis=True))
+
+_DLPACK_CUDA = (2, 13)  # Its own memory, and managed.
+
+
+def _find(search: Entry, x: Array, axis: int | None, keepdims: bool, out: Array) -> Array:
+    """The kernels give -1 for nothing but NaN, which would index the last element."""
+    index = search(x, axis, None, keepdims, None, None)
+    if _has_negative(index):
+        raise ValueError("All-NaN slice encountered")
+    # Only now may `out` be written.
+    return index if out is None else search(x, axis, None, keepdims, None, out)
+
+
+def _has_negative(index: Array) -> bool:
+    """False on CUDA, where a call does not wait for its result."""
+    if not hasattr(index, "__dlpack__"):  # A scalar of NumPy's.
+        return bool(index < 0)
+    if index.__dlpack_device__()[0] in _DLPACK_CUDA:
+        return False
+    import numpy as np  # Not at the top, since `import treefold` must stay quick.
+
+    return bool(np.from_dlpack(index).min(initial=0) < 0)
 
 
 @returns_rows
@@ -73,21 +95,25 @@ def nanmin(x: Array, /, *, axis: Axes = None, keepdims: bool = False, out: Array
 def nanargmax(
     x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Array = None
 ) -> Array:
-    """The index of the first greatest element that is not NaN. As in JAX, -1 if all are NaN.
+    """The index of the first greatest element that is not NaN.
+
+    If all are NaN, a ValueError on the CPU, and -1 on CUDA.
 
     >>> treefold.nanargmax([1.0, float("nan"), 2.0])
     np.int64(2)
     """
-    return _nanargmax(x, axis, None, keepdims, None, out)
+    return _find(_nanargmax, x, axis, keepdims, out)
 
 
 @returns_rows
 def nanargmin(
     x: Array, /, *, axis: int | None = None, keepdims: bool = False, out: Array = None
 ) -> Array:
-    """The index of the first least element that is not NaN. As in JAX, -1 if all are NaN.
+    """The index of the first least element that is not NaN.
+
+    If all are NaN, a ValueError on the CPU, and -1 on CUDA.
 
     >>> treefold.nanargmin([float("nan"), 1.0, 2.0])
     np.int64(1)
     """
-    return _nanargmin(x, axis, None, keepdims, None, out)
+    return _find(_nanargmin, x, axis, keepdims, out)

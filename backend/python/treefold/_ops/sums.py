@@ -1,5 +1,8 @@
 """Sums and products."""
 
+import operator
+from typing import Any
+
 from treefold._libraries.base import Arrays, Library, Request
 from treefold._native import Op
 from treefold._ops.entry import entry
@@ -7,17 +10,29 @@ from treefold._ops.results import returns_rows
 from treefold._types import Array, Axes, DType
 
 
-def _promote(library: Library, request: Request, inputs: Arrays) -> tuple[Request, Arrays]:
+def _pair(library: Library, request: Request, inputs: Arrays) -> tuple[Request, Arrays]:
     first, second = (library.dtype(x.dtype) for x in inputs)
     if request.dtype is None and first != second:
         request = request._replace(dtype=library.promoted(first, second))
-    return request, inputs
+    rank = max(x.ndim for x in inputs)
+    return request, [_with_rank(x, rank, request.axis) for x in inputs]
+
+
+def _with_rank(x: Array, rank: int, axis: Any) -> Array:
+    """As in NumPy, `axis` counts from each array's own first, and the rest align at their last."""
+    if x.ndim == rank or not 0 <= operator.index(axis) < x.ndim:
+        return x
+    added = rank - x.ndim
+    x = x[(None,) * added]
+    for place in range(axis + added, axis, -1):
+        x = x.swapaxes(place, place - 1)
+    return x
 
 
 _sum = entry(Op("sum"))
 _mean = entry(Op("mean"))
 _prod = entry(Op("prod"))
-_vecdot = entry(Op("vecdot", pairs_vectors=True), _promote)
+_vecdot = entry(Op("vecdot", pairs_vectors=True), _pair)
 
 
 @returns_rows
@@ -89,8 +104,7 @@ def vecdot(
 ) -> Array:
     """The sum of x1 * x2 along `axis`, with no array of the products.
 
-    The other axes broadcast, and the two dtypes are promoted. If the ranks differ, `axis` must be
-    negative.
+    The other axes broadcast, and the two dtypes are promoted. `axis` is an axis of each array.
 
     >>> treefold.vecdot([[1.0, 2.0], [3.0, 4.0]], [10, 1])
     array([12., 34.])
