@@ -76,3 +76,15 @@ def test_jax_refuses_out_and_tracers(put):
         treefold.softmax(x, out=x)
     with pytest.raises(TypeError, match="concrete arrays"):
         jax.jit(treefold.sum)(x)
+
+
+def test_jax_nothing_but_nan_has_no_index():
+    x = jax.device_put(np.float32([[1, 2], [np.nan, np.nan]]), jax.devices("cpu")[0])
+    with served("nanargmin"), pytest.raises(ValueError, match="All-NaN slice"):
+        treefold.nanargmin(x, axis=1)
+
+
+def test_jax_concrete_array_while_a_function_is_traced(put):
+    x = put(np.ones(3, np.float32))
+    with served("sum"):
+        assert jax.jit(lambda y: y + treefold.sum(x))(1.0) == 4

@@ -128,7 +128,7 @@ def test_gradients_of_weights_are_sums_on_the_tree(device):
 def test_16_bit_gradients_are_rounded_once(dtype, device):
     x = sample((3, 301), dtype)
     gradient = jax.jit(jax.grad(treefold.jax.cross_entropy))
-    with fused(device, "softmax"):
+    with fused(device, "cross_entropy_backward"):
         narrow, wide = gradient(x, LABELS[0]), gradient(x.astype("float32"), LABELS[0])
         converted = jax.grad(lambda x: treefold.jax.std(x, dtype="float32"))(x)
         assert_same_bits(converted, jax.grad(treefold.jax.std)(x.astype("float32")).astype(dtype))
@@ -137,7 +137,7 @@ def test_16_bit_gradients_are_rounded_once(dtype, device):
 
 def test_gradients_are_finite_at_masks_and_corners(device):
     logits = np.float32([[0, -np.inf], [np.nan, -np.inf]])
-    with fused(device, "softmax", "std", "vector_norm"):
+    with fused(device, "cross_entropy_backward", "std", "vector_norm"):
         masked = jax.grad(treefold.jax.cross_entropy)(logits, np.array([0, -100]))
         constant = jax.grad(treefold.jax.std)(np.ones(2, "float32"))
         zero = jax.grad(treefold.jax.vector_norm)(np.zeros(2, "float32"))
@@ -149,3 +149,43 @@ def test_a_large_mean_costs_a_gradient_no_accuracy(device):
     gradient = jax.jit(jax.grad(lambda x: treefold.jax.layer_norm(x)[0] + treefold.jax.var(x)))
     with fused(device, "layer_norm", "mean"):
         np.testing.assert_allclose(gradient(x + 2**20), gradient(x), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [lambda x: treefold.jax.cross_entropy(x, 0), lambda x: -treefold.jax.log_softmax(x)[0]],
+    ids=["cross_entropy", "log_softmax"],
+)
+@pytest.mark.parametrize("differentiate", [jax.grad, jax.jacfwd])
+def test_a_confident_label_keeps_its_small_gradient(loss, differentiate, device):
+    others = np.exp([-20.0, -21.0])
+    with fused(device):
+        gradient = jax.jit(differentiate(loss))(np.float32([21, 1, 0]))
+    assert treefold.stats()["served"]
+    np.testing.assert_allclose(gradient, [-others.sum(), *others], rtol=1e-5)
+
+
+def test_the_gradient_of_logsumexp_does_not_come_from_its_rounded_result(device):
+    with fused(device, "softmax"):
+        gradient = jax.grad(treefold.jax.logsumexp)(jnp.full(4, 600, "bfloat16"))
+    assert gradient.tolist() == [0.25] * 4
+
+
+@pytest.mark.parametrize("mask", [-np.inf, -1e4])
+def test_left_padding_changes_no_bit_of_a_gradient(mask, device):
+    @functools.partial(jax.jit, static_argnums=0)
+    def gradients(padding, x, weights):
+        def pad(x):
+            return jnp.pad(x, [(0, 0), (padding, 0)], constant_values=mask)
+
+        losses = [
+            lambda x: treefold.jax.softmax(pad(x), axis=1)[:, padding:] * weights,
+            lambda x: treefold.jax.log_softmax(pad(x), axis=1)[:, padding:] * weights,
+            lambda x: treefold.jax.logsumexp(pad(x), axis=1),
+            lambda x: treefold.jax.cross_entropy(pad(x), jnp.arange(len(x)) + padding),
+        ]
+        return tuple(jax.grad(lambda x, loss=loss: loss(x).sum())(x) for loss in losses)
+
+    x, weights = sample((20, 37)), sample((20, 37), seed=1)
+    with fused(device, "softmax_backward", "log_softmax_backward", "cross_entropy_backward"):
+        assert_same_bits(gradients(3, x, weights), gradients(0, x, weights))

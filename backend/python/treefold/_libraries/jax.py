@@ -4,23 +4,26 @@ They are immutable, so the kernels fill fresh ones from JAX's allocator before a
 them. JAX cannot be told of work that is still on a stream, so a call waits for its kernels.
 """
 
+import contextlib
 import ctypes
 import functools
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from treefold._libraries.base import Library
 from treefold._native import Call, Tensor
 from treefold._types import Array, DType, Shape
 
+_NO_MESH = jax.sharding.Mesh(np.empty((), object), ())
+
 
 @functools.cache
 def _allocator(device: object) -> Callable[[Shape, DType], Array]:
     # The result of a compiled program is never a buffer that JAX shares or has a host copy of.
-    sharding = jax.sharding.SingleDeviceSharding(device)
+    sharding = jax.device_put(np.zeros(()), device).sharding
     return jax.jit(jnp.zeros, static_argnums=(0, 1), out_shardings=sharding)
 
 
@@ -73,9 +76,16 @@ class Jax(Library):
     def converted(self, x: Array, dtype: DType) -> Array:
         return x.astype(jax.dtypes.canonicalize_dtype(dtype))
 
-    def scope(self, x: Array) -> AbstractContextManager[object]:
-        scope: AbstractContextManager[object] = jax.ensure_compile_time_eval()
-        return scope
+    @contextlib.contextmanager
+    def scope(self, x: Array) -> Iterator[None]:
+        """The steps of a call are no part of the program that JAX traces, guards or shards."""
+        with (
+            jax.core.eval_context(),
+            jax.disable_jit(False),
+            jax.transfer_guard("allow"),
+            jax.set_mesh(_NO_MESH),
+        ):
+            yield
 
     def stream(self, x: Array) -> int:
         return int(_device(x).get_stream_for_external_ready_events())

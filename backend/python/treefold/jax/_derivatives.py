@@ -5,79 +5,44 @@ own derivatives have no reduction that is not on the tree. That of a 16-bit op i
 """
 
 import dataclasses
-import math
+import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.interpreters import ad
 
-from treefold._types import Shape
+from treefold._types import DType
 from treefold.jax._call import Call
-from treefold.jax._primitives import call_p, expand, run, spread, spread_p, total
+from treefold.jax._log_softmax_tangent import log_softmax_tangent_p
+from treefold.jax._primitives import call_p, spread, spread_p, total
+from treefold.jax._rows import Rows, Tangent, jvp_of_formula
 
 
-@dataclasses.dataclass(frozen=True)
-class _Rows:
-    """Arithmetic along the rows of a call."""
-
-    call: Call
-    shape: Shape
-
-    @property
-    def parameter(self) -> float:
-        assert self.call.parameter is not None
-        return self.call.parameter
-
-    def length(self, like: Array) -> Array:
-        length = math.prod(jnp.asarray(self.shape[axis], like.dtype) for axis in self.call.axes)
-        return jnp.asarray(length, like.dtype)
-
-    def run(self, op: str, *inputs: Array | None, parameter: float | None = None) -> Array:
-        return run(op, *inputs, axes=self.call.axes, parameter=parameter)[0]
-
-    def sum(self, x: Array) -> Array:
-        return total(x, self.call.axes)
-
-    def mean(self, x: Array) -> Array:
-        return self.run("mean", x)
-
-    def fill(self, x: Array) -> Array:
-        """Broadcasts a number for each row, or any operand, to one for each element."""
-        x = x if x.ndim == len(self.shape) else expand(x, self.call.axes)
-        axes = tuple(axis for axis, size in enumerate(self.shape) if x.shape[axis] != size)
-        sizes = [size for axis, size in enumerate(x.shape) if axis not in axes]
-        return spread(x.reshape(sizes), axes, self.shape)
-
-    def deviations(self, x: Array) -> Array:
-        """The second step takes out the rounding error of a large mean."""
-        rough = x - self.fill(self.mean(x))
-        return rough - self.fill(self.mean(rough))
-
-    def over(self, x: Array, size: Array) -> Array:
-        """x over its row's size. A row of size 0 has only zeros, and keeps them."""
-        return x / self.fill(jnp.where(size == 0, 1, size))
+def _accumulator(dtype: DType) -> DType:
+    """`jnp.promote_types` would raise under strict promotion."""
+    return dtype if dtype.itemsize >= 4 else jnp.dtype("float32")
 
 
-# Tangents of ops with one operand, from (rows, x, the tangent of x, *outputs).
+# Tangents of ops with one operand that moves, from (rows, x, its tangent, any labels, *outputs).
 
 
-def _nanmean(rows: _Rows, x: Array, t: Array, _: Array) -> list[Array]:
+def _nanmean(rows: Rows, x: Array, t: Array, _: Array) -> list[Array]:
     counted = ~jnp.isnan(x)
     return [rows.sum(jnp.where(counted, t, 0)) / rows.sum(counted.astype(x.dtype))]
 
 
-def _var(rows: _Rows, x: Array, t: Array, _: Array) -> list[Array]:
+def _var(rows: Rows, x: Array, t: Array, _: Array) -> list[Array]:
     return [2 * rows.sum(rows.deviations(x) * t) / (rows.length(x) - rows.parameter)]
 
 
-def _std(rows: _Rows, x: Array, t: Array, std: Array) -> list[Array]:
+def _std(rows: Rows, x: Array, t: Array, std: Array) -> list[Array]:
     return [rows.sum(rows.over(rows.deviations(x), std) * t) / (rows.length(x) - rows.parameter)]
 
 
-def _vector_norm(rows: _Rows, x: Array, t: Array, norm: Array) -> list[Array]:
+def _vector_norm(rows: Rows, x: Array, t: Array, norm: Array) -> list[Array]:
     if rows.parameter == 0:
         return [jnp.zeros_like(norm)]
     if rows.parameter == 1:
@@ -88,12 +53,22 @@ def _vector_norm(rows: _Rows, x: Array, t: Array, norm: Array) -> list[Array]:
     return [rows.sum(ties * jnp.sign(x) * t) / rows.sum(ties)]
 
 
-def _layer_norm(rows: _Rows, x: Array, t: Array, z: Array, _: Array, scale: Array) -> list[Array]:
+def _cross_entropy(rows: Rows, x: Array, t: Array, labels: Array, _: Array) -> list[Array]:
+    one = jnp.ones([1] * labels.ndim, x.dtype)
+    slopes = rows.run("cross_entropy_backward", x, labels, one, parameter=rows.parameter)
+    return [rows.sum(slopes * t)]
+
+
+def _log_softmax(rows: Rows, x: Array, t: Array, y: Array) -> list[Array]:
+    return [log_softmax_tangent_p.bind(t, y, axes=rows.call.axes)]
+
+
+def _layer_norm(rows: Rows, x: Array, t: Array, z: Array, _: Array, scale: Array) -> list[Array]:
     of_z, of_scale = _normalization(rows, t, z, scale, centered=True)
     return [of_z, rows.mean(t), of_scale]
 
 
-def _normalization(rows: _Rows, t: Array, z: Array, scale: Array, centered: bool) -> list[Array]:
+def _normalization(rows: Rows, t: Array, z: Array, scale: Array, centered: bool) -> list[Array]:
     # Given x, the kernel would subtract a rounded mean; z is exact at any offset.
     one = jnp.ones([1] * scale.ndim, scale.dtype)
     of_z = rows.run("norm_backward", t, z, None, one, None, scale, parameter=float(centered))
@@ -109,7 +84,8 @@ _TANGENTS: dict[str, Callable[..., list[Array]]] = {
     "vector_norm": _vector_norm,
     "logsumexp": lambda rows, x, t, y: [rows.sum(rows.run("softmax", x) * t)],
     "softmax": lambda rows, x, t, y: [rows.run("softmax_backward", t, y)],
-    "log_softmax": lambda rows, x, t, y: [t - rows.fill(rows.sum(rows.run("softmax", x) * t))],
+    "log_softmax": _log_softmax,
+    "cross_entropy": _cross_entropy,
     "layer_norm": _layer_norm,
     "rms_norm": lambda rows, x, t, z, scale: _normalization(rows, t, z, scale, centered=False),
 }
@@ -118,26 +94,31 @@ _TANGENTS: dict[str, Callable[..., list[Array]]] = {
 # Ops with several operands, in terms of those with one, for JAX to differentiate.
 
 
-def _cross_entropy(rows: _Rows, x: Array, labels: Array) -> list[Array]:
+def _cross_entropy_backward(rows: Rows, x: Array, labels: Array, gradient: Array) -> list[Array]:
     (axis,) = rows.call.axes
     labels = rows.fill(labels)
-    x = jnp.where(labels == int(rows.parameter), 0, x)  # Its gradient is 0, whatever x is.
+    is_kept = labels != int(rows.parameter)
+    weights = rows.run("softmax", jnp.where(is_kept, x, 0))  # An ignored row may be NaN.
     is_label = lax.broadcasted_iota(labels.dtype, x.shape, axis) == labels
-    return [rows.run("logsumexp", x) - rows.sum(jnp.where(is_label, x, 0))]
+    return [jnp.where(is_label, weights - 1, weights) * jnp.where(is_kept, rows.fill(gradient), 0)]
 
 
-def _affine_norm(rows: _Rows, x: Array, weight: Array, bias: Array | None = None) -> list[Array]:
+def _log_softmax_backward(rows: Rows, gradient: Array, y: Array) -> list[Array]:
+    return [gradient - rows.run("softmax", rows.fill(y)) * rows.fill(rows.sum(gradient))]
+
+
+def _affine_norm(rows: Rows, x: Array, weight: Array, bias: Array | None = None) -> list[Array]:
     y, *statistics = call_p.bind(x, call=dataclasses.replace(rows.call, inputs=(0,)))
     y = y if weight is None else y * rows.fill(weight)
     return [y if bias is None else y + rows.fill(bias), *statistics]
 
 
-def _softmax_backward(rows: _Rows, gradient: Array, y: Array) -> list[Array]:
+def _softmax_backward(rows: Rows, gradient: Array, y: Array) -> list[Array]:
     y = rows.fill(y)
     return [y * (gradient - rows.fill(rows.sum(gradient * y)))]
 
 
-def _norm_backward(rows: _Rows, gradient: Array, z: Array, *others: Array) -> list[Array]:
+def _norm_backward(rows: Rows, gradient: Array, z: Array, *others: Array) -> list[Array]:
     """Only as `_normalization` calls it."""
     z, scale = rows.fill(z), rows.fill(others[-1])
     centered = gradient - rows.fill(rows.mean(gradient)) if rows.parameter else gradient
@@ -145,46 +126,34 @@ def _norm_backward(rows: _Rows, gradient: Array, z: Array, *others: Array) -> li
 
 
 _FORMULAS: dict[str, Callable[..., list[Array]]] = {
-    "cross_entropy": _cross_entropy,
     "layer_norm": _affine_norm,
     "rms_norm": _affine_norm,
     "softmax_backward": _softmax_backward,
+    "log_softmax_backward": _log_softmax_backward,
+    "cross_entropy_backward": _cross_entropy_backward,
     "norm_backward": _norm_backward,
 }
 
-_Tangent: TypeAlias = Any  # An array, or ad.Zero.
-
-
-def _formula_tangents(
-    rows: _Rows, operands: Sequence[Array], tangents: Sequence[_Tangent]
-) -> list[Array]:
-    moving = {i: t for i, t in enumerate(tangents) if not isinstance(t, ad.Zero)}
-
-    def formula(moved: dict[int, Array]) -> list[Array]:
-        inputs = rows.call.with_gaps([moved.get(i, x) for i, x in enumerate(operands)])
-        return _FORMULAS[rows.call.op](rows, *inputs)
-
-    return list(jax.jvp(formula, [{i: operands[i] for i in moving}], [moving])[1])
-
 
 def _jvp(
-    operands: Sequence[Array], tangents: Sequence[_Tangent], *, call: Call
+    operands: Sequence[Array], tangents: Sequence[Tangent], *, call: Call
 ) -> tuple[list[Array], list[Array]]:
     outputs = call_p.bind(*operands, call=call)
-    rows = _Rows(call, operands[0].shape)
-    dtype = jnp.promote_types(outputs[0].dtype, "float32")
+    rows = Rows(call, operands[0].shape)
+    dtype = _accumulator(outputs[0].dtype)
 
-    def widen(x: _Tangent) -> _Tangent:
+    def widen(x: Tangent) -> Tangent:
         is_number = not isinstance(x, ad.Zero) and jnp.issubdtype(x.dtype, jnp.inexact)
         return x.astype(dtype) if is_number else x
 
     wide, tangents = list(map(widen, operands)), list(map(widen, tangents))
-    if len(operands) > 1:
-        results = _formula_tangents(rows, wide, tangents)
+    if len(operands) > 1 and call.op in _FORMULAS:
+        formula = functools.partial(_FORMULAS[call.op], rows)
+        _, results = jvp_of_formula(lambda *xs: formula(*call.with_gaps(xs)), wide, tangents)
     else:
         wide_call = dataclasses.replace(call, dtype=None)
         wide_outputs = outputs if dtype == outputs[0].dtype else call_p.bind(*wide, call=wide_call)
-        results = _TANGENTS[call.op](rows, wide[0], tangents[0], *wide_outputs)
+        results = _TANGENTS[call.op](rows, wide[0], tangents[0], *wide[1:], *wide_outputs)
     return outputs, [t.astype(y.dtype) for t, y in zip(results, outputs, strict=True)]
 
 
@@ -195,17 +164,17 @@ def _sharded_as(cotangent: Array, x: ad.UndefinedPrimal) -> Array:
 
 
 def _transpose(
-    cotangents: Sequence[_Tangent], x: Any, *others: Array, call: Call
+    cotangents: Sequence[Tangent], x: Any, *others: Array, call: Call
 ) -> list[Array | None]:
-    """Tangents pass through only sums, means and the backward ops, which are symmetric."""
+    """Tangents pass through only sums, means and two backward ops, which are symmetric."""
     (cotangent,) = cotangents
     if isinstance(cotangent, ad.Zero):
         return [None] * len(call.inputs)
-    if call.op.endswith("_backward"):
+    if call.op in ("softmax_backward", "norm_backward"):
         return [*call_p.bind(cotangent, *others, call=call), *[None] * len(others)]
     if call.op == "mean":
-        cotangent = cotangent.astype(jnp.promote_types(cotangent.dtype, "float32"))
-        cotangent /= _Rows(call, x.aval.shape).length(cotangent)
+        cotangent = cotangent.astype(_accumulator(cotangent.dtype))
+        cotangent /= Rows(call, x.aval.shape).length(cotangent)
     elif call.op != "sum":
         raise NotImplementedError(f"{call.op} is not linear, so it has no transpose")
     return [_sharded_as(spread(cotangent.astype(x.aval.dtype), call.axes, x.aval.shape), x)]

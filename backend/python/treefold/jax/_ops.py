@@ -247,10 +247,11 @@ def _cross_entropy(x: Array, labels: Array, axis: int, ignore_index: int, reduct
     nearest = jnp.clip(labels, 0, x.shape[axis] - 1)
     safe = jnp.where(is_ignored, _IGNORED, nearest)
     (losses,) = run("cross_entropy", _as_inexact(x), safe, axes=(axis,), parameter=_IGNORED)
-    losses *= jnp.where(is_ignored | (labels == nearest), 1, jnp.nan)
-    axes = tuple(range(losses.ndim))
-    if reduction != "mean":
-        return total(losses, axes) if reduction == "sum" else losses
-    # The library divides by the count, since XLA's quotients on a GPU are not exactly rounded.
-    (result,) = run("nanmean", jnp.where(is_ignored, jnp.nan, losses), axes=axes)
-    return result + jnp.where(jnp.isnan(losses).any(), jnp.nan, 0)
+    with jax.debug_nans(False):  # With jit disabled, it would object to these marks.
+        losses *= jnp.where(is_ignored | (labels == nearest), 1, jnp.nan)
+        axes = tuple(range(losses.ndim))
+        if reduction != "mean":
+            return total(losses, axes) if reduction == "sum" else losses
+        # The library divides by the count, since XLA's quotients on a GPU are not exactly rounded.
+        (result,) = run("nanmean", jnp.where(is_ignored, jnp.nan, losses), axes=axes)
+        return result + jnp.where(jnp.isnan(losses).any(), jnp.nan, 0)
