@@ -142,7 +142,8 @@ def rewritten(jaxpr: Jaxpr, changes: Mapping[Path, Callable[[JaxprEqn], JaxprEqn
             key: jax.tree.map(rewrite, value) if _jaxprs_in(value) else value
             for key, value in equation.params.items()
         }
-        return equation.replace(params=params)
+        changed: JaxprEqn = equation.replace(params=params)
+        return changed
 
     equations = list(jaxpr.eqns)
     for index in {path[0] for path in changes}:

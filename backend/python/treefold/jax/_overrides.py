@@ -131,7 +131,8 @@ def _lower_program(stock: Callable[..., Any], name: str, jaxpr: Jaxpr, **setting
 
 def _declined(reason: str, equation: JaxprEqn) -> JaxprEqn:
     params = {"original": equation.primitive, "reason": reason, **equation.params}
-    return equation.replace(primitive=_declined_p, params=params)
+    declined: JaxprEqn = equation.replace(primitive=_declined_p, params=params)
+    return declined
 
 
 def _lower_declined(
