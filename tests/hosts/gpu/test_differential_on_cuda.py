@@ -1,0 +1,7 @@
+"""torch's own samples, with the plugin off and on."""
+
+import pytest
+
+pytest.importorskip("expecttest", reason="torch's table of inputs imports it")
+
+from test_differential import test_the_plugin_does_no_harm  # noqa: F401
