@@ -130,6 +130,14 @@ def test_a_small_outer_product_is_served_where_no_order_matters():
     assert_same_bits(result, np.min(a[:, None] + b, 2))
 
 
+def test_the_gradient_of_a_loss_on_one_hot_labels_is_served():
+    def loss(logits, labels):
+        return (jax.nn.one_hot(labels, 9) * jax.nn.log_softmax(logits)).sum(1).mean()
+
+    with plugin("cpu", "sum", "max"):
+        jax.jit(jax.grad(loss))(sample((5, 9)), np.arange(5)).block_until_ready()
+
+
 def test_a_strict_program_is_served_until_it_must_be_refused():
     a = sample((5, 128))
     with treefold.jax.enabled(strict=True):

@@ -120,6 +120,17 @@ def test_shard_map(manual, mesh):
     np.testing.assert_allclose(ours, whole, atol=1e-4)  # The shards meet in XLA's psum.
 
 
+def test_a_program_may_hold_an_unreduced_array():
+    def total(x, y):
+        partial = jnp.einsum("ab,bc->ac", x, y, out_sharding=P(unreduced={"a"}))
+        return jax.sharding.reshard(partial, P()).sum()
+
+    mesh = jax.make_mesh((4,), ("a",), (AxisType.Explicit,), devices=jax.devices("cpu"))
+    with jax.set_mesh(mesh), plugin("cpu", "sum"):
+        arrays = jax.device_put([np.ones((8, 8), "float32")] * 2, [P(None, "a"), P("a")])
+        assert jax.jit(total)(*arrays) == 512
+
+
 def test_rows_that_do_not_divide_evenly():
     def program(x):
         x = jax.lax.with_sharding_constraint(x, P("a"))

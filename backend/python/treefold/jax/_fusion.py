@@ -34,7 +34,7 @@ class Array:
         time: Its place in the program's order.
         is_stored: Whether stock XLA keeps it in memory. Any other is fused into what reads it.
         is_outer: Whether it is fused, and made like `a[:, None] - b`: from arrays of which each
-            lacks an axis that another has.
+            lacks an axis that another has. Masks and one-hots do not count.
     """
 
     op: str
@@ -127,7 +127,8 @@ def _find_outer_products(arrays: Sequence[Array]) -> None:
                 for x, places in array.inputs
             ]
             varying[array] = set().union(*(axes for _, axes in sources))
-            array.is_outer = all(x.is_outer or axes != varying[array] for x, axes in sources)
+            is_outer = all(x.is_outer or axes != varying[array] for x, axes in sources)
+            array.is_outer = is_outer and array.dtype != bool
         else:
             array.is_outer = has_outer_input
 
