@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <map>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -20,10 +22,11 @@ namespace nb = nanobind;
 
 // Served, declined and counted as any other call of linalg.vector_norm is.
 OwnedHandle Norm(const OwnedHandle& x, double order,
+                 const std::optional<std::vector<int64_t>>& dims,
                  std::optional<int32_t> dtype) {
   static const Kernel kNorm = FindKernel("linalg_vector_norm");
-  std::array stack = {Box(x), Box(order), /*dim=*/Box(std::nullopt),
-                      /*keepdim=*/Box(false), Box(dtype)};
+  std::array stack = {Box(x), Box(order), Box(dims), /*keepdim=*/Box(false),
+                      Box(dtype)};
   kNorm.function(stack.data(), stack.size(), /*num_results=*/1);
   return Take(stack[0]);
 }
@@ -46,7 +49,9 @@ void ForeachNorm(StableIValue* stack, uint64_t /*num_arguments*/,
     return;
   }
   StockLoop loop;
-  for (OwnedHandle& tensor : tensors) tensor = Norm(tensor, order, dtype);
+  for (OwnedHandle& tensor : tensors) {
+    tensor = Norm(tensor, order, std::nullopt, dtype);
+  }
   std::optional<std::vector<AtenTensorHandle>> norms(std::in_place);
   for (OwnedHandle& norm : tensors) norms->push_back(norm.release());
   stack[0] = Box(norms);
@@ -74,19 +79,39 @@ std::optional<std::vector<int64_t>> RowsNamed(const Tensor& indices,
   return rows;
 }
 
-void LimitNorm(const OwnedHandle& row, double max_norm, double order) {
+// In one call, on a copy of the rows.
+OwnedHandle NormsOfRows(const Tensor& table, std::span<const int64_t> rows,
+                        double order) {
+  const OwnedHandle indices =
+      Allocate(table.device, {std::ssize(rows)}, {1}, kInt64);
+  std::ranges::copy(rows, As<int64_t>(Tensor::ToWrite(indices.get())).data);
+  const OwnedHandle copy =
+      Aten("aten::index_select", "", table, /*dim=*/int64_t{0}, indices);
+  return Norm(copy, order, std::vector<int64_t>{1}, std::nullopt);
+}
+
+void ScaleRow(const Tensor& table, int64_t row, double scale) {
+  Tensor first_row = table;
+  first_row.shape = {table.shape[1]};
+  first_row.strides = {table.strides[1]};
+  AtenTensorHandle factor = nullptr;
+  RequireSuccess(aoti_torch_scalar_to_tensor_float64(scale, &factor));
+  Aten("aten::mul_", "Tensor", Alias(first_row, row * table.strides[0]),
+       OwnedHandle(factor));
+}
+
+void LimitNorms(const Tensor& table, std::span<const int64_t> rows,
+                double max_norm, double order) {
   constexpr double kMargin = 1e-7;  // Stock's.
-  const OwnedHandle result = Norm(row, order, std::nullopt);
-  const Tensor view = Tensor::ToRead(result.get());
-  const double norm = VisitFloat(view.dtype, [&]<class T>(T) {
-    return static_cast<double>(*As<T>(view).data);
+  const OwnedHandle result = NormsOfRows(table, rows, order);
+  const Tensor norms = Tensor::ToRead(result.get());
+  VisitFloat(norms.dtype, [&]<class T>(T) {
+    for (int64_t i = 0; i < std::ssize(rows); ++i) {
+      const auto norm = static_cast<double>(*As<T>(norms).At(0, i).data);
+      if (norm > max_norm)
+        ScaleRow(table, rows[i], max_norm / (norm + kMargin));
+    }
   });
-  if (norm > max_norm) {
-    AtenTensorHandle scale = nullptr;
-    RequireSuccess(aoti_torch_scalar_to_tensor_float64(
-        max_norm / (norm + kMargin), &scale));
-    Aten("aten::mul_", "Tensor", row, OwnedHandle(scale));
-  }
 }
 
 void EmbeddingRenorm(StableIValue* stack, uint64_t /*num_arguments*/,
@@ -102,12 +127,14 @@ void EmbeddingRenorm(StableIValue* stack, uint64_t /*num_arguments*/,
   const auto rows = RowsNamed(named, table.shape[0]);
   if (!rows) return;
 
-  Tensor first_row = table;
-  first_row.shape = {table.shape[1]};
-  first_row.strides = {table.strides[1]};
-  StockLoop loop;
-  for (const int64_t row : *rows) {
-    LimitNorm(Alias(first_row, row * table.strides[0]), max_norm, order);
+  // The rows are copied, so a bag of very many is taken a few megabytes at a
+  // time.
+  const size_t batch = 1 + (1 << 22) / std::max<int64_t>(table.shape[1], 1);
+  for (size_t first = 0; first < rows->size(); first += batch) {
+    LimitNorms(
+        table,
+        std::span(*rows).subspan(first, std::min(batch, rows->size() - first)),
+        max_norm, order);
   }
   stack[0] = Box(std::optional(weight.release()));
 }

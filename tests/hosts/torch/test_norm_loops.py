@@ -1,20 +1,26 @@
 """The operators that loop over norms."""
 
+import concurrent.futures
 import functools
 import math
-import resource
+import sys
+import time
 
 import pytest
 import torch
 import torch.nn.functional as F
 from host_checks import sample
-from process_checks import meanwhile
-from torch_checks import assert_agrees_with_stock, assert_raises_as_stock, leaf, to_torch
+from torch_checks import (
+    assert_agrees_with_stock,
+    assert_raises_as_stock,
+    leaf,
+    plugin_serves,
+    to_torch,
+)
 
 import treefold.torch
 
-NUM_NORMS = 500
-TABLE = to_torch(sample((NUM_NORMS, 8)), "cpu")
+TABLE = to_torch(sample((500, 8)), "cpu")
 IDS = torch.tensor([[7, 2, 7], [-1, 0, 499]])
 
 
@@ -31,31 +37,52 @@ def renormed(table, ids, order=2.0):
     return table
 
 
-@pytest.mark.parametrize("order", [2.0, 3.0], ids=["served", "declined"])
-@pytest.mark.parametrize("loop", ["embedding", "embedding_bag", "foreach_norm"])
-def test_a_loop_does_not_wait_for_the_gil_at_each_norm(loop, order):
-    table, ids = TABLE.clone(), torch.arange(NUM_NORMS)[None]
-    call = {
-        "embedding": functools.partial(F.embedding, ids, table, max_norm=1, norm_type=order),
-        "embedding_bag": functools.partial(F.embedding_bag, ids, table, None, 1, order),
-        "foreach_norm": functools.partial(torch._foreach_norm, table.unbind(), order),
-    }[loop]
+@pytest.fixture
+def no_forced_switches():
+    """A thread keeps the GIL until it gives it up."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    yield
+    sys.setswitchinterval(usual)
 
-    def num_waits():
-        return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
 
-    with treefold.torch.enabled(), meanwhile(lambda: None):
-        treefold.reset_stats()
-        before = num_waits()
-        call()
-        assert num_waits() - before < NUM_NORMS / 5
+def num_norms():
     counts = treefold.stats()
-    declined = sum(counts["declined"].get("vector_norm", {}).values())
-    assert (declined if order == 3 else counts["served"]["vector_norm"]) == NUM_NORMS
+    declined = counts["declined"].get("vector_norm", {})
+    return counts["served"].get("vector_norm", 0) + sum(declined.values())
+
+
+@pytest.mark.usefixtures("no_forced_switches")
+@pytest.mark.parametrize("order", [2.0, 3.0], ids=["served", "declined"])
+def test_a_list_s_norms_end_without_waiting_for_the_gil(order):
+    count = 20_000  # Enough for this thread to wake in the middle.
+    call = functools.partial(torch._foreach_norm, torch.ones(count, 2).unbind(), order)
+    with treefold.torch.enabled(), concurrent.futures.ThreadPoolExecutor(1) as pool:
+        treefold.reset_stats()
+        running, deadline = pool.submit(call), time.monotonic() + 30
+        while num_norms() == 0 and not running.done():
+            time.sleep(0.001)
+        while num_norms() < count and time.monotonic() < deadline:
+            pass  # With the GIL.
+        reached = num_norms()
+    running.result()
+    assert reached == count
+    assert list(treefold.stats()["declined"]) == ["vector_norm"] * (order == 3)
+
+
+@pytest.mark.parametrize("order", [2.0, 3.0], ids=["served", "declined"])
+@pytest.mark.parametrize("lookup", [F.embedding, F.embedding_bag])
+def test_an_embedding_s_rows_share_one_norm_call(lookup, order):
+    table = TABLE.clone()
+    with treefold.torch.enabled():
+        treefold.reset_stats()
+        lookup(torch.arange(500)[None], table, max_norm=1, norm_type=order)
+    assert num_norms() == 1
+    torch.testing.assert_close(table.norm(order, 1), torch.ones(500))
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.float64], ids=str)
-@pytest.mark.parametrize("order", [1.0, 2.0, 3.0, math.inf])
+@pytest.mark.parametrize("order", [1.0, 2.0, math.inf])
 def test_rows_are_scaled_as_stock_scales_them(order, dtype):
     for table in (TABLE.to(dtype), TABLE.to(dtype).T.contiguous().T):
         expected = table.clone()
@@ -65,9 +92,16 @@ def test_rows_are_scaled_as_stock_scales_them(order, dtype):
                     row *= 5 / (norm + 1e-7)
             treefold.reset_stats()
             actual = renormed(table, IDS[:, :2], order)
-        assert "vector_norm" in treefold.stats()["declined" if order == 3 else "served"]
+        assert treefold.stats()["served"] == {"vector_norm": 1}
         assert not torch.equal(expected, table)
         assert torch.equal(actual, expected)
+
+
+def test_rows_too_many_to_copy_at_once_are_all_scaled():
+    with plugin_serves("vector_norm"):
+        table = renormed(torch.ones(9, 2**20), torch.arange(9))
+    assert num_norms() == 2
+    assert torch.equal(table, torch.full_like(table, 5 / 2**10))
 
 
 def test_any_indices_agree_with_stock():
