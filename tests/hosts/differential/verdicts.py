@@ -65,16 +65,17 @@ def _more_error(context, program, stock, ours):
     if not doubts:
         return None
 
-    neighbors = [_nudged(program, seed) for seed in range(NUM_NEIGHBORS)]
+    neighbors = _neighbors(program)
     wide = on_stock(context, [neighbor.widened(widest) for neighbor in neighbors])
     pairs = [(stock, exact), *zip(on_stock(context, neighbors), wide, strict=True)]
     pairs = [pair for pair in pairs if not any(isinstance(one, Exception) for one in pair)]
-    nudge = max(_epsilon(x) for x in program.tensors)
+    # The kernels' bounds are relative to the terms that a result adds up, which may cancel. Their
+    # size shows in the rounding noise of the wide program.
+    noisy = on_stock(context, _neighbors(program.widened(widest)))
+    noisy = [exact, *(results for results in noisy if not isinstance(results, Exception))]
     for i in doubts:
         stock_error = max(_distance(narrow[i], right[i]) for narrow, right in pairs)
-        # The bounds are relative to the terms that a result adds up, not to the result. How far it
-        # moves with its inputs shows their size.
-        terms = max(_distance(right[i], exact[i]) for _, right in pairs) / nudge
+        terms = max(_distance(results[i], exact[i]) for results in noisy) / torch.finfo(widest).eps
         kernels = KERNEL_BOUND * torch.finfo(torch.float32).eps * max(terms, _size(exact[i]))
         allowed = 2 * stock_error + _epsilon(ours[i]) * _size(exact[i]) + kernels
         if (error := _distance(ours[i], exact[i])) > allowed:
@@ -82,9 +83,9 @@ def _more_error(context, program, stock, ours):
     return None
 
 
-def _nudged(program, seed):
-    """With each input moved by about an ulp."""
-    generator = torch.Generator().manual_seed(seed)
+def _neighbors(program):
+    """Copies whose inputs are each moved by about an ulp."""
+    generator = torch.Generator().manual_seed(0)
 
     def nudge(x):
         if not _epsilon(x) or x.layout != torch.strided:
@@ -92,7 +93,7 @@ def _nudged(program, seed):
         steps = torch.randint(-1, 2, x.shape, generator=generator).to(x.device)
         return x + x * (steps * _epsilon(x)).to(x.dtype)
 
-    return program.map(nudge)
+    return [program.map(nudge) for _ in range(NUM_NEIGHBORS)]
 
 
 def _is_within_rounding(ours, stock):
