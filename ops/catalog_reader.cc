@@ -32,9 +32,8 @@ std::string_view FaultOfInputs(const Op& op) {
     return "has more inputs than limits.h allows";
   }
   for (const Op::Input& input : op.input()) {
-    if (input.has_if_absent() &&
-        (input.role() == Op::DATA || input.role() == Op::LABELS)) {
-      return "cannot do without DATA or LABELS";
+    if (input.has_if_absent() && input.role() == Op::DATA) {
+      return "cannot do without DATA";
     }
   }
   return {};

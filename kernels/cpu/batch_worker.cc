@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "kernels/cpu/counter.h"
+#include "kernels/cpu/lead_groups.h"
 #include "kernels/cpu/operand.h"
+#include "kernels/cpu/sizes.h"
 
 namespace treefold::cpu {
 namespace {
@@ -14,6 +17,28 @@ Range SegmentAt(int64_t first, int64_t end, Cuts cuts) {
   const int64_t within = first < cuts.run ? first : first % cuts.run;
   return {first, std::min({end - first, cuts.length, cuts.run - within})};
 }
+
+// Arrays of structs of `fields` vectors, which have a lane for each row.
+struct Lanes {
+  // Of a row's first field. The count is a power of two.
+  int64_t Offset(int64_t row, int fields) const {
+    return ((row & -count) * fields + (row & (count - 1))) * bytes;
+  }
+
+  void Copy(const std::byte* from, int64_t from_row, std::byte* to,
+            int64_t to_row, int fields) const {
+    from += Offset(from_row, fields);
+    to += Offset(to_row, fields);
+    for (int i = 0; i < fields; ++i) {
+      const int64_t at = i * count * bytes;
+      bytes == 4 ? std::memcpy(to + at, from + at, 4)
+                 : std::memcpy(to + at, from + at, 8);
+    }
+  }
+
+  int64_t count;
+  int64_t bytes;
+};
 
 }  // namespace
 
@@ -84,31 +109,41 @@ Lines BatchWorker::Terms(Range segment) const {
     return Operand(job_, kFirstOutput, batch_).At(segment);
   }
   const int64_t offset =
-      segment.first * (schedule.layout == kRows ? 1 : schedule.terms_stride);
+      schedule.by_rows() ? rows_before_ * schedule.terms_stride + segment.first
+                         : segment.first * schedule.terms_stride + rows_before_;
   return {workspace_ + schedule.workspace.terms +
               offset * job_.routines.footprint.accumulator_bytes,
           schedule.terms_stride};
 }
 
+[[gnu::always_inline]] inline Block BatchWorker::BlockToFold(const Pass& pass,
+                                                             Range segment,
+                                                             int64_t end) {
+  Block block = {.rows = batch_.rows,
+                 .first = segment.first,
+                 .length = segment.length,
+                 .terms = pass.keeps_terms ? Terms(segment) : Lines(),
+                 .ahead = job_.schedule.ahead,
+                 .runs = job_.schedule.runs};
+  if (segment.length > 0) Read(pass.reads, block, end);
+  return block;
+}
+
 void BatchWorker::Fold(const Pass& pass, const void* reducers, Range range) {
   const Schedule& schedule = job_.schedule;
   const size_t step = schedule.totals_bytes;
-  const bool is_last = &pass == &job_.routines.passes.back();
+  // Runs are cut where they lie, and subtrees from the start of the range.
+  const int64_t origin = schedule.folds_by_runs ? 0 : range.first;
   int depth = 0;
   int64_t index = 0;
   int64_t first = range.first;
   do {  // Once even for an empty row, whose total is the identity.
-    const Range segment = SegmentAt(first, range.end(), schedule.fold_cuts);
-    Block block = {.rows = batch_.rows,
-                   .first = first,
-                   .length = segment.length,
-                   .terms = is_last ? Terms(segment) : Lines(),
-                   .ahead = schedule.ahead,
-                   .runs = schedule.runs};
-    if (segment.length > 0) {
-      Read(job_.routines.footprint.fold_reads, block, range.end());
-    }
-    pass.fold[schedule.layout](block, reducers, totals() + depth * step);
+    Range segment =
+        SegmentAt(first - origin, range.end() - origin, schedule.fold_cuts);
+    segment.first = first;
+    const Block block = BlockToFold(pass, segment, range.end());
+    pass.fold[segment.length > 0 ? schedule.layout : kColumns](
+        block, reducers, totals() + depth * step);
     first = segment.end();
     for (int carries = CarriesAt(index++, depth, first == range.end());
          carries > 0; --carries, --depth) {
@@ -117,6 +152,82 @@ void BatchWorker::Fold(const Pass& pass, const void* reducers, Range range) {
     }
     ++depth;
   } while (first < range.end());
+}
+
+int64_t BatchWorker::FindLeads(const Pass& pass, const void* reducers,
+                               int64_t end) {
+  const Schedule& schedule = job_.schedule;
+  int64_t furthest = 0;
+  for (int64_t first = 0; first < end && furthest == first;) {
+    const Range segment = SegmentAt(first, end, schedule.fold_cuts);
+    Block block = {
+        .rows = batch_.rows, .first = first, .length = segment.length};
+    Read(pass.reads, block, end);
+    furthest = pass.advance_leads[schedule.layout](block, reducers, leads());
+    first = segment.end();
+  }
+  return furthest;
+}
+
+void BatchWorker::ClearTerms(int64_t end) const {
+  const Lines terms = Terms({0, end});
+  if (terms.data == nullptr) return;
+  const int64_t bytes = job_.routines.footprint.accumulator_bytes;
+  const auto [lines, length] = job_.schedule.by_rows()
+                                   ? std::pair(batch_.rows, end)
+                                   : std::pair(end, batch_.rows);
+  for (int64_t line = 0; line < lines; ++line) {
+    std::memset(terms.data + line * terms.stride * bytes, 0, length * bytes);
+  }
+}
+
+void BatchWorker::FoldFromLeads(const Pass& pass, const void* reducers) {
+  const Schedule& schedule = job_.schedule;
+  const int64_t length = job_.plan.row_length;
+  const auto range_from = [&](int64_t lead) {
+    return Range{lead, length - lead};
+  };
+  int64_t changes = 0;
+  for (int64_t i = 1; i < batch_.rows; ++i)
+    changes += leads()[i] != leads()[i - 1] ? 1 : 0;
+  if (changes == 0) return Fold(pass, reducers, range_from(leads()[0]));
+
+  // A change of lead among columns costs a whole vector of rows.
+  const int64_t change_cost =
+      kLeadGroupCost + (schedule.by_rows() ? 0 : job_.routines.lanes * length);
+  if (length > schedule.fold_cuts.length ||
+      changes * change_cost < batch_.rows * length) {
+    return FoldInGroups(pass, reducers, leads(), range_from);
+  }
+  pass.fold_from_leads[schedule.layout](BlockToFold(pass, {0, length}, length),
+                                        reducers, leads(), totals());
+}
+
+void BatchWorker::FoldInGroups(
+    const Pass& pass, const void* reducers, const int64_t* leads,
+    absl::FunctionRef<Range(int64_t lead)> range_from) {
+  const Lanes lanes = {job_.routines.lanes,
+                       job_.routines.footprint.accumulator_bytes};
+  std::byte* gathered = workspace_ + job_.schedule.workspace.lead_totals;
+  ForEachLeadGroup(
+      {leads, leads + batch_.rows}, job_.schedule.layout, lanes.count,
+      [&](LeadGroup group) {
+        BatchWorker part(
+            job_,
+            {batch_.first_row + group.first * job_.row_step(), group.rows},
+            workspace_);
+        part.rows_before_ = group.first;
+        part.Fold(pass,
+                  static_cast<const std::byte*>(reducers) +
+                      lanes.Offset(group.first, pass.reducer_fields),
+                  range_from(group.lead));
+        for (int64_t i = 0; i < group.rows; ++i) {
+          if (leads[group.first + i] != group.lead) continue;
+          lanes.Copy(totals(), i, gathered, group.first + i, pass.state_fields);
+        }
+      });
+  std::memcpy(totals(), gathered, job_.schedule.totals_bytes);
+  held_ = {};  // The parts have used the tiles.
 }
 
 void BatchWorker::Map(const void* reducers, const void* maps, Range range) {

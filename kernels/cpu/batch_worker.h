@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "kernels/cpu/job.h"
 #include "kernels/cpu/routines.h"
 
@@ -21,14 +22,36 @@ class BatchWorker {
     return workspace_ + job_.schedule.workspace.totals;
   }
 
-  // `range` must be a subtree.
+  // Takes `range` as a subtree, wherever it begins.
   void Fold(const Pass& pass, const void* reducers, Range range);
+
+  // Where FindLeads leaves one for each row.
+  int64_t* leads() const {
+    return reinterpret_cast<int64_t*>(workspace_ +
+                                      job_.schedule.workspace.leads);
+  }
+
+  // Searches the positions before `end`, which is the lead of a row that has no
+  // other. Returns the furthest lead. If that is 0, leads() may be unwritten.
+  int64_t FindLeads(const Pass& pass, const void* reducers, int64_t end);
+
+  // Zeroes the kept terms before `end`, which a fold from a lead may not reach.
+  void ClearTerms(int64_t end) const;
+
+  // Folds each row from its lead in leads() to its end.
+  void FoldFromLeads(const Pass& pass, const void* reducers);
+
+  // Fold, where each row has the range that range_from(its lead) gives.
+  void FoldInGroups(const Pass& pass, const void* reducers,
+                    const int64_t* leads,
+                    absl::FunctionRef<Range(int64_t lead)> range_from);
 
   void Map(const void* reducers, const void* maps, Range range);
 
  private:
   // Fills in the block's data and coefficients. Later blocks go on to `end`.
   void Read(Reads reads, Block& block, int64_t end);
+  Block BlockToFold(const Pass& pass, Range segment, int64_t end);
   Coefficients Gather(int operand, Range segment, int64_t end);
   Lines GatherBySlabs(int operand, Range segment, int64_t end);
   Lines Terms(Range segment) const;
@@ -42,6 +65,7 @@ class BatchWorker {
   const Job& job_;
   Batch batch_;
   std::byte* workspace_;
+  int64_t rows_before_ = 0;  // If this is a part of the workspace's batch.
   std::array<Held, kMaxDataInputs + kMaxCoefficients> held_;
 };
 

@@ -1,6 +1,7 @@
 #include "kernels/cpu/driver.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/huge_pages.h"
 #include "kernels/cpu/row_operands.h"
+#include "kernels/cpu/sizes.h"
 
 namespace treefold::cpu {
 namespace {
@@ -89,14 +91,52 @@ class ChunkedWorker {
 
   std::byte* totals() const { return first_.totals(); }
 
+  int64_t* leads() const { return first_.leads(); }
+
+  int64_t FindLeads(const Pass& pass, const void* reducers, int64_t end) const {
+    const auto find = [&](int64_t before) {
+      return BatchWorker(job_, batch_, scratch_)
+          .FindLeads(pass, reducers, before);
+    };
+    // While the other threads wait, fill no tile for the sake of one element.
+    return find(1) == 0 ? 0 : find(end);
+  }
+
+  void ClearTerms(int64_t end) const { first_.ClearTerms(end); }
+
   void Fold(const Pass& pass, const void* reducers, Range /*whole_row*/) const {
+    FoldChunks(pass, [&](BatchWorker& worker, Range chunk) {
+      worker.Fold(pass, reducers, chunk);
+    });
+  }
+
+  void FoldFromLeads(const Pass& pass, const void* reducers) const {
+    FoldChunks(pass, [&](BatchWorker& worker, Range chunk) {
+      worker.FoldInGroups(pass, reducers, leads(), [&](int64_t lead) {
+        const int64_t first =
+            std::min(lead + chunk.first, job_.plan.row_length);
+        return Range{first,
+                     std::min(chunk.length, job_.plan.row_length - first)};
+      });
+    });
+  }
+
+  void Map(const void* reducers, const void* maps, Range /*whole_row*/) const {
+    ForEachChunk([&](BatchWorker& worker, int64_t /*chunk*/, Range range) {
+      worker.Map(reducers, maps, range);
+    });
+  }
+
+ private:
+  // Merges the totals of fold(worker, chunk).
+  void FoldChunks(const Pass& pass, const auto& fold) const {
     const Schedule& schedule = job_.schedule;
     const auto partial = [&](int64_t chunk) {
       return scratch_ + schedule.threads * schedule.workspace.size +
              chunk * schedule.totals_bytes;
     };
     ForEachChunk([&](BatchWorker& worker, int64_t chunk, Range range) {
-      worker.Fold(pass, reducers, range);
+      fold(worker, range);
       std::memcpy(partial(chunk), worker.totals(), schedule.totals_bytes);
     });
     for (int64_t gap = 1; gap < schedule.num_chunks; gap *= 2) {
@@ -108,13 +148,6 @@ class ChunkedWorker {
     std::memcpy(totals(), partial(0), schedule.totals_bytes);
   }
 
-  void Map(const void* reducers, const void* maps, Range /*whole_row*/) const {
-    ForEachChunk([&](BatchWorker& worker, int64_t /*chunk*/, Range range) {
-      worker.Map(reducers, maps, range);
-    });
-  }
-
- private:
   void ForEachChunk(const auto& visit) const {
     const Schedule& schedule = job_.schedule;
     ShareOut(schedule, workers_, scratch_, schedule.num_chunks,
@@ -134,18 +167,47 @@ class ChunkedWorker {
   BatchWorker first_;
 };
 
-// The contract of reducers/reducer.h, for one batch.
-void RunPasses(const Job& job, Batch batch, std::byte* workspace,
-               auto& worker) {
+// Leaves each row's lead in worker.leads(), and returns true, unless all are 0.
+bool PrepareLeads(const Job& job, Batch batch, const Pass& search,
+                  const void* reducers, auto& worker) {
+  const int64_t length = job.plan.row_length;
+  const int64_t furthest = worker.FindLeads(search, reducers, length);
+  if (furthest == 0) return false;
+  if (furthest == length) {
+    std::replace(worker.leads(), worker.leads() + batch.rows, length,
+                 int64_t{0});
+  }
+  worker.ClearTerms(furthest);
+  return true;
+}
+
+// The contract of reducers/reducer.h, for one batch. Once a shortcut has failed
+// it is likely to again, so the call's other batches do not try it.
+void RunPasses(const Job& job, Batch batch, std::byte* workspace, auto& worker,
+               std::atomic<bool>& tries_shortcut) {
   const Range whole_row = {0, job.plan.row_length};
   const RowFacts facts = ReadRowFacts(job, batch, workspace);
   std::byte* reducers = workspace + job.schedule.workspace.reducers[0];
   std::byte* spare = workspace + job.schedule.workspace.reducers[1];
+  bool has_leads = false;
+  const auto fold = [&](const Pass& pass) {
+    has_leads ? worker.FoldFromLeads(pass, reducers)
+              : worker.Fold(pass, reducers, whole_row);
+  };
   for (const Pass& pass : job.routines.passes) {
     std::swap(reducers, spare);
-    if (pass.start(spare, worker.totals(), facts, reducers)) {
-      worker.Fold(pass, reducers, whole_row);
+    if (!pass.start(spare, worker.totals(), facts, reducers)) continue;
+    if (pass.finds_lead()) {
+      has_leads = PrepareLeads(job, batch, pass, reducers, worker);
+      continue;
     }
+    if (pass.shortcut != nullptr &&
+        tries_shortcut.load(std::memory_order_relaxed)) {
+      fold(*pass.shortcut);
+      if (pass.complete(reducers, worker.totals(), batch.rows)) continue;
+      tries_shortcut.store(false, std::memory_order_relaxed);
+    }
+    fold(pass);
   }
   FinishRows(job, batch, facts, reducers, spare, workspace);
   if (job.routines.footprint.writes_elements) {
@@ -180,9 +242,10 @@ void ForEachBatch(const Job& job, const Workers& workers, std::byte* scratch,
 }  // namespace
 
 void Drive(const Job& job, const Workers& workers, std::byte* scratch) {
+  std::atomic<bool> tries_shortcut = job.plan.row_length >= kMinShortcutLength;
   ForEachBatch(job, workers, scratch,
                [&](Batch batch, std::byte* workspace, auto&& worker) {
-                 RunPasses(job, batch, workspace, worker);
+                 RunPasses(job, batch, workspace, worker, tries_shortcut);
                });
 }
 

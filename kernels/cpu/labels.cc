@@ -53,20 +53,19 @@ void ForEachLabelGroup(const Job& job, int operand, const Axis& axis,
 std::optional<int64_t> FindLabelOutOfRange(const Job& job, int64_t row_length) {
   const Plan& plan = job.plan;
   const Axis& axis = plan.kept().inner();
+  const int operand = plan.labels();
   std::optional<int64_t> found;
-  for (int operand = 0; operand < plan.num_inputs; ++operand) {
-    if (plan.inputs[operand].role != Role::kLabels) continue;
-    for (int64_t row = 0; row < plan.num_rows && !found; row += axis.size) {
-      ForEachLabelGroup(job, operand, axis, {row, axis.size},
-                        [&](int64_t /*done*/, std::span<int64_t> labels) {
-                          const auto bad =
-                              std::ranges::find_if(labels, [&](int64_t label) {
-                                return (label < 0 || label >= row_length) &&
-                                       !IsIgnored(plan, label);
-                              });
-                          if (!found && bad != labels.end()) found = *bad;
-                        });
-    }
+  if (operand == 0) return found;
+  for (int64_t row = 0; row < plan.num_rows && !found; row += axis.size) {
+    ForEachLabelGroup(job, operand, axis, {row, axis.size},
+                      [&](int64_t /*done*/, std::span<int64_t> labels) {
+                        const auto bad =
+                            std::ranges::find_if(labels, [&](int64_t label) {
+                              return (label < 0 || label >= row_length) &&
+                                     !IsIgnored(plan, label);
+                            });
+                        if (!found && bad != labels.end()) found = *bad;
+                      });
   }
   return found;
 }

@@ -93,7 +93,7 @@ struct Block {
   int64_t first;
   int64_t length;  // May be 0 in kColumns.
   Lines input;
-  Lines terms;   // If not null, MapIn's results: folds write and maps read.
+  Lines terms;   // If not null, the reducer's terms: folds write and maps read.
   Lines output;  // For maps.
   Lookahead ahead;
   Runs runs;      // Of the data, if the Footprint allows.
@@ -114,7 +114,7 @@ struct RowFacts {
   double parameter;
   // Arrays of vectors.
   std::array<const void*, kMaxRowInputs> inputs;
-  const void* label_positions;
+  const void* label_positions;  // Null if the call has no labels.
   const void* label_elements;
 };
 
@@ -130,6 +130,32 @@ struct Pass {
       fold;
 
   void (*merge)(void* earlier, const void* later, int64_t rows);
+
+  // In place of those two, if the pass is a search for the lead. Blocks come in
+  // order from position 0. Each moves a row's lead on over its masked elements,
+  // if the lead has reached it. Returns the furthest that any was moved to, or
+  // else the block's first position. If that is 0, it may have written nothing.
+  std::array<int64_t (*)(const Block&, const void* reducers, int64_t* leads), 2>
+      advance_leads;
+
+  // If it follows that search. The block has whole rows, and no lead is past
+  // them.
+  std::array<void (*)(const Block&, const void* reducers, const int64_t* leads,
+                      void* totals),
+             2>
+      fold_from_leads;
+
+  // Unless null, the pass of the reducer's Shortcut. `complete` turns its
+  // totals into this pass's, or returns false if some row needs more.
+  const Pass* shortcut;
+  bool (*complete)(const void* reducers, void* totals, int64_t rows);
+
+  Reads reads;
+  bool keeps_terms;
+  int reducer_fields;  // In vectors.
+  int state_fields;
+
+  bool finds_lead() const { return advance_leads[kRows] != nullptr; }
 };
 
 // The arrays of states that a fold may use, its totals included.
@@ -176,6 +202,7 @@ struct Footprint {
   bool ignores_order;
   bool only_picks;  // Whether its one pass stays packed.
   bool walks_runs;  // Whether every pass takes a block with Runs.
+  bool has_leads;   // Whether its last pass starts at each row's lead.
   bool writes_elements;
   bool reuses_terms;  // Whether the map can read what the last fold kept.
 

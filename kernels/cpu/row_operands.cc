@@ -15,7 +15,7 @@ RowFacts ReadRowFacts(const Job& job, Batch batch, std::byte* workspace) {
   int next = 0;
   for (int operand = 1; operand < plan.num_inputs; ++operand) {
     const Input& input = plan.inputs[operand];
-    if (input.role == Role::kLabels) {
+    if (input.role == Role::kLabels && !input.is_absent) {
       facts.label_positions = array;
       facts.label_elements = array + layout.row_array_bytes;
       ReadLabels(job, operand, batch, array, array + layout.row_array_bytes);

@@ -29,6 +29,8 @@ struct WorkspaceLayout {
   size_t row_inputs;  // Arrays with a number for each row,
   size_t row_outputs;
   size_t row_array_bytes;  // of this size.
+  size_t leads;            // An int64 for each row.
+  size_t lead_totals;      // Where the totals of rows with unlike leads gather.
   size_t terms;
   size_t size;
 };

@@ -6,6 +6,7 @@
 #include <functional>
 #include <utility>
 
+#include "kernels/cpu/batch_worker.h"
 #include "kernels/cpu/driver.h"
 #include "kernels/cpu/plain_states.h"
 #include "kernels/cpu/row_operands.h"
@@ -33,41 +34,71 @@ class ShardBatch {
   }
 
   // Even if none of these rows needs it: they may be merged with one that does.
-  void Fold(ShardPiece piece) {
-    const int pass = shard().pass;
+  void Fold(int pass, size_t partial_at) {
     Recall(pass);
     Start(pass);
     work_.fold(job_.routines.passes[pass], reducers_);
-    states(pass).Store(stack(0),
-                       shard().partials + layout().PieceAt(pass, piece.number));
+    states(pass).Store(stack(0), shard().partials + partial_at);
   }
 
-  void Merge() {
+  void FindLeads() {
     const int pass = shard().pass;
-    const PlainStates plain = states(pass);
-    PieceStack pieces = {shard().row_length, layout().traits(pass).needs_tree};
-    const std::byte* partial = shard().partials;
-    int64_t first = 0;
-    for (const int64_t length : shard().lengths) {
-      ForEachPiece(
-          first, first + length, pieces.needs_tree, [&](ShardPiece piece) {
-            int top = pieces.depth;
-            plain.Load(partial + layout().PieceAt(pass, piece.number),
-                       stack(top), piece.first);
-            for (int joins = pieces.Push(piece); joins > 0; --joins, --top) {
-              job_.routines.passes[pass].merge(stack(top - 1), stack(top),
-                                               facts_.rows);
-            }
-          });
-      first += length;
-      partial += shard().partial_bytes;
+    Recall(pass);
+    Start(pass);
+    BatchWorker worker(job_, work_.batch, work_.workspace);
+    const int64_t length = job_.plan.row_length;
+    const bool any_masked =
+        worker.FindLeads(job_.routines.passes[pass], reducers_, length) > 0;
+    for (int64_t i = 0; i < facts_.rows; ++i) {
+      const int64_t found = any_masked ? worker.leads()[i] : 0;
+      LeadIn(shard().partials + layout().PieceAt(pass, 0), i) =
+          found < length ? found : kNoneLive;
     }
-    plain.Store(stack(0), shard().totals + layout().TotalAt(pass));
   }
 
-  // After Merge.
-  int NextNeededPass() {
-    int pass = shard().pass + 1;
+  // Each row has pieces of its own, which its lead decides.
+  void FoldFromLeads() {
+    const int pass = shard().pass;
+    Recall(pass);
+    Start(pass);
+    BatchWorker worker(job_, work_.batch, work_.workspace);
+    for (int64_t i = 0; i < facts_.rows; ++i) worker.leads()[i] = lead(pass, i);
+    const int64_t first = shard().offset;
+    const int64_t length = job_.plan.row_length;
+    for (int number = 0; number < MaxPieces(length); ++number) {
+      const auto piece_from = [&](int64_t lead) {
+        Range found = {};
+        ForEachPiece(PastLead(first, lead), PastLead(first + length, lead),
+                     /*needs_tree=*/true, [&](ShardPiece piece) {
+                       if (piece.number != number) return;
+                       found = {piece.first + lead - first, piece.length};
+                     });
+        return found;
+      };
+      worker.FoldInGroups(job_.routines.passes[pass], reducers_, worker.leads(),
+                          piece_from);
+      states(pass).Store(stack(0),
+                         shard().partials + layout().PieceAt(pass, number));
+    }
+  }
+
+  // Returns the next pass that these rows need.
+  int Merge() {
+    int pass = shard().pass;
+    if (layout().traits(pass).finds_lead) {
+      if (MergeLeads()) return pass + 1;
+      MergePieces(pass + 1, layout().GuessedPieceAt(pass, 0), work_.batch, 0);
+      return pass + 2;
+    }
+    const size_t first_piece = layout().PieceAt(pass, 0);
+    if (layout().traits(pass).follows_lead) {
+      for (int64_t i = 0; i < facts_.rows; ++i) {
+        MergePieces(pass, first_piece, {RowNumber(i), 1}, lead(pass, i));
+      }
+    } else {
+      MergePieces(pass, first_piece, work_.batch, 0);
+    }
+    ++pass;
     if (pass < layout().num_passes() && layout().traits(pass).is_conditional) {
       Recall(pass);
       while (pass < layout().num_passes() && !Start(pass)) ++pass;
@@ -102,6 +133,68 @@ class ShardBatch {
     return {job_, work_.batch, {job_.routines.footprint.accumulator_bytes}};
   }
 
+  int64_t RowNumber(int64_t i) const {
+    return work_.batch.first_row + i * job_.row_step();
+  }
+
+  // Of the batch's row `i`, in a plain array.
+  int64_t& LeadIn(std::byte* array, int64_t i) const {
+    return reinterpret_cast<int64_t*>(array)[RowNumber(i)];
+  }
+
+  // For the pass that follows it.
+  int64_t lead(int pass, int64_t i) const {
+    return LeadOf(LeadIn(shard().totals + layout().TotalAt(pass - 1), i),
+                  shard().row_length);
+  }
+
+  // Returns whether any is not 0.
+  bool MergeLeads() {
+    const int pass = shard().pass;
+    bool any = false;
+    for (int64_t i = 0; i < facts_.rows; ++i) {
+      int64_t found = kNoneLive;
+      int64_t first = 0;
+      std::byte* partial = shard().partials + layout().PieceAt(pass, 0);
+      for (const int64_t length : shard().lengths) {
+        if (length > 0 && LeadIn(partial, i) < length) {
+          found = first + LeadIn(partial, i);
+          break;
+        }
+        first += length;
+        partial += shard().partial_bytes;
+      }
+      LeadIn(shard().totals + layout().TotalAt(pass), i) = found;
+      any |= lead(pass + 1, i) != 0;
+    }
+    return any;
+  }
+
+  // Of `rows`, which have one lead. Each partial has them from `first_piece`.
+  void MergePieces(int pass, size_t first_piece, Batch rows, int64_t lead) {
+    const PlainStates plain(job_, rows, layout().traits(pass));
+    PieceStack pieces = {shard().row_length - lead,
+                         layout().traits(pass).needs_tree};
+    const std::byte* partial = shard().partials + first_piece;
+    int64_t first = 0;
+    for (const int64_t length : shard().lengths) {
+      ForEachPiece(
+          PastLead(first, lead), PastLead(first + length, lead),
+          pieces.needs_tree, [&](ShardPiece piece) {
+            int top = pieces.depth;
+            plain.Load(partial + piece.number * layout().ArrayBytes(pass),
+                       stack(top), piece.first);
+            for (int joins = pieces.Push(piece); joins > 0; --joins, --top) {
+              job_.routines.passes[pass].merge(stack(top - 1), stack(top),
+                                               rows.rows);
+            }
+          });
+      first += length;
+      partial += shard().partial_bytes;
+    }
+    plain.Store(stack(0), shard().totals + layout().TotalAt(pass));
+  }
+
   bool Start(int pass) {
     std::swap(reducers_, spare_);
     return job_.routines.passes[pass].start(spare_, stack(0), facts_,
@@ -111,7 +204,7 @@ class ShardBatch {
   // Leaves the reducers and totals as the passes before `end` would.
   void Recall(int end) {
     for (int pass = 0; pass < end; ++pass) {
-      if (!Start(pass)) continue;
+      if (!Start(pass) || layout().traits(pass).finds_lead) continue;
       states(pass).Load(shard().totals + layout().TotalAt(pass), stack(0));
     }
   }
@@ -164,13 +257,16 @@ void ForEachJob(const ShardStep& step, std::atomic<int>& next_pass,
   }
 
   const PassTraits& traits = step.layout.traits(shard.pass);
+  // With a search for the lead comes a guess at the next pass.
+  const int folded = shard.pass + (traits.finds_lead ? 1 : 0);
   if (shard.step == Shard::Step::kMerge) {
     const Plan plan = InputSlice(step.plan, 0, 0);
     Job job = job_of(plan, 0);
-    MakeRoomForStack(MaxStackDepth(shard.row_length, traits), job.schedule);
+    MakeRoomForStack(
+        MaxStackDepth(shard.row_length, step.layout.traits(folded)),
+        job.schedule);
     return visit(job, [&](ShardBatch& batch) {
-      batch.Merge();
-      const int needed = batch.NextNeededPass();
+      const int needed = batch.Merge();
       int known = next_pass;
       while (needed < known &&
              !next_pass.compare_exchange_weak(known, needed)) {
@@ -178,18 +274,29 @@ void ForEachJob(const ShardStep& step, std::atomic<int>& next_pass,
     });
   }
 
-  if (step.layout.LabelBytes(shard.pass) > 0) {
+  const auto whole_shard = [&](int threads, const auto& action) {
     const Plan plan = InputSlice(step.plan, 0, step.plan.row_length);
-    visit(Job{plan, routines, MakeSchedule(plan, routines.footprint, 1),
+    visit(Job{plan, routines, MakeSchedule(plan, routines.footprint, threads),
               shard.offset},
-          &ShardBatch::PickLabels);
+          action);
+  };
+  if (step.layout.LabelBytes(shard.pass) > 0) {
+    whole_shard(1, &ShardBatch::PickLabels);
   }
+  if (traits.follows_lead) {
+    return whole_shard(step.workers.count, &ShardBatch::FoldFromLeads);
+  }
+  if (traits.finds_lead) whole_shard(1, &ShardBatch::FindLeads);
   ForEachPiece(shard.offset, shard.offset + step.plan.row_length,
-               traits.needs_tree, [&](ShardPiece piece) {
+               step.layout.traits(folded).needs_tree, [&](ShardPiece piece) {
                  const Plan plan = InputSlice(
                      step.plan, piece.first - shard.offset, piece.length);
+                 const size_t at =
+                     traits.finds_lead
+                         ? step.layout.GuessedPieceAt(shard.pass, piece.number)
+                         : step.layout.PieceAt(shard.pass, piece.number);
                  visit(job_of(plan, piece.first),
-                       [&](ShardBatch& batch) { batch.Fold(piece); });
+                       [&](ShardBatch& batch) { batch.Fold(folded, at); });
                });
 }
 

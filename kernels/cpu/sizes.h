@@ -55,6 +55,13 @@ inline constexpr int64_t kMaxBatchRows = 1024;
 // Those calls cost about as much as gathering this many elements one by one.
 inline constexpr int64_t kMinBatchElements = 192;
 
+// Folding some rows apart, from a lead of their own, costs as much as this many
+// elements.
+inline constexpr int64_t kLeadGroupCost = 600;
+
+// Among shorter rows even of noise, a batch nearly always has a confident one.
+inline constexpr int64_t kMinShortcutLength = 20;
+
 // At least 1. A tiny call takes no division.
 inline int64_t CeilDiv(int64_t a, int64_t b) {
   return a <= b ? 1 : (a - 1) / b + 1;

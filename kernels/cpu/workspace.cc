@@ -105,6 +105,10 @@ void LayOutWorkspace(const Plan& plan, const Footprint& footprint,
       take(row_inputs == 0 ? 0 : (row_inputs + 1) * array_bytes);
   layout.row_outputs = take(plan.num_outputs * array_bytes);
 
+  if (footprint.has_leads) {
+    layout.leads = take(array_bytes);
+    layout.lead_totals = take(lanes * footprint.state_bytes);
+  }
   if (schedule.term_store == TermStore::kWorkspace) {
     schedule.terms_stride = StrideFor(schedule, plan.row_length);
     layout.terms = take(LinesFor(schedule, plan.row_length) *

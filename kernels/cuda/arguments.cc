@@ -122,6 +122,7 @@ Arguments ArgumentsOf(const Plan& plan, const Launch& launch, void* scratch) {
     arguments.totals[pass] =
         arguments.scratch + std::min(at, launch.scratch_bytes);
   }
+  arguments.is_shard = false;
   arguments.whole_length = plan.row_length;
   arguments.offset = 0;
   arguments.label_elements = nullptr;

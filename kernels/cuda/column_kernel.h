@@ -12,6 +12,7 @@
 #include "kernels/cuda/grid.h"
 #include "kernels/cuda/hopper.h"
 #include "kernels/cuda/launch.h"
+#include "kernels/cuda/lead.h"
 #include "kernels/cuda/pack_screen.h"
 #include "kernels/cuda/packed_tile.h"
 #include "kernels/cuda/passes.h"
@@ -42,26 +43,29 @@ class ColumnPart : public ColumnStrip<Last, T> {
   TREEFOLD_INLINE int stage() const { return arguments_.stage; }
   TREEFOLD_INLINE unsigned chunk() const { return chunk_; }
 
+  TREEFOLD_INLINE bool Searches(const auto& search) const {
+    return this->Any(StartsMasked<T>(arguments_, this->row(), search));
+  }
+
   template <class R>
   TREEFOLD_INLINE StateOf<R> Fold(const R& reducer) {
-    return this->template FoldStrip<R>([&](int64_t first, int count) {
-      Load(first, count, /*may_be_held=*/HasPrior<R>);
-      const StateOf<R> tile = Tree<R, kPacks>([&](int pack) {
-        const int start = pack * kLength;
-        if (start >= count) return R::Identity();
-        return Shifted(tile_.Fold(reducer, pack, first + start,
-                                  count >= start + kLength, count - start),
-                       start);
-      });
-      return Shifted(tile, first);
-    });
+    return FoldSlice(reducer, this->first(), this->length());
+  }
+
+  template <class R>
+  TREEFOLD_INLINE StateOf<R> FoldFrom(const R& reducer, int64_t lead) {
+    has_moved_ = lead != 0 && !arguments_.is_shard;
+    const int64_t first = this->first() + (has_moved_ ? lead : 0);
+    return FoldSlice(
+        reducer, first,
+        CountBefore(arguments_.plan.row_length, first, this->length()));
   }
 
   template <Screens<T> R>
   TREEFOLD_INLINE StateOf<R> Fold(const R& reducer) {
     PackScreen<R, T> screen;
     this->ForEachTile([&](int64_t first, int count) {
-      Load(first, count, /*may_be_held=*/HasPrior<R>);
+      Load(first, count, /*may_be_held=*/kFollowsARead<R>);
       TREEFOLD_UNROLLED
       for (int pack = 0; pack < kPacks; ++pack) {
         const int left = count - pack * kLength;
@@ -104,9 +108,26 @@ class ColumnPart : public ColumnStrip<Last, T> {
     tile_.Seek(this->row());
   }
 
+  template <class R>
+  TREEFOLD_INLINE StateOf<R> FoldSlice(const R& reducer, int64_t from,
+                                       int length) {
+    return this->template FoldStrip<R>(
+        from, length, [&](int64_t first, int count) {
+          Load(first, count, /*may_be_held=*/kFollowsARead<R>);
+          const StateOf<R> tile = Tree<R, kPacks>([&](int pack) {
+            const int start = pack * kLength;
+            if (start >= count) return R::Identity();
+            return Shifted(tile_.Fold(reducer, pack, first + start,
+                                      count >= start + kLength, count - start),
+                           start);
+          });
+          return Shifted(tile, first);
+        });
+  }
+
   TREEFOLD_INLINE void Load(int64_t first, int count, bool may_be_held) {
-    if (may_be_held && arguments_.stage == kAllStages &&
-        this->num_tiles() == 1) {
+    if (may_be_held && !has_moved_ && arguments_.stage == kAllStages &&
+        this->is_one_tile()) {
       return;
     }
     tile_.Load(first, count);
@@ -114,6 +135,7 @@ class ColumnPart : public ColumnStrip<Last, T> {
 
   const Arguments& arguments_;
   unsigned chunk_;
+  bool has_moved_ = false;  // To the lead, so that the tile is not the slice.
   Tile tile_;
 };
 

@@ -76,7 +76,9 @@ class Inbox {
     }
     asm volatile(
         "{.reg .pred done;"
-        "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], 0;"
+        // At the default scope it would not acquire what other blocks wrote.
+        "again: mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 done, "
+        "[%0], 0;"
         "@!done bra again;}" ::"r"(Address(this))
         : "memory");
 #elif !defined(__CUDACC__)

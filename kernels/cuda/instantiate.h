@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "kernels/cuda/column_kernel.h"
+#include "kernels/cuda/lead_pieces_kernel.h"
 #include "kernels/cuda/merge_kernel.h"
 #include "kernels/cuda/row_kernel.h"
 #include "kernels/cuda/shard_kernel.h"
@@ -21,6 +22,15 @@ const void* RowKernelIfAny() {
     return nullptr;
   } else {
     return Erased(&RowKernel<R, T, kAccess>);
+  }
+}
+
+template <class R>
+const void* LeadPiecesKernelIfAny() {
+  if constexpr (FollowsLead<R>) {
+    return Erased(&LeadPiecesKernel<R>);
+  } else {
+    return nullptr;
   }
 }
 
@@ -40,6 +50,7 @@ Variant VariantOf() {
                         Erased(&ColumnKernel<R, T>)},
           .merge = Erased(&MergeKernel<R>),
           .merge_shards = Erased(&MergeShardsKernel<R>),
+          .lead_pieces = LeadPiecesKernelIfAny<R>(),
           .passes = kPassTraitsOf<R>};
 }
 

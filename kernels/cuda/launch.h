@@ -120,6 +120,9 @@ enum class Route : uint8_t {
   kConstant,  // A coefficient that is absent, or the same all along.
 };
 
+// The most subtrees that wait for a sibling: one for each bit of a length.
+inline constexpr int kMaxWaiting = 64;
+
 // Enough for the GPUs of two machines.
 inline constexpr int kShardsPerLaunch = 16;
 
@@ -129,8 +132,7 @@ struct Gathered {
   size_t partial_bytes;
   size_t array_bytes;
   int64_t num_shards;
-  int64_t first;    // Where they start in the row,
-  int stack_depth;  // and what the shards before them left.
+  int64_t first;  // Where they start in the row.
   int64_t lengths[kShardsPerLaunch];
 };
 
@@ -155,6 +157,7 @@ struct Arguments {
   // If the plan is of a shard: the row's length, the plan's place in it, and
   // for each row the element that its label picks. Otherwise row_length, 0 and
   // null.
+  bool is_shard;
   int64_t whole_length;
   int64_t offset;
   std::byte* label_elements;

@@ -68,6 +68,15 @@ absl::Status Launcher::EnqueueMerge(Arguments& arguments, void* stream) const {
   return Enqueue(variant_.merge, grid, arguments, stream);
 }
 
+absl::Status Launcher::EnqueueLeadPieces(Arguments& arguments,
+                                         void* stream) const {
+  const Grid grid = {.blocks = arguments.plan.num_rows,
+                     .block_threads = kStripThreads,
+                     .cluster_blocks = 1,
+                     .shared_bytes = SharedBytes(kStripThreads + kMaxWaiting)};
+  return Enqueue(variant_.lead_pieces, grid, arguments, stream);
+}
+
 Launchers::Launchers(const Variant& general, std::span<const Variant> variants)
     : general_(general) {
   for (const Variant& variant : variants) {

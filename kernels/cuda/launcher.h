@@ -34,6 +34,8 @@ class Launcher {
                              bool early = false) const;
   absl::Status EnqueueMerge(Arguments& arguments, void* stream) const;
 
+  absl::Status EnqueueLeadPieces(Arguments& arguments, void* stream) const;
+
  private:
   const Workload& workload() const { return variant_.workload; }
 

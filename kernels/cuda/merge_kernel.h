@@ -26,16 +26,22 @@ class MergePart : public Strip<kMergeTile, kMaxMergeTilesLog2> {
 
   template <class R>
   TREEFOLD_INLINE StateOf<R> Fold(const R& /*reducer*/) const {
-    return FoldStrip<R>([&](int64_t first, int count) {
-      StateOf<R> states[kMergeTile];
-      // With no branch or predicate between them, the loads all go out at once.
-      const StateOf<R>* const start = &scratch_.partial<R>(first);
-      Walk<kMergeTile>(start, scratch_.partial_stride(),
-                       [&](int i, const StateOf<R>* partial) {
-                         states[i] = *(i < count ? partial : start);
-                       });
-      return FoldStates<R>(states, count >= kMergeTile, count);
+    // A whole tile of the largest states would not fit in registers.
+    constexpr int kAtOnce = kMergeTile / (sizeof(StateOf<R>) > 24 ? 4 : 1);
+    return FoldStrip<R>(first(), length(), [&](int64_t first, int count) {
+      return Tree<R, kMergeTile / kAtOnce>([&](int part) {
+        const int done = part * kAtOnce;
+        return part == 0 || done < count
+                   ? FoldPartials<R, kAtOnce>(first + done, count - done)
+                   : R::Identity();
+      });
     });
+  }
+
+  // The chunks have seen to the lead.
+  TREEFOLD_INLINE static bool Searches(const auto& /*search*/) { return true; }
+  TREEFOLD_INLINE auto FoldFrom(const auto& reducer, int64_t /*lead*/) const {
+    return Fold(reducer);
   }
 
   template <class R>
@@ -44,18 +50,37 @@ class MergePart : public Strip<kMergeTile, kMaxMergeTilesLog2> {
   }
 
  private:
+  template <class R, int N>
+  TREEFOLD_INLINE StateOf<R> FoldPartials(int64_t first, int count) const {
+    StateOf<R> states[N];
+    // With no branch or predicate between them, the loads all go out at once.
+    const StateOf<R>* const start = &scratch_.partial<R>(first);
+    Walk<N>(start, scratch_.partial_stride(),
+            [&](int i, const StateOf<R>* partial) {
+              states[i] = *(i < count ? partial : start);
+            });
+    return FoldStates<R>(states, count >= N, count);
+  }
+
   int stage_;
   RowScratch scratch_;
 };
 
+// Left to aim at more than one block (by 0), the compiler spills many sums.
 template <class R>
-__global__ void __launch_bounds__(kStripThreads)
+inline constexpr int kMergeBlocksOf = sizeof(StateOf<R>) >
+                                              2 * sizeof(LanesOf<R>)
+                                          ? 1
+                                          : 0;
+
+template <class R>
+__global__ void __launch_bounds__(kStripThreads, kMergeBlocksOf<R>)
     MergeKernel(const Arguments __grid_constant__ arguments) {
   MergePart part(arguments);
   AwaitPreviousLaunch();
   [[maybe_unused]] const Outcome<R> outcome = RunPass<R>(arguments, part);
   if constexpr (!WritesElements<R>) {
-    if (arguments.stage >= kNumPasses<R> - 1 && part.leads()) {
+    if (arguments.stage >= kNumPasses<R> - 1 && part.speaks()) {
       Finish(arguments, part.row(), /*writes=*/true, outcome);
     }
   }

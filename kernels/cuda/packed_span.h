@@ -22,7 +22,7 @@ namespace treefold::cuda {
 template <class Last, class T, Access kAccess>
 class PackedSpan {
  public:
-  static constexpr bool kKeepsMapped = kMapTraitsOf<Last>.uses_mapped;
+  static constexpr bool kKeepsMapped = kMapTraitsOf<Last>.uses_term;
   static_assert(!kKeepsMapped || !IsConditional<Last>);
 
   TREEFOLD_INLINE PackedSpan(const Arguments& arguments, int lanes,
@@ -76,13 +76,14 @@ class PackedSpan {
     return WarpReduce<R, int>(Shifted(found, span_.start(0)), span_.lanes());
   }
 
-  TREEFOLD_INLINE void Write(int64_t row, bool wanted, const Last& /*reducer*/,
+  TREEFOLD_INLINE void Write(int64_t row, bool wanted, const Last& reducer,
                              const auto& map) {
     const auto pack_at = [&](int i) {
       return NarrowToPack<T>([&](int k) {
         return MapElementOut(
             map, [&](int) { return WidenAt<T>(span_[i], k); },
-            [&] { return mapped_[i][k]; }, span_.first() + span_.start(i) + k);
+            [&] { return TermIfAny(reducer, mapped_[i][k]); },
+            span_.first() + span_.start(i) + k);
       });
     };
     Raw* const output = static_cast<Raw*>(plan().outputs[0].data) +

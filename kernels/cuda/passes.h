@@ -4,10 +4,12 @@
 //   int stage() const;
 //   int64_t row() const;
 //   unsigned chunk() const;              // Of the row, that its block has
-//   bool leads() const;                  // Whether it writes for that chunk
+//   bool speaks() const;                 // Whether it writes for that chunk
 //   bool Any(bool) const;                // Over the threads that fold together
 //   R::State Fold(const R&);             // Over the block's chunk of the row
-//   void Keep<R>(R::State) const;        // Saves that for a later launch
+//   R::State FoldFrom(const R&, lead);   // The same, numbered from the lead
+//   bool Searches(const R&) const;       // Whether a lead may be past position
+//   0 void Keep<R>(R::State) const;        // Saves that for a later launch
 //   static constexpr bool kKeepsMapped;  // Whether Write needs a Fold first
 
 #ifndef TREEFOLD_KERNELS_CUDA_PASSES_H_
@@ -41,6 +43,7 @@ template <class R>
 struct Outcome {
   R reducer;
   StateOf<R> total;
+  int64_t lead = 0;  // If R follows one.
 };
 
 // R, from prior_pass(), the Outcome of the pass before it. The total is what
@@ -51,12 +54,15 @@ TREEFOLD_INLINE Outcome<R> Prepare(const Arguments& arguments,
                                    [[maybe_unused]] const auto& prior_pass) {
   if constexpr (HasPrior<R>) {
     using Prior = typename R::Prior;
-    const auto [prior, total] = prior_pass(std::type_identity<Prior>());
-    const R reducer(prior, total,
+    const Outcome<Prior> prior = prior_pass(std::type_identity<Prior>());
+    const R reducer(prior.reducer, prior.total,
                     static_cast<LanesOf<R>>(arguments.whole_length));
-    if constexpr (IsConditional<R> &&
-                  std::is_same_v<StateOf<R>, StateOf<Prior>>) {
-      return {reducer, total};
+    if constexpr (FollowsLead<R>) {
+      return {reducer, R::Identity(),
+              LeadOf(prior.total.index, arguments.whole_length)};
+    } else if constexpr (IsConditional<R> &&
+                         std::is_same_v<StateOf<R>, StateOf<Prior>>) {
+      return {reducer, prior.total};
     } else {
       return {reducer, R::Identity()};
     }
@@ -79,7 +85,12 @@ TREEFOLD_INLINE Outcome<R> RunPass(const Arguments& arguments, auto& part) {
   const R& reducer = outcome.reducer;
   if (stage == kAllStages || stage == kPass ||
       (kWantsMapped && stage > kPass)) {
-    if constexpr (!IsConditional<R>) {
+    if constexpr (FindsLead<R>) {
+      outcome.total =
+          part.Searches(reducer) ? part.Fold(reducer) : StateOf<R>{0};
+    } else if constexpr (FollowsLead<R>) {
+      outcome.total = part.FoldFrom(reducer, outcome.lead);
+    } else if constexpr (!IsConditional<R>) {
       outcome.total = part.Fold(reducer);
     } else if (part.Any(reducer.Needed())) {
       // A row that folds only to keep another company may have left no
@@ -88,7 +99,7 @@ TREEFOLD_INLINE Outcome<R> RunPass(const Arguments& arguments, auto& part) {
       if (reducer.Needed()) outcome.total = total;
     }
   }
-  if (stage == kPass && part.leads()) part.template Keep<R>(outcome.total);
+  if (stage == kPass && part.speaks()) part.template Keep<R>(outcome.total);
   if (stage > kPass) {
     outcome.total = RowScratch(arguments, part.row()).total<R>();
   }
@@ -101,22 +112,30 @@ TREEFOLD_INLINE Outcome<R> Recall(const Arguments& arguments, int64_t row) {
   const auto recall = [&]<class Prior>(std::type_identity<Prior>) {
     return Recall<Prior>(arguments, row);
   };
-  return {Prepare<R>(arguments, row, recall).reducer,
-          RowScratch(arguments, row).total<R>()};
+  Outcome<R> outcome = Prepare<R>(arguments, row, recall);
+  outcome.total = RowScratch(arguments, row).total<R>();
+  return outcome;
 }
 
-// Whether this launch runs only a conditional pass, which the part's row does
-// not need: then there is no point in reading it.
+// Whether this launch runs only a pass that need not read the part's row: a
+// conditional one, or a search for a lead that is 0. It then does all the rest.
 template <class R>
-TREEFOLD_INLINE bool StageIsIdle([[maybe_unused]] const Arguments& arguments,
-                                 [[maybe_unused]] const auto& part) {
-  if constexpr (IsConditional<R>) {
+TREEFOLD_INLINE bool SkipStage([[maybe_unused]] const Arguments& arguments,
+                               [[maybe_unused]] const auto& part) {
+  if constexpr (IsConditional<R> || FindsLead<R>) {
     if (part.stage() == kNumPasses<R> - 1) {
-      return !part.Any(Recall<R>(arguments, part.row()).reducer.Needed());
+      const R reducer = Recall<R>(arguments, part.row()).reducer;
+      if constexpr (IsConditional<R>) {
+        return !part.Any(reducer.Needed());
+      } else {
+        if (part.Searches(reducer)) return false;
+        if (part.speaks()) part.template Keep<R>({0});
+        return true;
+      }
     }
   }
   if constexpr (HasPrior<R>) {
-    return StageIsIdle<typename R::Prior>(arguments, part);
+    return SkipStage<typename R::Prior>(arguments, part);
   } else {
     return false;
   }
@@ -139,11 +158,11 @@ TREEFOLD_INLINE void RunStage(const Arguments& arguments, Part& part) {
   const Outcome<R> outcome = RunPass<R, Part::kKeepsMapped>(arguments, part);
   if constexpr (WritesElements<R>) {
     if (part.stage() == kAllStages || part.stage() == kNumPasses<R>) {
-      const bool writes = part.leads() && part.chunk() == 0;
+      const bool writes = part.speaks() && part.chunk() == 0;
       part.Write(outcome.reducer,
                  Finish(arguments, part.row(), writes, outcome));
     }
-  } else if (part.stage() == kAllStages && part.leads()) {
+  } else if (part.stage() == kAllStages && part.speaks()) {
     Finish(arguments, part.row(), /*writes=*/true, outcome);
   }
 }

@@ -47,6 +47,10 @@ class Row {
 
   TREEFOLD_INLINE Label<V> label() const {
     const int number = arguments_.first_row_input - 1;
+    if (plan().inputs[number].role != Role::kLabels ||
+        plan().inputs[number].is_absent) {
+      return {Label<V>::kAbsent, V(0)};
+    }
     // As the parameter is. It has every label in range exactly.
     const auto label =
         ReadNumber<double, Integers>(plan().inputs[number], Offset(number));
@@ -61,13 +65,19 @@ class Row {
               reinterpret_cast<const V*>(elements)[row_]};
     }
     if (!is_here) return {plan().row_length, V(0)};
+    return {position, ElementAt(kInput, position)};
+  }
+
+  // Of an input that has a number for each element.
+  TREEFOLD_INLINE V ElementAt(int number, int64_t position) const {
+    const Input& input = plan().inputs[number];
+    if (input.is_absent) return static_cast<V>(input.filler);
     const int64_t offset =
-        Offset(kInput) + plan().reduced().Offset(position, kInput);
+        Offset(number) + plan().reduced().Offset(position, number);
     const auto fetch = [&](const auto* data) {
       return [wide = Widen(LoadElement(data + offset))](int) { return wide; };
     };
-    return {position,
-            ReadConverted<V, 1>(plan(), plan().inputs[kInput], fetch).at[0]};
+    return ReadConverted<V, 1>(plan(), input, fetch).at[0];
   }
 
  private:

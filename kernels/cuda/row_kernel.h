@@ -12,6 +12,7 @@
 #include "kernels/cuda/general_span.h"
 #include "kernels/cuda/grid.h"
 #include "kernels/cuda/launch.h"
+#include "kernels/cuda/lead.h"
 #include "kernels/cuda/packed_span.h"
 #include "kernels/cuda/passes.h"
 #include "kernels/cuda/workload.h"
@@ -49,7 +50,7 @@ class RowPart {
 
   TREEFOLD_INLINE unsigned chunk() const { return block_.chunk; }
 
-  TREEFOLD_INLINE bool leads() const {
+  TREEFOLD_INLINE bool speaks() const {
     if (has_block()) {
       return threadIdx.x == 0 && (block_.chunk == 0 || !has_cluster());
     }
@@ -61,15 +62,36 @@ class RowPart {
     return AnyInWarp(condition);
   }
 
+  TREEFOLD_INLINE bool Searches(const auto& search) const {
+    return Any(StartsMasked<T>(arguments_, row(), search));
+  }
+
   template <class R>
   TREEFOLD_INLINE StateOf<R> Fold(const R& reducer) {
-    StateOf<R> state = Shifted(span_.Fold(reducer), span_.shape().first());
-    if (has_block()) state = BlockReduce<R>(state, warp_, launch().rows.warps);
-    if (has_cluster()) {
-      state = ClusterReduce<R>(state, static_cast<int>(block_.chunk),
-                               static_cast<int>(launch().chunks));
+    return JoinSpans<R>(Shifted(span_.Fold(reducer), span_.shape().first()));
+  }
+
+  template <FindsLead R>
+  TREEFOLD_INLINE StateOf<R> Fold(const R& search) {
+    return JoinSpans<R>(FoldFromMemory<T, kAccess>(arguments_, row(), search,
+                                                   span_.shape(), 0));
+  }
+
+  // Where a lead is not 0, the tree needs other spans than those in registers.
+  template <class R>
+  TREEFOLD_INLINE StateOf<R> FoldFrom(const R& reducer, int64_t lead) {
+    const bool moves =
+        !arguments_.is_shard && stage() != kNumPasses<R> && Any(lead != 0);
+    StateOf<R> state = R::Identity();
+    if (moves) {
+      state = FoldFromMemory<T, kAccess>(arguments_, row(), reducer,
+                                         span_.shape(), lead);
     }
-    return state;
+    if (!moves || kKeepsMapped) {
+      const StateOf<R> in_place = span_.Fold(reducer);
+      if (!moves) state = in_place;
+    }
+    return JoinSpans<R>(state);
   }
 
   template <class R>
@@ -101,6 +123,16 @@ class RowPart {
     const auto chunks = static_cast<unsigned>(launch.chunks);
     if (kIsShort || chunks == 1) return {blockIdx.x, 0};
     return {blockIdx.x / chunks, blockIdx.x % chunks};
+  }
+
+  template <class R>
+  TREEFOLD_INLINE StateOf<R> JoinSpans(StateOf<R> state) const {
+    if (has_block()) state = BlockReduce<R>(state, warp_, launch().rows.warps);
+    if (has_cluster()) {
+      state = ClusterReduce<R>(state, static_cast<int>(block_.chunk),
+                               static_cast<int>(launch().chunks));
+    }
+    return state;
   }
 
   TREEFOLD_INLINE const Launch& launch() const { return arguments_.launch; }
@@ -141,7 +173,7 @@ __global__ void __launch_bounds__((kMaxRowThreads<R, T, kAccess>),
     RowKernel(const Arguments __grid_constant__ arguments) {
   RowPart<R, T, kAccess> part(arguments);
   if (part.stage() != kAllStages) AwaitPreviousLaunch();
-  if (part.is_spare() || StageIsIdle<R>(arguments, part)) return;
+  if (part.is_spare() || SkipStage<R>(arguments, part)) return;
   part.Load();
   RunStage<R>(arguments, part);
 }

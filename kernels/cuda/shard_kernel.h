@@ -15,6 +15,15 @@
 
 namespace treefold::cuda {
 
+// A row's state, in array `number` of those that begin at `arrays`.
+template <class R>
+TREEFOLD_INLINE StateOf<R>& StateIn(const Arguments& arguments,
+                                    std::byte* arrays, int number,
+                                    int64_t row) {
+  return reinterpret_cast<StateOf<R>*>(
+      arrays + number * arguments.gathered.array_bytes)[row];
+}
+
 class ShardsPart {
  public:
   TREEFOLD_INLINE explicit ShardsPart(const Arguments& arguments)
@@ -22,33 +31,41 @@ class ShardsPart {
 
   TREEFOLD_INLINE int stage() const { return arguments_.stage; }
   TREEFOLD_INLINE int64_t row() const { return row_; }
-  TREEFOLD_INLINE static bool leads() { return true; }
+  TREEFOLD_INLINE static bool speaks() { return true; }
   TREEFOLD_INLINE static bool Any(bool condition) { return condition; }
+
+  TREEFOLD_INLINE static bool Searches(const auto& /*search*/) { return true; }
+
+  TREEFOLD_INLINE auto Fold(const auto& reducer) const {
+    return FoldFrom(reducer, 0);
+  }
 
   // The total, once the last shard is in.
   template <class R>
-  TREEFOLD_INLINE StateOf<R> Fold(const R& /*reducer*/) const {
+  TREEFOLD_INLINE StateOf<R> FoldFrom(const R& /*reducer*/,
+                                      int64_t lead) const {
     const Gathered& gathered = arguments_.gathered;
     const auto at = [&](std::byte* arrays, int number) -> StateOf<R>& {
-      return reinterpret_cast<StateOf<R>*>(arrays +
-                                           number * gathered.array_bytes)[row_];
+      return StateIn<R>(arguments_, arrays, number, row_);
     };
-    PieceStack stack = {arguments_.whole_length, R::kTraits.needs_tree,
-                        gathered.stack_depth};
+    PieceStack stack = {arguments_.whole_length - lead, R::kTraits.needs_tree};
     int64_t first = gathered.first;
+    stack.Resume(PastLead(first, lead));
     TREEFOLD_ROLLED
     for (int i = 0; i < gathered.num_shards; ++i) {
       std::byte* const partial = gathered.partials + i * gathered.partial_bytes;
       const int64_t end = first + gathered.lengths[i];
-      ForEachPiece(first, end, R::kTraits.needs_tree, [&](ShardPiece piece) {
-        StateOf<R> state = Shifted(at(partial, piece.number), piece.first);
-        int top = stack.depth;
-        TREEFOLD_ROLLED
-        for (int joins = stack.Push(piece); joins > 0; --joins) {
-          state = R::Reduce(at(arguments_.scratch, --top), state);
-        }
-        at(arguments_.scratch, top) = state;
-      });
+      ForEachPiece(PastLead(first, lead), PastLead(end, lead),
+                   R::kTraits.needs_tree, [&](ShardPiece piece) {
+                     StateOf<R> state =
+                         Shifted(at(partial, piece.number), piece.first);
+                     int top = stack.depth;
+                     TREEFOLD_ROLLED
+                     for (int joins = stack.Push(piece); joins > 0; --joins) {
+                       state = R::Reduce(at(arguments_.scratch, --top), state);
+                     }
+                     at(arguments_.scratch, top) = state;
+                   });
       first = end;
     }
     return stack.depth == 0 ? R::Identity() : at(arguments_.scratch, 0);

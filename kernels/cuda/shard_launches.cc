@@ -56,6 +56,7 @@ Arguments ShardLaunches::ArgumentsFor(const Plan& plan, int64_t offset,
   for (int pass = 0; pass < layout_.num_passes(); ++pass) {
     arguments.totals[pass] = shard_.totals + layout_.TotalAt(pass);
   }
+  arguments.is_shard = true;
   arguments.whole_length = shard_.row_length;
   arguments.offset = offset;
   arguments.label_elements = shard_.totals;
@@ -81,7 +82,7 @@ absl::Status ShardLaunches::Fold(void* scratch) const {
     TREEFOLD_RETURN_IF_ERROR(EnqueueForEachRow(
         LabelKernelsFor(launcher_.variant().lanes).pick, arguments));
   }
-  return ForEachSlice(
+  TREEFOLD_RETURN_IF_ERROR(ForEachSlice(
       [&](ShardPiece piece, const Plan& slice, const Launch& launch) {
         std::byte* const states =
             shard_.partials + layout_.PieceAt(shard_.pass, piece.number);
@@ -94,7 +95,13 @@ absl::Status ShardLaunches::Fold(void* scratch) const {
             launcher_.EnqueueReader(arguments, resources_.stream));
         return merges ? launcher_.EnqueueMerge(arguments, resources_.stream)
                       : absl::OkStatus();
-      });
+      }));
+  if (!layout_.traits(shard_.pass).follows_lead) return absl::OkStatus();
+  Arguments arguments =
+      ArgumentsFor(plan_, shard_.offset, {},
+                   shard_.partials + layout_.PieceAt(shard_.pass, 0));
+  arguments.gathered.array_bytes = layout_.ArrayBytes(shard_.pass);
+  return launcher_.EnqueueLeadPieces(arguments, resources_.stream);
 }
 
 absl::Status ShardLaunches::Merge(void* scratch) const {
@@ -110,17 +117,12 @@ absl::Status ShardLaunches::Merge(void* scratch) const {
   }
 
   gathered.partials += layout_.PieceAt(shard_.pass, 0);
-  PieceStack stack = {shard_.row_length,
-                      layout_.traits(shard_.pass).needs_tree};
   int64_t first = 0;
   for (std::span<const int64_t> rest = shard_.lengths; !rest.empty();) {
     gathered.num_shards = std::min<int64_t>(std::ssize(rest), kShardsPerLaunch);
     gathered.first = first;
-    gathered.stack_depth = stack.depth;
     for (int i = 0; i < gathered.num_shards; ++i) {
       gathered.lengths[i] = rest[i];
-      ForEachPiece(first, first + rest[i], stack.needs_tree,
-                   [&](ShardPiece piece) { stack.Push(piece); });
       first += rest[i];
     }
     TREEFOLD_RETURN_IF_ERROR(

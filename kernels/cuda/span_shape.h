@@ -26,6 +26,7 @@ class SpanShape {
   TREEFOLD_INLINE int lane() const { return LaneIndex() & (lanes_ - 1); }
   TREEFOLD_INLINE int step() const { return lanes_ * kLength; }
   TREEFOLD_INLINE int64_t first() const { return first_; }
+  TREEFOLD_INLINE int length() const { return length_; }
 
   // Whether every lane's pack `i` is whole, and whether any has elements.
   TREEFOLD_INLINE bool fills(int i) const {

@@ -30,7 +30,7 @@ class Strip {
 
   TREEFOLD_INLINE int64_t row() const { return place_.row; }
 
-  TREEFOLD_INLINE bool leads() const {
+  TREEFOLD_INLINE bool speaks() const {
     return place_.exists && static_cast<int>(threadIdx.x) < width_;
   }
 
@@ -39,9 +39,7 @@ class Strip {
   }
 
  protected:
-  TREEFOLD_INLINE int num_tiles() const {
-    return (length_ + kTile - 1) / kTile;
-  }
+  TREEFOLD_INLINE bool is_one_tile() const { return length_ <= kTile; }
 
   TREEFOLD_INLINE int64_t first() const { return first_; }
   TREEFOLD_INLINE int length() const { return length_; }
@@ -61,12 +59,14 @@ class Strip {
     }
   }
 
-  // Folds fold_tile(first, count) over the slice, and then over the block.
+  // Folds fold_tile(first, count) over the `length` items from `first`, which
+  // stand for the slice, and then over the block.
   template <class R>
-  TREEFOLD_INLINE StateOf<R> FoldStrip(const auto& fold_tile) const {
-    const StateOf<R> slice =
-        FoldTiles<R, kMaxTilesLog2>(num_tiles(), [&](int tile) {
-          return fold_tile(first_ + tile * kTile, length_ - tile * kTile);
+  TREEFOLD_INLINE StateOf<R> FoldStrip(int64_t first, int length,
+                                       const auto& fold_tile) const {
+    const StateOf<R> slice = FoldTiles<R, kMaxTilesLog2>(
+        (length + kTile - 1) / kTile, [&](int tile) {
+          return fold_tile(first + tile * kTile, length - tile * kTile);
         });
     return JoinSlices<R>(slice);
   }

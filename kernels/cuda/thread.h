@@ -66,11 +66,20 @@ TREEFOLD_INLINE StateOf<R> FoldPack(const R& reducer, const Pack& pack,
   return FoldStates<R>(mapped, whole, count);
 }
 
+template <class R>
+TREEFOLD_INLINE auto TermIfAny(const R& /*reducer*/,
+                               [[maybe_unused]] StateOf<R> mapped) {
+  if constexpr (R::ElementMap::kTraits.uses_term) return R::TermOf(mapped);
+}
+
 // An element's output, from its inputs alone.
 TREEFOLD_INLINE auto MapElement(const auto& reducer, const auto& map,
                                 const auto& input, int64_t position) {
   return MapElementOut(
-      map, input, [&] { return MapElementIn(reducer, input, position); },
+      map, input,
+      [&] {
+        return TermIfAny(reducer, MapElementIn(reducer, input, position));
+      },
       position);
 }
 

@@ -24,6 +24,7 @@ struct Variant {
   const void* by_access[kNumAccesses];  // Null where ChooseLaunch never asks.
   const void* merge;
   const void* merge_shards;
+  const void* lead_pieces;  // Null unless the reducer follows a lead.
   std::span<const PassTraits> passes;
 };
 

@@ -30,7 +30,9 @@ struct Workload {
   bool needs_tree;  // In any pass.
   bool writes_elements;
   bool maps_positions;
-  bool rereads;  // Whether it is sure to need the elements more than once.
+  bool follows_lead;
+  bool sums_twice;  // For the sake of confident rows.
+  bool rereads;     // Whether it is sure to need the elements more than once.
 
   constexpr int pack_length() const {
     return is_general ? kRunLength : kPackBytes / element_bytes;
@@ -38,7 +40,10 @@ struct Workload {
 
   // Whether a thread of the general kernels needs over 128 registers.
   constexpr bool is_crowded() const {
-    return element_bytes == 8 && reads.coefficients > 0;
+    const bool has_many_sums =
+        needs_tree && state_bytes >= 16 && state_bytes > 2 * element_bytes;
+    return is_general &&
+           (has_many_sums || (element_bytes == 8 && reads.coefficients > 0));
   }
 
   // The packs that a thread holds of a row. More spread the cost of shuffles
@@ -55,17 +60,19 @@ struct Workload {
   // registers than the 64 that a full block leaves it.
   constexpr int max_warps(Access access) const {
     if (access == Access::kShortRows) return kRowBlockWarps;
-    if (access == Access::kStridedRows) return is_crowded() ? 12 : 16;
-    return (element_bytes == 2 && !writes_elements) || maps_positions
+    if (access == Access::kStridedRows)
+      return state_bytes > 24 ? 8 : is_crowded() ? 12 : 16;
+    return (element_bytes == 2 && !writes_elements) || maps_positions ||
+                   (sums_twice && (element_bytes == 8 || !writes_elements))
                ? 24
                : kMaxBlockWarps;
   }
 
   // Left to aim at more than one block (by 0), the compiler spills in these.
   constexpr int min_row_blocks(Access access) const {
-    const bool sums_exp_of_doubles = access == Access::kLongRows &&
-                                     element_bytes == 8 && rereads &&
-                                     !writes_elements;
+    const bool sums_exp_of_doubles =
+        element_bytes == 8 && follows_lead &&
+        (access == Access::kShortRows || sums_twice);
     return access == Access::kStridedRows || maps_positions ||
                    sums_exp_of_doubles
                ? 1
@@ -88,6 +95,7 @@ struct Workload {
   }
   constexpr int column_blocks() const {
     if (is_general) return is_crowded() ? 1 : 2;
+    if (maps_positions && element_bytes == 4) return 2;
     if (element_bytes == 4) return num_passes == 1 ? 4 : 3;
     return element_bytes == 8 && rereads ? 2 : 3;
   }
@@ -114,9 +122,16 @@ constexpr Passes PassesOf() {
   constexpr int kBytes = sizeof(typename R::State);
   return {std::max(prior.largest_state_bytes, kBytes),
           prior.all_states_bytes + kBytes,
-          prior.certain + (IsConditional<R> ? 0 : 1),
+          prior.certain + (IsConditional<R> || FindsLead<R> ? 0 : 1),
           prior.needs_tree || R::kTraits.needs_tree};
 }
+
+// Whether a pass before R's is sure to have read the row.
+template <class R>
+inline constexpr bool kFollowsARead = false;
+template <HasPrior R>
+inline constexpr bool kFollowsARead<R> =
+    PassesOf<typename R::Prior>().certain > 0;
 
 template <class R>
 inline constexpr MapTraits kMapTraitsOf = {};
@@ -133,6 +148,9 @@ struct LanesOfReducer<R<V>> {
 template <class R>
 using LanesOf = typename LanesOfReducer<R>::Type;
 
+template <class R>
+concept HasShortcut = requires { typename R::Shortcut; };
+
 template <class R, class T>
 inline constexpr Workload kWorkloadOf = {
     .is_general = kIsGeneral<T>,
@@ -144,6 +162,8 @@ inline constexpr Workload kWorkloadOf = {
     .needs_tree = PassesOf<R>().needs_tree,
     .writes_elements = WritesElements<R>,
     .maps_positions = kMapTraitsOf<R>.uses_position,
+    .follows_lead = FollowsLead<R>,
+    .sums_twice = HasShortcut<R>,
     .rereads = WritesElements<R> || PassesOf<R>().certain > 1};
 
 }  // namespace treefold::cuda

@@ -57,6 +57,14 @@ struct Plan {
     return {axes + reduced_rank, kept_rank};
   }
 
+  // The number of the input that has labels, or 0 if there are none.
+  TREEFOLD_INLINE int labels() const {
+    for (int i = 1; i < num_inputs; ++i) {
+      if (inputs[i].role == Role::kLabels && !inputs[i].is_absent) return i;
+    }
+    return 0;
+  }
+
   // Whether neighbouring rows lie closer together than a row's neighbouring
   // elements do, so that a kernel should walk many rows side by side.
   TREEFOLD_INLINE bool is_columns() const {

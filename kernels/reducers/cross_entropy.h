@@ -2,8 +2,8 @@
 #define TREEFOLD_KERNELS_REDUCERS_CROSS_ENTROPY_H_
 
 #include "kernels/reducers/exp_sum.h"
+#include "kernels/reducers/exp_terms.h"
 #include "kernels/reducers/reducer.h"
-#include "kernels/reducers/softmax.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -13,7 +13,8 @@ template <class V>
 struct CrossEntropy : ExpSum<V> {
   using ExpSum<V>::ExpSum;
 
-  TREEFOLD_INLINE void MapOut(V total, V /*count*/, auto& row) const {
+  TREEFOLD_INLINE void MapOut(typename ExpSum<V>::State total, V /*count*/,
+                              auto& row) const {
     const Label<V> label = row.label();
     const V loss =
         this->LogScaledSum(total) - (label.element - this->maximum());
@@ -21,32 +22,51 @@ struct CrossEntropy : ExpSum<V> {
   }
 };
 
+// The gradient of a row's loss, as its logits receive it.
 template <class V>
-struct CrossEntropyBackward : Softmax<V> {
-  using Softmax<V>::Softmax;
+struct LossGradient {
+  TREEFOLD_INLINE static LossGradient At(Label<V> label, V gradient) {
+    return {Select(label.is_ignored(), V(0),
+                   Select(IsNaN(label.element), V(kNaN), gradient))};
+  }
+
+  // An ignored row's gradient is 0, whatever its logits are.
+  TREEFOLD_INLINE V Times(V error) const {
+    return Select(gradient == V(0), V(0), error * gradient);
+  }
+
+  V gradient;
+};
+
+// Without labels, this is the gradient of logsumexp.
+template <class V>
+struct CrossEntropyBackward : ExpSum<V> {
+  using ExpSum<V>::ExpSum;
 
   struct ElementMap {
-    static constexpr MapTraits kTraits = {.uses_mapped = true,
+    static constexpr MapTraits kTraits = {.uses_term = true,
                                           .uses_position = true};
 
-    // An ignored row's gradient is 0, whatever its logits are.
-    TREEFOLD_INLINE V operator()(V x, V term, IndexOf<V> position) const {
-      const V probability = softmax(x, term);
-      const V error =
-          Select(position == label, probability - V(1), probability);
-      return Select(gradient == V(0), V(0), error * gradient);
+    TREEFOLD_INLINE V operator()(V /*x*/, V term, IndexOf<V> position) const {
+      return gradient.Times(
+          Select(position == label, error_at_label, probability(term)));
     }
 
-    typename Softmax<V>::ElementMap softmax;
-    V gradient;
+    Probability<V> probability;
+    V error_at_label;
+    LossGradient<V> gradient;
     IndexOf<V> label;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(V total, V count, auto& row) const {
+  TREEFOLD_INLINE ElementMap MapOut(typename ExpSum<V>::State total,
+                                    V /*count*/, auto& row) const {
     const Label<V> label = row.label();
-    const V gradient = Select(IsNaN(label.element), V(kNaN), row.input(0));
-    return {Softmax<V>::MapOut(total, count, row),
-            Select(label.is_ignored(), V(0), gradient), label.position};
+    const auto probability = Probability<V>::Among(this->terms(), total.all);
+    const V error = Select(label.element == this->ConfidentMaximum(total),
+                           V(0) - this->Doubt(total),
+                           probability(this->terms()(label.element)) - V(1));
+    return {probability, error, LossGradient<V>::At(label, row.input(0)),
+            label.position};
   }
 };
 

@@ -4,62 +4,100 @@
 #define TREEFOLD_KERNELS_REDUCERS_ENTROPY_H_
 
 #include "kernels/reducers/exp_sum.h"
-#include "kernels/reducers/extreme.h"
+#include "kernels/reducers/lead.h"
 #include "kernels/reducers/reducer.h"
 #include "kernels/reducers/sum.h"
 #include "ops/result.h"
 
 namespace treefold {
 
-// log s, plus the mean depth under the maximum. Neither is negative, so nothing
-// cancels.
+// The sums of the terms, and of each term times its depth under the maximum.
 template <class V>
-class Entropy : public TwoSums<V> {
+class DepthSum : public TwoSums<V> {
  public:
-  using Prior = Max<V>;
+  using Prior = LogitLead<V>;
   using State = typename TwoSums<V>::State;
   static constexpr ReducerTraits kTraits = {.cost = 10, .needs_tree = true};
 
-  TREEFOLD_INLINE Entropy(const Prior& prior, V maximum, V count)
-      : terms_(prior, maximum, count) {}
+  TREEFOLD_INLINE DepthSum(const Prior& prior, auto /*lead*/, V /*count*/)
+      : terms_(prior.maximum()) {}
 
-  // The term, and the term times its depth.
   TREEFOLD_INLINE State MapIn(V x) const {
-    const V term = terms_.MapIn(x);
-    return {term, Select(term == V(0), V(0), term * (terms_.maximum() - x))};
+    const V term = terms_(x);
+    return {term, WeightedDepth(term, x, terms_.maximum())};
+  }
+  TREEFOLD_INLINE static V TermOf(State mapped) { return mapped.first; }
+
+ protected:
+  ExpTerms<V> terms_;
+};
+
+// log s, plus the mean depth. Neither is negative, so nothing cancels.
+template <class V>
+class Entropy {
+ public:
+  using Prior = LogitLead<V>;
+  using Shortcut = DepthSum<V>;
+  struct State {
+    typename ExpSum<V>::State terms;
+    V depth;  // Times the term.
+  };
+  static constexpr ReducerTraits kTraits = {.cost = 10, .needs_tree = true};
+
+  TREEFOLD_INLINE Entropy(const Prior& prior, auto lead, V count)
+      : sum_(prior, lead, count) {}
+
+  TREEFOLD_INLINE static State Identity() {
+    return {ExpSum<V>::Identity(), Sum<V>::Identity()};
+  }
+  TREEFOLD_INLINE State MapIn(V x) const {
+    auto terms = sum_.MapIn(x);
+    return {terms, WeightedDepth(terms.all, x, sum_.maximum())};
+  }
+  TREEFOLD_INLINE static State Reduce(State a, State b) {
+    return {ExpSum<V>::Reduce(a.terms, b.terms), a.depth + b.depth};
+  }
+
+  TREEFOLD_INLINE MaskOf<V> NeedsMoreThan(typename Shortcut::State sums) const {
+    return sum_.NeedsMoreThan(sums.first);
+  }
+  TREEFOLD_INLINE static State Completed(typename Shortcut::State sums) {
+    return {ExpSum<V>::Completed(sums.first), sums.second};
   }
 
   TREEFOLD_INLINE void MapOut(State total, V /*count*/, auto& row) const {
     row.Put(Result::kValue,
-            terms_.LogScaledSum(total.first) + total.second / total.first);
+            sum_.LogScaledSum(total.terms) + total.depth / total.terms.all);
   }
 
- protected:
-  ExpSum<V> terms_;
+ private:
+  ExpSum<V> sum_;
 };
 
 template <class V>
-struct EntropyBackward : Entropy<V> {
-  using Entropy<V>::Entropy;
-  using State = typename Entropy<V>::State;
+struct EntropyBackward : DepthSum<V> {
+  using DepthSum<V>::DepthSum;
 
   struct ElementMap {
-    static constexpr MapTraits kTraits = {.uses_mapped = true};
+    static constexpr MapTraits kTraits = {.uses_term = true};
 
     // The probability, times how much deeper than the mean the element is.
-    TREEFOLD_INLINE V operator()(V /*x*/, State mapped) const {
-      return Fma(mapped.first, minus_mean_depth, mapped.second) * reciprocal *
-             gradient;
+    TREEFOLD_INLINE V operator()(V x, V term) const {
+      return Fma(term, minus_mean_depth, WeightedDepth(term, x, maximum)) *
+             reciprocal * gradient;
     }
 
+    V maximum;
     V minus_mean_depth;
     V reciprocal;
     V gradient;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(State total, V /*count*/, auto& row) const {
-    return {-total.second / total.first, this->terms_.Reciprocal(total.first),
-            row.input(0)};
+  TREEFOLD_INLINE ElementMap MapOut(typename DepthSum<V>::State total,
+                                    V /*count*/, auto& row) const {
+    const ExpTerms<V>& terms = this->terms_;
+    return {terms.maximum(), -total.second / total.first,
+            terms.NaNUnlessFinite(V(1) / total.first), row.input(0)};
   }
 };
 

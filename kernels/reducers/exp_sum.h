@@ -2,72 +2,108 @@
 #define TREEFOLD_KERNELS_REDUCERS_EXP_SUM_H_
 
 #include "kernels/reducers/exp_log.h"
-#include "kernels/reducers/extreme.h"
+#include "kernels/reducers/exp_terms.h"
+#include "kernels/reducers/lead.h"
 #include "kernels/reducers/reducer.h"
 #include "kernels/reducers/sum.h"
 #include "ops/result.h"
 
 namespace treefold {
 
-// The softmax denominator. A term is exp(x) times a power of two that the row's
-// maximum sets, so that none overflows or is subnormal, and no accuracy is lost
-// to x - maximum. The terms mean nothing if the maximum is not finite.
+// The softmax denominator.
 template <class V>
-class ExpSum : public Sum<V> {
+class TermSum : public Sum<V> {
  public:
-  using Prior = Max<V>;
+  using Prior = LogitLead<V>;
   static constexpr ReducerTraits kTraits = {.cost = 8, .needs_tree = true};
 
-  TREEFOLD_INLINE ExpSum(const Prior& /*prior*/, V maximum, V /*count*/)
-      : maximum_(maximum),
-        shift_(Select(Abs(maximum) < V(kShiftFrom), V(0), maximum)),
-        cutoff_(maximum - shift_ - V(kExpDepth<V>)),
-        carrier_(CarrierFor(maximum - shift_)) {}
+  TREEFOLD_INLINE TermSum(const Prior& prior, auto /*lead*/, V /*count*/)
+      : terms_(prior.maximum()) {}
 
-  TREEFOLD_INLINE V MapIn(V x) const {
-    const V shifted = x - shift_;
-    return Select(shifted < cutoff_, V(0), ExtendedExp(shifted, carrier_));
+  TREEFOLD_INLINE V MapIn(V x) const { return terms_(x); }
+  TREEFOLD_INLINE static V TermOf(V mapped) { return mapped; }
+
+  TREEFOLD_INLINE const ExpTerms<V>& terms() const { return terms_; }
+
+ private:
+  ExpTerms<V> terms_;
+};
+
+// The same, for those who take its logarithm. In a confident row, where one
+// element has over 1 / sqrt 2 of it, the others would be lost to rounding. So
+// they are also summed apart.
+template <class V>
+class ExpSum {
+ public:
+  using Prior = LogitLead<V>;
+  using Shortcut = TermSum<V>;
+  struct State {
+    V all;
+    V lesser;  // The terms of the elements under the maximum.
+  };
+  static constexpr ReducerTraits kTraits = {.cost = 8, .needs_tree = true};
+
+  TREEFOLD_INLINE ExpSum(const Prior& prior, auto /*lead*/, V /*count*/)
+      : terms_(prior.maximum()) {}
+
+  TREEFOLD_INLINE static State Identity() {
+    return {Sum<V>::Identity(), Sum<V>::Identity()};
+  }
+  TREEFOLD_INLINE State MapIn(V x) const {
+    const V term = terms_(x);
+    return {term, Select(x < maximum(), term, V(0))};
+  }
+  TREEFOLD_INLINE static V TermOf(State mapped) { return mapped.all; }
+  TREEFOLD_INLINE static State Reduce(State a, State b) {
+    return {a.all + b.all, a.lesser + b.lesser};
   }
 
-  TREEFOLD_INLINE void MapOut(V total, V /*count*/, auto& row) const {
-    const MaskOf<V> finite = IsFinite(maximum_);
-    const V s = ScaledSum(total);
-    const V exp_of_maximum = Select(maximum_ < V(0), V(0), maximum_);
-    row.Put(Result::kMaximum, maximum_);
-    row.Put(Result::kScaledSum, Select(finite, s, exp_of_maximum));
-    row.Put(Result::kValue, Select(finite, AddLog(maximum_, s), maximum_));
+  TREEFOLD_INLINE MaskOf<V> NeedsMoreThan(V all) const {
+    return IsConfident(all);
+  }
+  TREEFOLD_INLINE static State Completed(V all) { return {all, all}; }
+
+  TREEFOLD_INLINE void MapOut(State total, V /*count*/, auto& row) const {
+    const MaskOf<V> finite = IsFinite(maximum());
+    const V exp_of_maximum = Select(maximum() < V(0), V(0), maximum());
+    row.Put(Result::kMaximum, maximum());
+    row.Put(Result::kScaledSum,
+            Select(finite, ScaledSum(total.all), exp_of_maximum));
+    row.Put(Result::kValue,
+            Select(finite, AddLogScaledSum(maximum(), total), maximum()));
   }
 
-  TREEFOLD_INLINE V maximum() const { return maximum_; }
+  TREEFOLD_INLINE const ExpTerms<V>& terms() const { return terms_; }
+  TREEFOLD_INLINE V maximum() const { return terms_.maximum(); }
 
-  // The sum of exp(x - maximum), which is at least 1.
-  TREEFOLD_INLINE V ScaledSum(V total) const {
-    return total / ExtendedExp(maximum_ - shift_, carrier_);
+  // The logarithm of the sum of exp(x - maximum), or NaN if the maximum is not
+  // finite.
+  TREEFOLD_INLINE V LogScaledSum(State total) const {
+    return terms_.NaNUnlessFinite(AddLogScaledSum(V(0), total));
   }
 
-  // Its logarithm, or NaN if the maximum is not finite.
-  TREEFOLD_INLINE V LogScaledSum(V total) const {
-    return Select(IsFinite(maximum_), AddLog(V(0), ScaledSum(total)), V(kNaN));
+  // The maximum if the row is confident, and else NaN, which no element equals.
+  TREEFOLD_INLINE V ConfidentMaximum(State total) const {
+    return Select(IsConfident(total.all), maximum(), V(kNaN));
   }
 
-  // Likewise.
-  TREEFOLD_INLINE V Reciprocal(V total) const {
-    return Select(IsFinite(maximum_), V(1) / total, V(kNaN));
+  // 1 minus the probability of that element.
+  TREEFOLD_INLINE static V Doubt(State total) {
+    return total.lesser / total.all;
   }
 
  private:
-  // From here up, ExtendedExp cannot take x, but x - maximum is exact.
-  static constexpr float kShiftFrom = kIsFloat32<V> ? 0x1p16F : 0x1p32F;
+  TREEFOLD_INLINE V ScaledSum(V all) const { return all / terms_.OfMaximum(); }
 
-  TREEFOLD_INLINE static V CarrierFor(V top) {
-    const V zero = V(kIntegerCarrier<V>);
-    return zero + V(kExpHeadroom<V>) - (CarriedLog2OfExp(top, zero) - zero);
+  TREEFOLD_INLINE MaskOf<V> IsConfident(V all) const {
+    return IsFinite(maximum()) && NearestLog2(ScaledSum(all)) == V(0);
   }
 
-  V maximum_;
-  V shift_;
-  V cutoff_;
-  V carrier_;
+  TREEFOLD_INLINE V AddLogScaledSum(V addend, State total) const {
+    return AddLog(addend, total.all, terms_.OfMaximum(), total.lesser);
+  }
+
+  ExpTerms<V> terms_;
 };
 
 }  // namespace treefold

@@ -34,16 +34,32 @@
 //
 //   using Screen = ...;
 //
+// One that leaves out a row's leading masked elements has, as the Prior of its
+// last pass, a search from lead.h. That has no MapIn, but says which elements
+// are masked; they must add nothing to the last pass.
+//
+//   MaskOf<V> IsMasked(V x, ...) const;  // One V for each of kTraits.reads
+//
+// One whose State has a part that few rows need may name a cheaper pass with
+// the same data members, which a driver may try first. The results are the
+// same.
+//
+//   using Shortcut = ...;
+//   MaskOf<V> NeedsMoreThan(Shortcut::State total) const;
+//   static State Completed(Shortcut::State total);  // Where it does not
+//
 // One that yields a number for each element returns this from MapOut:
 //
 //   struct ElementMap {                  // Its members are Vs or positions
 //     static constexpr MapTraits kTraits;
 //     V operator()(V x, ...) const;      // The arguments that kTraits lists
 //   };
+//   static V TermOf(State mapped);       // If the map uses_term
 
 #ifndef TREEFOLD_KERNELS_REDUCERS_REDUCER_H_
 #define TREEFOLD_KERNELS_REDUCERS_REDUCER_H_
 
+#include <cstdint>
 #include <type_traits>
 
 #include "kernels/inline.h"
@@ -73,7 +89,7 @@ struct ReducerTraits {
 // An element map's arguments, in order.
 struct MapTraits {
   Reads reads;
-  bool uses_mapped;    // The State that MapIn gives for this element.
+  bool uses_term;      // TermOf what MapIn gives for this element; 0 if masked.
   bool uses_position;  // An IndexOf<V>.
 };
 
@@ -81,13 +97,17 @@ struct MapTraits {
 template <class V>
 struct Label {
   static constexpr int kIgnored = -1;
+  static constexpr int kAbsent = -2;
 
   TREEFOLD_INLINE MaskOf<V> is_ignored() const {
     return position == IndexOf<V>(kIgnored);
   }
+  TREEFOLD_INLINE MaskOf<V> is_absent() const {
+    return position == IndexOf<V>(kAbsent);
+  }
 
-  // kIgnored if the label is the call's parameter. If it is out of range, this
-  // is 0 and the element is NaN.
+  // kIgnored if the label is the call's parameter, and kAbsent if the call has
+  // no labels. If it is out of range, this is 0 and the element is NaN.
   IndexOf<V> position;
   V element;
 };
@@ -105,14 +125,34 @@ inline constexpr bool kIsIndexed = false;
 template <class V>
 inline constexpr bool kIsIndexed<Indexed<V>> = true;
 
+// The state of a search for the lead. Its position counts likewise.
+template <class V>
+struct FirstLive {
+  IndexOf<V> index;
+};
+
+// That position where all is masked. Shifting it cannot overflow.
+inline constexpr int64_t kNoneLive = int64_t{1} << 62;
+
+// Where the next pass starts to number a row.
+TREEFOLD_INLINE int64_t LeadOf(int64_t first_live, int64_t row_length) {
+  return 0 <= first_live && first_live < row_length ? first_live : 0;
+}
+
 template <class State, class Index>
 TREEFOLD_INLINE State Shifted(State state, [[maybe_unused]] Index offset) {
-  if constexpr (kIsIndexed<State>) state.index = state.index + offset;
+  if constexpr (requires { state.index; }) state.index = state.index + offset;
   return state;
 }
 
 template <class R>
 concept HasPrior = requires { typename R::Prior; };
+
+template <class R>
+concept FindsLead = requires { &R::IsMasked; };
+
+template <class R>
+concept FollowsLead = FindsLead<typename R::Prior>;
 
 template <class R>
 concept IsConditional = requires(const R reducer) { reducer.Needed(); };
@@ -130,13 +170,28 @@ TREEFOLD_INLINE R FirstReducer([[maybe_unused]] const auto& row) {
   }
 }
 
-// Calls MapIn on one element. input(i) is that of the op's input number i.
+// Calls IsMasked on one element. input(i) is that of the op's input number i.
+template <class R>
+TREEFOLD_INLINE auto ElementIsMasked(const R& search, const auto& input,
+                                     const auto&... inputs) {
+  if constexpr (constexpr int kNext = sizeof...(inputs);
+                kNext < R::kTraits.reads.size()) {
+    return ElementIsMasked(search, input, inputs...,
+                           input(std::integral_constant<int, kNext>()));
+  } else {
+    return search.IsMasked(inputs...);
+  }
+}
+
+// Calls MapIn likewise. To a search for the lead, an element is its position.
 template <class R>
 TREEFOLD_INLINE typename R::State MapElementIn(
     const R& reducer, const auto& input, [[maybe_unused]] const auto& position,
     const auto&... inputs) {
-  if constexpr (constexpr int kNext = sizeof...(inputs);
-                kNext < R::kTraits.reads.size()) {
+  if constexpr (FindsLead<R>) {
+    return {ElementIsMasked(reducer, input) ? kNoneLive : position};
+  } else if constexpr (constexpr int kNext = sizeof...(inputs);
+                       kNext < R::kTraits.reads.size()) {
     return MapElementIn(reducer, input, position, inputs...,
                         input(std::integral_constant<int, kNext>()));
   } else if constexpr (kIsIndexed<typename R::State>) {
@@ -146,20 +201,20 @@ TREEFOLD_INLINE typename R::State MapElementIn(
   }
 }
 
-// Calls an element map likewise, and mapped() only if the map uses it.
+// Calls an element map likewise, and term() only if the map uses it.
 template <class Map>
 TREEFOLD_INLINE auto MapElementOut(const Map& map, const auto& input,
-                                   [[maybe_unused]] const auto& mapped,
+                                   [[maybe_unused]] const auto& term,
                                    [[maybe_unused]] const auto& position,
                                    const auto&... inputs) {
   if constexpr (constexpr int kNext = sizeof...(inputs);
                 kNext < Map::kTraits.reads.size()) {
-    return MapElementOut(map, input, mapped, position, inputs...,
+    return MapElementOut(map, input, term, position, inputs...,
                          input(std::integral_constant<int, kNext>()));
-  } else if constexpr (Map::kTraits.uses_mapped && Map::kTraits.uses_position) {
-    return map(inputs..., mapped(), position);
-  } else if constexpr (Map::kTraits.uses_mapped) {
-    return map(inputs..., mapped());
+  } else if constexpr (Map::kTraits.uses_term && Map::kTraits.uses_position) {
+    return map(inputs..., term(), position);
+  } else if constexpr (Map::kTraits.uses_term) {
+    return map(inputs..., term());
   } else if constexpr (Map::kTraits.uses_position) {
     return map(inputs..., position);
   } else {

@@ -53,6 +53,10 @@ FAMILIES = {
         "log_softmax": _builtin("LogSoftmax", "softmax.h", cpu = FLOATS, packed = FLOATS),
         "softmax": _builtin("Softmax", "softmax.h", cpu = FLOATS, packed = FLOATS),
     },
+    "soft_targets": {
+        "soft_cross_entropy": _builtin("SoftCrossEntropy", "soft_cross_entropy.h", cpu = ["BFloat16"] + WIDE),
+        "soft_cross_entropy_backward": _builtin("SoftCrossEntropyBackward", "soft_cross_entropy.h", cpu = ["BFloat16"] + WIDE),
+    },
     "others": {
         "abs_min": _builtin("AbsMin", "magnitudes.h"),
         "abs_sum": _builtin("AbsSum", "magnitudes.h", cpu = FLOATS),

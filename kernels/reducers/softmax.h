@@ -4,29 +4,27 @@
 #define TREEFOLD_KERNELS_REDUCERS_SOFTMAX_H_
 
 #include "kernels/reducers/exp_sum.h"
+#include "kernels/reducers/exp_terms.h"
 #include "kernels/reducers/reducer.h"
 
 namespace treefold {
 
 template <class V>
-struct Softmax : ExpSum<V> {
-  using ExpSum<V>::ExpSum;
+struct Softmax : TermSum<V> {
+  using TermSum<V>::TermSum;
 
   struct ElementMap {
-    static constexpr MapTraits kTraits = {.uses_mapped = true};
+    static constexpr MapTraits kTraits = {.uses_term = true};
 
-    // term / total without a division: the residual corrects the last bit.
     TREEFOLD_INLINE V operator()(V /*x*/, V term) const {
-      const V quotient = term * reciprocal;
-      return Fma(Fma(quotient, minus_total, term), reciprocal, quotient);
+      return probability(term);
     }
 
-    V minus_total;
-    V reciprocal;
+    Probability<V> probability;
   };
 
   TREEFOLD_INLINE ElementMap MapOut(V total, V /*count*/, auto& /*row*/) const {
-    return {-total, this->Reciprocal(total)};
+    return {Probability<V>::Among(this->terms(), total)};
   }
 };
 
@@ -43,7 +41,8 @@ struct LogSoftmax : ExpSum<V> {
     V log_sum;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(V total, V /*count*/, auto& /*row*/) const {
+  TREEFOLD_INLINE ElementMap MapOut(typename ExpSum<V>::State total,
+                                    V /*count*/, auto& /*row*/) const {
     return {this->maximum(), this->LogScaledSum(total)};
   }
 };

@@ -4,13 +4,25 @@
 #define TREEFOLD_KERNELS_REDUCERS_SOFTMAX_BACKWARD_H_
 
 #include "kernels/reducers/exp_log.h"
+#include "kernels/reducers/lead.h"
 #include "kernels/reducers/reducer.h"
 #include "kernels/reducers/sum.h"
 
 namespace treefold {
 
 template <class V>
-struct SoftmaxBackward : Dot<V> {
+struct ProbabilityLead : LeadSearch<V> {
+  static constexpr ReducerTraits kTraits = {.reads = {.data = 2}};
+
+  TREEFOLD_INLINE MaskOf<V> IsMasked(V gradient, V y) const {
+    return y == V(0) && IsFinite(gradient);
+  }
+};
+
+template <class V>
+struct SoftmaxBackward : FromLead<Dot<V>, ProbabilityLead<V>> {
+  using FromLead<Dot<V>, ProbabilityLead<V>>::FromLead;
+
   struct ElementMap {
     static constexpr MapTraits kTraits = {.reads = {.data = 2}};
 
@@ -27,12 +39,27 @@ struct SoftmaxBackward : Dot<V> {
 };
 
 template <class V>
-struct LogSoftmaxBackward : Sum<V> {
+struct LogProbabilityLead : LeadSearch<V> {
+  static constexpr ReducerTraits kTraits = {.reads = {.data = 2}};
+
+  TREEFOLD_INLINE MaskOf<V> IsMasked(V gradient, V y) const {
+    return y <= V(-kMaskedDepth) && gradient == V(0);
+  }
+};
+
+template <class V>
+struct LogSoftmaxBackward : FromLead<Sum<V>, LogProbabilityLead<V>> {
+  using FromLead<Sum<V>, LogProbabilityLead<V>>::FromLead;
+
   struct ElementMap {
     static constexpr MapTraits kTraits = {.reads = {.data = 2}};
 
+    // gradient - exp(y) * sum. At a confident label those two would cancel, so
+    // the 1 in exp(y) is taken first.
     TREEFOLD_INLINE V operator()(V gradient, V y) const {
-      return Fma(Exp(y), minus_sum, gradient);
+      const ExpApart<V> exp(y);
+      return Fma(exp.rest, minus_sum,
+                 Select(exp.has_one, gradient + minus_sum, gradient));
     }
 
     V minus_sum;

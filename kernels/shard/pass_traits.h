@@ -13,6 +13,8 @@ struct PassTraits {
   bool needs_tree;
   bool is_indexed;
   bool is_conditional;
+  bool finds_lead;
+  bool follows_lead;
 };
 
 template <class R>
@@ -24,8 +26,12 @@ constexpr std::array<PassTraits, kNumPasses<R>> PassTraitsOf() {
       passes[pass++] = prior;
     }
   }
-  passes.back() = {sizeof(typename R::State), R::kTraits.needs_tree,
-                   kIsIndexed<typename R::State>, IsConditional<R>};
+  passes.back() = {sizeof(typename R::State),
+                   R::kTraits.needs_tree,
+                   kIsIndexed<typename R::State>,
+                   IsConditional<R>,
+                   FindsLead<R>,
+                   FollowsLead<R>};
   return passes;
 }
 

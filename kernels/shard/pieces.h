@@ -32,8 +32,23 @@ TREEFOLD_INLINE void ForEachPiece(int64_t first, int64_t end, bool needs_tree,
   }
 }
 
+// Where `position` lies in a row that is numbered from its lead. All that is
+// before the lead lies at 0.
+TREEFOLD_INLINE int64_t PastLead(int64_t position, int64_t lead) {
+  return position > lead ? position - lead : 0;
+}
+
 // The pieces of a row arrive in order, and build its total on a stack.
 struct PieceStack {
+  // Goes on from the pieces before `position`, which are on the stack already.
+  TREEFOLD_INLINE void Resume(int64_t position) {
+    depth = position > 0 ? 1 : 0;
+    if (!needs_tree || position == row_length) return;
+    TREEFOLD_ROLLED
+    for (; (position &= position - 1) != 0; ++depth) {
+    }
+  }
+
   // A piece's state goes on top, at `depth`, and joins the entry under it this
   // many times. The last leaves the total alone on the stack.
   TREEFOLD_INLINE int Push(ShardPiece piece) {

@@ -17,8 +17,7 @@ size_t Aligned(size_t bytes) {
 
 StateLayout::StateLayout(const Plan& plan, std::span<const PassTraits> passes)
     : rows_(plan.num_rows), passes_(passes) {
-  if (std::ranges::count(std::span(plan.inputs, plan.num_inputs), Role::kLabels,
-                         &Input::role) > 0) {
+  if (plan.labels() != 0) {
     label_bytes_ = Aligned(rows_ * Info(Info(plan.dtype).accumulator).bytes);
   }
 }
@@ -35,10 +34,17 @@ size_t StateLayout::TotalAt(int pass) const {
 
 size_t StateLayout::PartialBytes(int pass, int64_t offset,
                                  int64_t length) const {
+  const PassTraits& own = traits(pass);
+  // The rows' leads, and so their pieces, are not known here.
+  if (own.follows_lead) return PieceAt(pass, MaxPieces(length));
   int pieces = 0;
-  ForEachPiece(offset, offset + length, traits(pass).needs_tree,
+  ForEachPiece(offset, offset + length, own.needs_tree || own.finds_lead,
                [&](ShardPiece /*piece*/) { ++pieces; });
-  return PieceAt(pass, pieces);
+  return own.finds_lead ? GuessedPieceAt(pass, pieces) : PieceAt(pass, pieces);
+}
+
+int MaxPieces(int64_t length) {
+  return 2 * static_cast<int>(std::bit_width(static_cast<uint64_t>(length)));
 }
 
 int MaxStackDepth(int64_t row_length, const PassTraits& pass) {

@@ -48,9 +48,15 @@ class StateLayout {
   size_t TotalAt(int pass) const;
   size_t TotalsBytes() const { return TotalAt(num_passes()); }
 
-  // An Indexed state there counts its position from the start of its piece.
+  // A position in a state there counts from the start of its piece.
   size_t PieceAt(int pass, int number) const {
     return LabelBytes(pass) + number * ArrayBytes(pass);
+  }
+  // The partial of a search for the lead has one piece. Then it has room for
+  // the next pass's pieces, which the CPU folds on the guess that every lead is
+  // 0. Where that holds, they save a round.
+  size_t GuessedPieceAt(int pass, int number) const {
+    return PieceAt(pass, 1) + number * ArrayBytes(pass + 1);
   }
   size_t PartialBytes(int pass, int64_t offset, int64_t length) const;
 
@@ -59,6 +65,9 @@ class StateLayout {
   std::span<const PassTraits> passes_;
   size_t label_bytes_ = 0;
 };
+
+// The most pieces that a shard of this length has, at any offset.
+int MaxPieces(int64_t length);
 
 // The most entries that a PieceStack has.
 int MaxStackDepth(int64_t row_length, const PassTraits& pass);

@@ -198,11 +198,24 @@ TEST_P(SpreadAccuracy, AtAMeanOfAMillionDeviations) {
   MeasureAtEveryLength({"far from zero", FarFromZero});
 }
 
+using LogitAccuracy = Accuracy;
+TREEFOLD_INSTANTIATE(LogitAccuracy,
+                     Registry({"logsumexp", "log_softmax", "entropy",
+                               "cross_entropy", "cross_entropy_backward",
+                               "soft_cross_entropy",
+                               "soft_cross_entropy_backward"}));
+
+TEST_P(LogitAccuracy, OnConfidentAndOrdinaryRows) {
+  MeasureAtEveryLength(kConfident);
+  MeasureAtEveryLength(kOrdinary);
+}
+
 using GradientAccuracy = Accuracy;
-TREEFOLD_INSTANTIATE(GradientAccuracy,
-                     Registry({"softmax_backward", "log_softmax_backward",
-                               "entropy_backward", "cross_entropy_backward",
-                               "norm_backward", "norm_weight_backward"}));
+TREEFOLD_INSTANTIATE(
+    GradientAccuracy,
+    Registry({"softmax_backward", "log_softmax_backward", "entropy_backward",
+              "cross_entropy_backward", "norm_backward", "norm_weight_backward",
+              "logsumexp_backward", "soft_cross_entropy_backward"}));
 
 TEST_P(GradientAccuracy, OnTypicalValues) {
   MeasureAtEveryLength(kOrdinary);

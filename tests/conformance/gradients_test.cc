@@ -101,6 +101,26 @@ TEST_P(Gradient, OfEntropyAndCrossEntropy) {
       Compute({"cross_entropy_backward", x(), {1}, false, {labels, g}})[0]);
 }
 
+TEST_P(Gradient, OfLogSumExp) {
+  const Tensor g = Draw({5});
+  ExpectDerivative({"logsumexp", x(), {1}}, g, 0,
+                   Compute({"logsumexp_backward", x(), {1}, false, {g}})[0]);
+}
+
+TEST_P(Gradient, OfSoftCrossEntropy) {
+  const Tensor g = Draw({5});
+  Call call = {"soft_cross_entropy",
+               x(),
+               {1},
+               false,
+               {Draw(kShape), Draw({11}),
+                Tensor::Of(kInt64, {5}, {0, 10, 3, 3, 7}), Draw({5})}};
+  const Call forward = call;
+  call.op = "soft_cross_entropy_backward";
+  call.others.emplace_back(g);
+  ExpectDerivative(forward, g, 0, Compute(call)[0]);
+}
+
 TEST_P(Gradient, OfLayerNorm) {
   const Tensor g = Draw(kShape);
   const Tensor weight = Draw({11});

@@ -47,7 +47,8 @@ def machine_code(request):
     opcode = re.compile(r"\*/ +(?:@\S+ )?([A-Z][\w.]*)")
     functions = listing.split("Function : ")[1:]
     kernels = {text.split()[0]: set(opcode.findall(text)) for text in functions}
-    assert len(kernels) == KERNELS
+    # Only some reducers have this one.
+    assert len([name for name in kernels if "LeadPiecesKernel" not in name]) == KERNELS
     return kernels
 
 

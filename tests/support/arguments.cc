@@ -85,7 +85,8 @@ void ForEachRow(const Call& call, const Signature& signature,
   std::vector<Integer> labels;
   for (size_t i = 0; i < signature.others.size(); ++i) {
     const Signature::Input& wanted = signature.others[i];
-    if (wanted.role == Role::kLabels) {
+    if (wanted.role == Role::kLabels && i < call.others.size() &&
+        call.others[i].has_value()) {
       labels = ReadOther<Integer>(call, i, wanted);
     }
     inputs.push_back(ReadOther<T>(call, i, wanted));
@@ -95,6 +96,7 @@ void ForEachRow(const Call& call, const Signature& signature,
       signature.parameters.empty() ? 0 : signature.parameters.front());
   Arguments<T> row = {.inputs = std::vector<Row<T>>(inputs.size()),
                       .parameter = static_cast<T>(parameter),
+                      .has_labels = !labels.empty(),
                       .given_format = &input.format()};
   const int64_t length = RowLength(input.shape(), call.axes);
   const int64_t rows = NumElements(RowShape(input.shape(), call.axes, false)) *

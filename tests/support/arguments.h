@@ -28,6 +28,7 @@ struct Arguments {
 
   std::vector<Row<T>> inputs;
   T parameter;
+  bool has_labels;
   std::optional<Integer> label;  // Empty if it is ignored.
   const Format* given_format;
   std::span<const uint64_t> given;

@@ -51,6 +51,12 @@ std::vector<Op> ListOps() {
   const Signature binary = {.others = {{kData}}};
   const Signature corrected = {.parameters = {0, 1, 2.5, -1}};
   const Signature affine = {{{kCoefficient, 1}, {kCoefficient, -0.0}}, eps};
+  const Signature soft = {
+      .others = {{kCoefficient}, {kCoefficient, 1}, {kLabels, 0}, {kRow, 0}},
+      .parameters = ignored,
+      .one_axis_or_all = true};
+  Signature soft_backward = soft;
+  soft_backward.others.push_back({kRow, 1});
   const Definition layer_norm = OnFloats([](const auto& in, Results& out) {
     const Normalized norm = LayerNorm(in[0], in[1], in[2], in.parameter);
     out.Elements(norm.y);
@@ -226,6 +232,18 @@ std::vector<Op> ListOps() {
              NormWeightBackward(in[0], in[1], in[2], in[3]);
          out.Value(gradients.dot);
          out.Value(gradients.sum);
+       })},
+      {"logsumexp_backward",
+       {.others = {{kRow}}},
+       OnFloats([](const auto& in, Results& out) {
+         out.Elements(LogSumExpBackward(in[0], in[1][0]));
+       })},
+      {"soft_cross_entropy", soft, OnFloats([](const auto& in, Results& out) {
+         out.Statistic(SoftCrossEntropy(in));
+       })},
+      {"soft_cross_entropy_backward", soft_backward,
+       OnFloats([](const auto& in, Results& out) {
+         out.Elements(SoftCrossEntropyBackward(in));
        })},
   };
 }

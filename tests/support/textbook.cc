@@ -21,6 +21,10 @@ static_assert(std::numeric_limits<Real>::digits >= 64);
 // The contract's "about 1e-6" for float32, in epsilons.
 constexpr int kSpreadAllowance = 8;
 
+// A row is confident where log s is under ln(2) / 2, which is a little over
+// this.
+constexpr Real kConfidentLog = 0.346;
+
 // The formulas for one row.
 class Formulas {
  public:
@@ -75,21 +79,32 @@ class Formulas {
     if (!std::isfinite(max)) return {};
     std::vector<Real> p(size_);
     for (size_t i = 0; i < size_; ++i) p[i] = std::exp(At(0, i) - max);
-    const Real s = Sum([&](size_t i) { return p[i]; });
+    const size_t top = std::ranges::max_element(in_[0]) - in_[0].begin();
+    const Real rest = Sum([&](size_t i) { return i == top ? 0 : p[i]; });
+    const Real s = 1 + rest;
     for (Real& one : p) one /= s;
-    const Real log_s = std::log(s);
+    const Real log_s = std::log1p(rest);
     const auto log_p = [&](size_t i) { return At(0, i) - max - log_s; };
 
     if (op == "sum_exp") return {{}, {Ratio(s)}};
-    if (op == "logsumexp") return {{Logarithm(max + log_s, 4)}};
+    if (op == "logsumexp")
+      return {{Logarithm(max + log_s, 4, std::abs(max) + log_s)}};
     if (op == "softmax") return {Each([&](size_t i) { return Ratio(p[i]); })};
     if (op == "log_softmax") {
       return {Each([&](size_t i) { return Logarithm(log_p(i), 4); })};
     }
+    if (op == "logsumexp_backward") {
+      return {
+          Each([&](size_t i) { return Relative(p[i] * At(1), depth_ + 7); })};
+    }
+    if (op.starts_with("soft_")) return OfSoftTargets(op, log_p, log_s);
     if (op.starts_with("cross_entropy") && !in_.label.has_value()) return {};
     if (op == "cross_entropy") return {{Logarithm(-log_p(*in_.label), 4)}};
     if (op == "cross_entropy_backward") {
       return {Each([&](size_t i) {
+        if (i == top && i == *in_.label && log_s < kConfidentLog) {
+          return NearZero(-rest / s * At(2), rest / s * At(2));
+        }
         const Real target = i == *in_.label ? 1 : 0;
         return Within((p[i] - target) * At(2), std::max(p[i], target) * At(2),
                       depth_ + 7);
@@ -166,9 +181,46 @@ class Formulas {
     return {exact, format_.Ulp(static_cast<double>(exact)), depth_ + 6};
   }
 
-  Promise Logarithm(Real exact, int allowed) const {
-    const double size = std::abs(static_cast<double>(exact));
-    return {exact, format_.Ulp(std::max(1.0, size)), allowed};
+  // Of a confident row. Each of its terms may have underflowed, at a depth of
+  // under 1,000.
+  Promise NearZero(Real exact, Real size) const {
+    return Within(exact, std::abs(size) + 1000 * n_ * least_ / epsilon_,
+                  depth_ + 8);
+  }
+
+  // `parts` is the size of what was added up, if that may have cancelled.
+  Promise Logarithm(Real exact, int allowed, Real parts = 0) const {
+    const Real size = std::max(std::abs(exact), parts);
+    if (size < kConfidentLog) return NearZero(exact, size);
+    return {exact,
+            format_.Ulp(std::max(1.0, std::abs(static_cast<double>(exact)))),
+            allowed};
+  }
+
+  Outcome OfSoftTargets(std::string_view op, Term log_p, Real log_s) const {
+    if (in_.has_labels && !in_.label.has_value()) return {};
+    const auto at_label = [&](size_t i) { return in_.label == i ? At(4) : 0; };
+    const auto mass = [&](size_t i) {
+      return At(1, i) * At(2, i) + at_label(i);
+    };
+    const auto size = [&](size_t i) {
+      return std::abs(At(1, i) * At(2, i)) + std::abs(at_label(i));
+    };
+    const Real total_size = Sum(size);
+    if (op == "soft_cross_entropy") {
+      const Real loss =
+          Sum([&](size_t i) { return mass(i) == 0 ? 0 : -mass(i) * log_p(i); });
+      const Real parts =
+          Sum([&](size_t i) { return size(i) == 0 ? 0 : -size(i) * log_p(i); });
+      return {
+          {NearZero(loss, parts + (log_s < kConfidentLog ? 0 : total_size))}};
+    }
+    const Real total = Sum(mass);
+    return {Each([&](size_t i) {
+      const Real p = std::exp(log_p(i));
+      return NearZero((p * total - mass(i)) * At(5),
+                      (p * total_size + size(i)) * At(5));
+    })};
   }
 
   // Each term has been rounded `roundings` times, and may then have
@@ -278,7 +330,8 @@ class Formulas {
 
 std::vector<Promises> Textbook(std::string_view op, const Format& accumulator,
                                const Arguments<double>& row) {
-  const bool takes_logits = op.ends_with("exp") || op.ends_with("softmax") ||
+  const bool takes_logits = op.find("exp") != std::string_view::npos ||
+                            op.ends_with("softmax") ||
                             op.find("entropy") != std::string_view::npos;
   const auto is_ordinary = [&](double x) {
     return std::isfinite(x) || (takes_logits && x < 0) ||

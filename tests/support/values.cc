@@ -142,6 +142,14 @@ void Masked(const Format& format, Random& random, Row row) {
   Somewhere(random, row) = format.Encode(1.5);
 }
 
+// Logits of which one has nearly all of the probability.
+void Confident(const Format& format, Random& random, Row row) {
+  const double top = random.Pick({0.0, 20 * random.Signed()});
+  const double gap = std::log(row.size()) + random.Pick({1, 3, 9, 20, 60});
+  for (uint64_t& x : row) x = format.Encode(top - gap + random.Signed());
+  (random.OneIn(2) ? row.back() : Somewhere(random, row)) = format.Encode(top);
+}
+
 // Probabilities that are subnormal, or just too small for that.
 void Underflowing(const Format& format, Random& random, Row row) {
   const double middle = format == kFloat64 ? -727 : -96;
@@ -258,7 +266,7 @@ void Integers(const Format& format, Random& random, Row row) {
   }
 }
 
-constexpr std::array<Pattern, 15> kUnusual = {{
+constexpr std::array<Pattern, 16> kUnusual = {{
     {"nans", Sprinkled<AnyNaN>},
     {"infinities", Sprinkled<AnyInfinity>},
     {"nans and infinities", NaNsAndInfinities},
@@ -270,6 +278,7 @@ constexpr std::array<Pattern, 15> kUnusual = {{
     {"huge", Huge},
     {"subnormals", Subnormals},
     {"masked", Masked},
+    {"confident", Confident},
     {"underflowing", Underflowing},
     {"offset", Offset},
     {"clustered", Clustered},
@@ -286,6 +295,7 @@ void Mixed(const Format& format, Random& random, Row row) {
 
 constinit const Pattern kOrdinary = {"ordinary", Ordinary};
 constinit const Pattern kAbsorbing = {"absorbing", Absorbing};
+constinit const Pattern kConfident = {"confident", Confident};
 constinit const Pattern kSparse = {"sparse", Sparse};
 constinit const Pattern kFactors = {"factors", Factors, OddIntegers};
 constinit const Pattern kTruths = {"truths", Truths, Truths};

@@ -39,6 +39,9 @@ extern const Pattern kSparse;
 // Their product is in range, and not 0, though part of it may not be.
 extern const Pattern kFactors;
 
+// Logits of which one has nearly all of the probability; often the last.
+extern const Pattern kConfident;
+
 // Zeros or other values, often with a single exception.
 extern const Pattern kTruths;
 
@@ -48,8 +51,8 @@ extern const Pattern kWithGaps;
 // Each row is ordinary, or else follows one of UnusualPatterns().
 extern const Pattern kMixed;
 
-// Special values, the ends of the range, ties, masked or shifted logits, and
-// means far above the deviation.
+// Special values, the ends of the range, ties, masked, confident or shifted
+// logits, and means far above the deviation.
 std::span<const Pattern> UnusualPatterns();
 
 // Fills each row of the reduction over `axes`.

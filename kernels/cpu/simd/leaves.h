@@ -32,9 +32,8 @@ template <class R>
 inline constexpr bool kIsLean =
     R::kTraits.cost == 1 && R::kTraits.needs_tree && !HasPrior<R>;
 
-template <class R, class T>
-inline constexpr bool kKeepsTerms =
-    kIsCostly<R> && std::is_same_v<typename R::State, VectorOf<T>>;
+template <class R>
+inline constexpr bool kKeepsTerms = kIsCostly<R> && requires { &R::TermOf; };
 
 // Where a vector's elements are in a block, and what MapIn needs with them.
 template <class R, class T>
@@ -115,11 +114,11 @@ auto ReadLeaves(const Block& block,
       MapIn(leaves, ArrayOf<kCount>([&](int i) {
               return leaves[i].template Read<R::kTraits.reads>(block, count);
             }));
-  if constexpr (kKeepsTerms<R, T>) {
+  if constexpr (kKeepsTerms<R>) {
     using Term = AccumulatorOf<T>;
     if (block.terms.data == nullptr) return states;
     Unrolled<kCount>([&](int i) {
-      StoreLanes(states[i].raw, Tag<Term>(),
+      StoreLanes(R::TermOf(states[i]).raw, Tag<Term>(),
                  leaves[i].template In<Term>(block.terms), count);
     });
   }

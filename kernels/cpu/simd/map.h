@@ -1,5 +1,5 @@
-// Writes a number for each element of a block. With kKept, MapIn's results are
-// read from the block's terms, and not computed again.
+// Writes a number for each element of a block. With kKept, the terms are read
+// from the block, and not computed again.
 
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_MAP_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_MAP_H_
@@ -27,14 +27,15 @@ auto MapLeaves(const Block& block, const std::array<Leaf<R, T>, kCount>& leaves,
     return leaves[i].template Read<MapOf<R>::kTraits.reads, false>(block,
                                                                    count);
   });
-  auto mapped = [&] {
+  auto terms = [&] {
     if constexpr (kKept) {
       return ArrayOf<kCount>([&](int i) {
         return Load(leaves[i].template In<AccumulatorOf<T>>(block.terms),
                     count);
       });
-    } else if constexpr (MapOf<R>::kTraits.uses_mapped) {
-      return MapIn(leaves, inputs);
+    } else if constexpr (MapOf<R>::kTraits.uses_term) {
+      auto mapped = MapIn(leaves, inputs);
+      return ArrayOf<kCount>([&](int i) { return R::TermOf(mapped[i]); });
     } else {
       return std::array<bool, kCount>();
     }
@@ -42,7 +43,7 @@ auto MapLeaves(const Block& block, const std::array<Leaf<R, T>, kCount>& leaves,
   return ArrayOf<kCount>([&](int i) {
     return MapElementOut(
         map, [&](int input) { return inputs[i][input]; },
-        [&] { return mapped[i]; }, leaves[i].positions);
+        [&] { return terms[i]; }, leaves[i].positions);
   });
 }
 

@@ -15,6 +15,13 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
+// The lanes of vector number `i` that have one of `rows` rows.
+template <class T>
+MaskOf<VectorOf<T>> LanesWithRows(int64_t rows, int64_t i) {
+  return {hn::FirstN(typename VectorOf<T>::D(),
+                     std::min<int64_t>(rows - i * kWidth<T>, kWidth<T>))};
+}
+
 // These are the Pass and Routines members of the same names.
 
 template <class R, class T>
@@ -31,10 +38,7 @@ TREEFOLD_ROUTINE bool Start(const void* priors, const void* prior_totals,
                       static_cast<const TotalOf<Prior>*>(prior_totals)[i].state,
                       count);
       if constexpr (IsConditional<R>) {
-        const MaskOf<V> exists = {
-            hn::FirstN(typename V::D(),
-                       std::min<int64_t>(rows - i * kWidth<T>, kWidth<T>))};
-        needed |= AnyLane(reducer.Needed() && exists);
+        needed |= AnyLane(reducer.Needed() && LanesWithRows<T>(rows, i));
       }
       static_cast<R*>(reducers)[i] = reducer;
     } else {
@@ -51,6 +55,22 @@ TREEFOLD_ROUTINE void Merge(void* earlier, const void* later, int64_t rows) {
     total = TotalOf<R>::template Merge<R>(
         total, static_cast<const TotalOf<R>*>(later)[i]);
   }
+}
+
+template <class R, class T>
+TREEFOLD_ROUTINE bool Complete(const void* reducers, void* totals,
+                               int64_t rows) {
+  // From the end, since the totals grow in place.
+  for (int64_t i = VectorsFor<T>(rows) - 1; i >= 0; --i) {
+    auto total =
+        static_cast<const TotalOf<typename R::Shortcut>*>(totals)[i].state;
+    if (AnyLane(static_cast<const R*>(reducers)[i].NeedsMoreThan(total) &&
+                LanesWithRows<T>(rows, i))) {
+      return false;
+    }
+    static_cast<TotalOf<R>*>(totals)[i] = {R::Completed(total)};
+  }
+  return true;
 }
 
 template <class R, class T>

@@ -11,7 +11,9 @@
 
 #include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/fold_columns.h"
+#include "kernels/cpu/simd/fold_from_leads.h"
 #include "kernels/cpu/simd/fold_rows.h"
+#include "kernels/cpu/simd/leads.h"
 #include "kernels/cpu/simd/map.h"
 #include "kernels/cpu/simd/movers.h"
 #include "kernels/cpu/simd/per_row.h"
@@ -55,9 +57,9 @@ void Fold(const Block& block, const void* reducers, void* totals) {
   }
 }
 
-template <class R, class T>
+template <class R>
 inline constexpr bool kReusesTerms =
-    R::ElementMap::kTraits.uses_mapped && kKeepsTerms<R, T>;
+    R::ElementMap::kTraits.uses_term && kKeepsTerms<R>;
 
 template <class R, class T, Layout kLayout>
 void Map(const Block& block, const void* reducers, const void* maps) {
@@ -68,23 +70,53 @@ void Map(const Block& block, const void* reducers, const void* maps) {
                                     static_cast<const typename R::ElementMap*>(
                                         maps));
   };
-  if constexpr (kReusesTerms<R, T>) {
+  if constexpr (kReusesTerms<R>) {
     if (block.terms.data != nullptr) return run.template operator()<true>();
   }
   run.template operator()<false>();
 }
 
+template <class R, class T>
+constexpr Pass PassOf();
+
+template <class R, class T>
+inline constexpr Pass kPassOf = PassOf<R, T>();
+
+template <class R, class T>
+constexpr Pass PassOf() {
+  Pass pass = {.start = Start<R, T>,
+               .reads = R::kTraits.reads,
+               .keeps_terms = kKeepsTerms<R>,
+               .reducer_fields = sizeof(R) / sizeof(VectorOf<T>),
+               .state_fields = sizeof(TotalOf<R>) / sizeof(VectorOf<T>)};
+  if constexpr (FindsLead<R>) {
+    pass.advance_leads = {AdvanceLeads<R, T, kRows>,
+                          AdvanceLeads<R, T, kColumns>};
+  } else {
+    using Folder = FolderOf<R>;
+    pass.fold = {Fold<Folder, T, kRows>, Fold<Folder, T, kColumns>};
+    pass.merge = Merge<Folder, T>;
+    if constexpr (FollowsLead<R>) {
+      pass.fold_from_leads = {FoldRowsFromLeads<Folder, T>,
+                              FoldColumnsFromLeads<Folder, T>};
+    }
+  }
+  if constexpr (requires { typename R::Shortcut; }) {
+    static_assert(sizeof(typename R::Shortcut) == sizeof(R));
+    pass.shortcut = &kPassOf<typename R::Shortcut, T>;
+    pass.complete = Complete<FolderOf<R>, T>;
+  }
+  return pass;
+}
+
 // R's passes, first to last.
 template <class R, class T>
 constexpr std::array<Pass, kNumPasses<R>> PassesOf() {
-  using Folder = FolderOf<R>;
   std::array<Pass, kNumPasses<R>> passes = {};
   if constexpr (HasPrior<R>) {
     std::ranges::copy(PassesOf<typename R::Prior, T>(), passes.begin());
   }
-  passes.back() = {Start<R, T>,
-                   {Fold<Folder, T, kRows>, Fold<Folder, T, kColumns>},
-                   Merge<Folder, T>};
+  passes.back() = kPassOf<R, T>;
   return passes;
 }
 
@@ -104,8 +136,11 @@ constexpr Footprint FootprintOf() {
   footprint.ignores_order = kIgnoresOrder<R>;
   footprint.only_picks = kIgnoresOrder<R> && R::kTraits.stays_packed;
   footprint.walks_runs &= kWalksRuns<R>;
-  footprint.fold_reads = R::kTraits.reads;
-  if constexpr (!IsConditional<R>) {
+  footprint.has_leads = FollowsLead<R>;
+  if (R::kTraits.reads.size() > footprint.fold_reads.size()) {
+    footprint.fold_reads = R::kTraits.reads;
+  }
+  if constexpr (!IsConditional<R> && !FindsLead<R>) {
     footprint.num_passes += 1;
     footprint.cost += R::kTraits.cost;
   }
@@ -115,7 +150,7 @@ constexpr Footprint FootprintOf() {
     footprint.num_passes += 1;
     footprint.cost += 2;  // A read and a write.
     footprint.writes_elements = true;
-    footprint.reuses_terms = kReusesTerms<R, T>;
+    footprint.reuses_terms = kReusesTerms<R>;
     footprint.map_reads = R::ElementMap::kTraits.reads;
   }
   return footprint;

@@ -53,6 +53,9 @@ class RowInputs {
   V parameter() const { return V(static_cast<ScalarOf<V>>(facts_.parameter)); }
   V input(int i) const { return Mine<V>(facts_.inputs[i]); }
   Label<V> label() const {
+    if (facts_.label_positions == nullptr) {
+      return {IndexOf<V>(Label<V>::kAbsent), V(0)};
+    }
     return {Mine<IndexOf<V>>(facts_.label_positions),
             Mine<V>(facts_.label_elements)};
   }

@@ -59,6 +59,8 @@ std::vector<Recipe> FloatRecipes(DType dtype, const Format& format) {
        sign | (16 * binade - 1),
        {infinity, sign | infinity, sign | (infinity - 1), sign | (infinity + 1),
         format.canonical_nan() + 1}},
+      // Half of them are 2^16 times as far under 0 as the others.
+      {"masked", dtype, format.Encode(-0.25), 16 * binade | (2 * binade - 1)},
   };
 }
 

@@ -54,11 +54,32 @@ TYPED_TEST(ExpLog, ExpIsWithinAboutOneUlpAtAnySize) {
   EXPECT_LT(this->worst_, 1.1);
 }
 
-TYPED_TEST(ExpLog, PlainExpCoversTheWholeRange) {
+template <class T>
+T Exp(T x) {
+  const ExpApart exp(x);
+  return exp.has_one ? 1 + exp.rest : exp.rest;
+}
+
+TYPED_TEST(ExpLog, SmallArgumentsKeepTheirBits) {
+  for (int i = 0; i < kSamples; ++i) {
+    const auto x = static_cast<TypeParam>(
+        std::ldexp(this->random_.Signed() / 3, this->random_.Between(-100, 0)));
+    const ExpApart exp(x);
+    ASSERT_TRUE(exp.has_one);
+    this->Measure(exp.rest, std::expm1(Real{x}));
+    const TypeParam excess = std::abs(x);
+    this->Measure(AddLog<TypeParam>(0, 1 + excess, 1, excess),
+                  std::log1p(Real{excess}));
+  }
+  EXPECT_LT(this->worst_, 3);
+}
+
+TYPED_TEST(ExpLog, PlainExpCoversEveryLogProbability) {
   using Limits = std::numeric_limits<TypeParam>;
   const double limit = -std::log(Limits::min());
   for (int i = 0; i < kSamples; ++i) {
-    const auto x = static_cast<TypeParam>(limit * this->random_.Signed());
+    const auto x =
+        static_cast<TypeParam>(-limit * std::abs(this->random_.Signed()));
     this->Measure(Exp(x), std::exp(Real{x}));
   }
   EXPECT_LT(this->worst_, 1.1);
@@ -77,14 +98,14 @@ TYPED_TEST(ExpLog, LogIsWithinAboutTwoUlp) {
     const double excess =
         std::ldexp(3 + this->random_.Signed(), this->random_.Between(-22, 38));
     const auto s = static_cast<TypeParam>(1 + excess);
-    this->Measure(AddLog(TypeParam{0}, s), std::log(Real{s}));
+    this->Measure(AddLog<TypeParam>(0, s, 1, s - 1), std::log(Real{s}));
   }
   EXPECT_LT(this->worst_, 2.5);
 }
 
 TYPED_TEST(ExpLog, ZeroAndOneAreExact) {
   EXPECT_EQ(ExtendedExp(TypeParam{0}, kIntegerCarrier<TypeParam> + 5), 32);
-  EXPECT_EQ(AddLog(TypeParam{0.25}, TypeParam{1}), 0.25);
+  EXPECT_EQ(AddLog<TypeParam>(0.25, 1, 1, 0), 0.25);
 }
 
 }  // namespace

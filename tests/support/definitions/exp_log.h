@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <span>
 
 namespace treefold::test::definition {
 
@@ -59,10 +60,11 @@ struct Constants<double> {
       0x1.5555555555592p-1};
 };
 
-template <class T, size_t kSize>
-T Horner(const std::array<T, kSize>& coefficients, T x) {
+template <class T>
+T Horner(const auto& coefficients, T x) {
   T sum = coefficients[0];
-  for (size_t i = 1; i < kSize; ++i) sum = std::fma(sum, x, coefficients[i]);
+  for (size_t i = 1; i < coefficients.size(); ++i)
+    sum = std::fma(sum, x, coefficients[i]);
   return sum;
 }
 
@@ -74,29 +76,42 @@ struct SplitExp {
   explicit SplitExp(T x) {
     const T rounder = 1.5F / std::numeric_limits<T>::epsilon();
     n = std::fma(x, C::kLog2E, rounder) - rounder;
-    p = Horner(C::kExp, std::fma(-n, C::kLn2Low, std::fma(-n, C::kLn2High, x)));
+    r = std::fma(-n, C::kLn2Low, std::fma(-n, C::kLn2High, x));
+    p = Horner(C::kExp, r);
   }
 
+  // exp(x) - 1, if n is 0.
+  T LessOne() const {
+    return Horner(std::span(C::kExp).first(C::kExp.size() - 1), r) * r;
+  }
+
+  T r;
   T p;
   T n;
 };
 
+// Of a log-probability, which is never as much as 64.
 template <class T>
 T Exp(T x) {
-  if (!(std::abs(x) < Constants<T>::kDepth)) {
-    return x < 0 ? 0 : x * std::numeric_limits<T>::infinity();
-  }
+  if (x <= -Constants<T>::kDepth) return 0;
+  if (!(x < 64)) return x * std::numeric_limits<T>::infinity();
   const SplitExp e(x);
   return std::ldexp(e.p, static_cast<int>(e.n));
 }
 
-// addend + log(s).
 template <class T>
-T PlusLog(T addend, T s) {
+int NearestLog2(T s) {
+  return std::ilogb(s * Constants<T>::kSqrt2);
+}
+
+// addend + log(all / top), where rest is all - top.
+template <class T>
+T PlusLog(T addend, T all, T top, T rest) {
   using C = Constants<T>;
-  const int exponent = std::ilogb(s * C::kSqrt2);
+  const T s = all / top;
+  const int exponent = NearestLog2(s);
   const T m = std::ldexp(s, -exponent);
-  const T u = (m - 1) / (m + 1);
+  const T u = exponent == 0 ? rest / (all + top) : (m - 1) / (m + 1);
   const T log_m = std::fma(u * (u * u), Horner(C::kLog, u * u), 2 * u);
   const auto k = static_cast<T>(exponent);
   const T product = k * C::kLn2High;

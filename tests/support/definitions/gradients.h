@@ -8,20 +8,29 @@
 
 #include "tests/support/arguments.h"
 #include "tests/support/definitions/exp_log.h"
+#include "tests/support/definitions/logits.h"
 #include "tests/support/definitions/sums.h"
 
 namespace treefold::test::definition {
 
 template <class T>
 Row<T> SoftmaxBackward(const Row<T>& g, const Row<T>& y) {
-  const T dot = Dot(g, y);
+  const size_t lead = Lead(
+      g.size(), [&](size_t i) { return y[i] == 0 && std::isfinite(g[i]); });
+  const T dot = TreeFrom(lead, Each(g, [&](size_t i) { return g[i] * y[i]; }));
   return Each(g, [&](size_t i) { return y[i] * (g[i] - dot); });
 }
 
 template <class T>
 Row<T> LogSoftmaxBackward(const Row<T>& g, const Row<T>& y) {
-  const T sum = Tree(g);
-  return Each(g, [&](size_t i) { return std::fma(Exp(y[i]), -sum, g[i]); });
+  const size_t lead = Lead(
+      g.size(), [&](size_t i) { return y[i] <= -kMaskedDepth && g[i] == 0; });
+  const T sum = TreeFrom(lead, g);
+  return Each(g, [&](size_t i) {
+    const SplitExp split(y[i]);
+    return split.n == 0 ? std::fma(split.LessOne(), -sum, g[i] - sum)
+                        : std::fma(Exp(y[i]), -sum, g[i]);
+  });
 }
 
 template <class T>

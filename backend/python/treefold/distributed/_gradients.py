@@ -12,7 +12,7 @@ from treefold._libraries.torch.rows import Rows
 from treefold._native import Op
 from treefold.distributed._steps import Merged, Steps
 
-_SUM, _MEAN, _NORM, _SOFTMAX = map(Op, ["sum", "mean", "vector_norm", "softmax"])
+_SUM, _MEAN, _NORM = map(Op, ["sum", "mean", "vector_norm"])
 
 # Their rules run an op that has the same passes over the same input, and so take no round.
 _REUSE_TOTALS = ("cross_entropy", "logsumexp")
@@ -35,9 +35,6 @@ class _ShardedRows(Rows):
 
     def norm(self, x: Tensor) -> Tensor:
         return self._reduce(_NORM, [x], parameter=self.parameter)
-
-    def softmax(self, x: Tensor) -> Tensor:
-        return self.fused(_SOFTMAX, x)
 
     def fused(self, op: Op, *inputs: Tensor | None, parameter: float | None = None) -> Tensor:
         return self._reduce(op, inputs, self.dtype, parameter)

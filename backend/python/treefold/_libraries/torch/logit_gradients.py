@@ -8,6 +8,7 @@ from treefold._libraries.torch.rows import Rows
 from treefold._libraries.torch.statistic_gradients import extreme
 from treefold._native import Op
 
+_LOGSUMEXP = Op("logsumexp_backward")
 _SOFTMAX = Op("softmax_backward")
 _LOG_SOFTMAX = Op("log_softmax_backward")
 _ENTROPY = Op("entropy_backward")
@@ -15,6 +16,8 @@ _CROSS_ENTROPY = Op("cross_entropy_backward")
 
 
 def logsumexp(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
+    if not torch.is_grad_enabled():
+        return rows.fused(_LOGSUMEXP, x, rows.spread(grad))
     return rows.spread(grad) * rows.softmax(x)
 
 
