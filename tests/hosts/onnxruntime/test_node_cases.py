@@ -35,8 +35,6 @@ NOT_OURS = {
 
 def cases(wanted):
     chosen = [case for case in node_cases._NodeTestCases if case.name not in NOT_OURS]
-    # log_softmax rounds its sum before the logarithm, so it misses these, as stock does.
-    chosen = [case for case in chosen if "_small_" not in case.name]
     return pytest.mark.parametrize("case", list(filter(wanted, chosen)), ids=lambda case: case.name)
 
 
@@ -79,21 +77,18 @@ def test_an_operator(case):
         check(case)
 
 
-def has_a_reduction(case):
+def is_spelled_out_for_treefold(case):
+    """Not in float16, which is left to stock, which carries float32 between the nodes."""
+    if is_single(case) or is_too_new(case) or case.data_sets[0][0][0].dtype == np.float16:
+        return False
+    # These graphs round a sum of 1 + 3e-8 and then take its logarithm, whoever runs them.
+    if "logsoftmax_small_log_probability" in case.name:
+        return False
     return any(node.op_type in OPS for node in case.model.graph.node)
 
 
-def is_float16(case):
-    return case.data_sets[0][0][0].dtype == np.float16
-
-
-@cases(
-    lambda case: (
-        not (is_single(case) or is_too_new(case) or is_float16(case)) and has_a_reduction(case)
-    )
-)
+@cases(is_spelled_out_for_treefold)
 def test_an_operator_spelled_out_in_simpler_ones(case):
-    """In float16 those are left to stock, which carries float32 between them."""
     with served():
         check(case)
     assert treefold.stats()["served"]
