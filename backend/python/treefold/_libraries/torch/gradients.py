@@ -1,7 +1,7 @@
 """The gradient of each direct call. They reduce with treefold, and are differentiable in turn.
 
 Grad mode is on in a backward pass only under `create_graph`. A rule that has a fused kernel then
-composes its result from differentiable ops instead.
+needs a formula of differentiable ops too.
 """
 
 from collections.abc import Callable, Sequence
@@ -36,7 +36,7 @@ _RULES: dict[str, tuple[Rule, Needs]] = {
     "std": (statistics.std, lambda x, y: (x, y)),
     "var_mean": (statistics.var_mean, lambda x, variance, mean: (x,)),
     "vector_norm": (statistics.vector_norm, lambda x, y: (x,)),
-    "sum_exp": (logits.sum_exp, lambda x, peak, total: (x, peak, total)),
+    "sum_exp": (logits.sum_exp, lambda x, peak, total: (x,)),
     "logsumexp": (logits.logsumexp, lambda x, y: (x,)),
     "softmax": (logits.softmax, lambda x, y: (y,)),
     "log_softmax": (logits.log_softmax, lambda x, y: (y,)),

@@ -1,7 +1,9 @@
 """What a gradient needs to know of its call, and the steps that gradients share."""
 
+import copy
 import math
 from collections.abc import Sequence
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -54,6 +56,17 @@ class Rows:
         """The input as the kernel computed with it."""
         return x.to(self.dtype).to(accumulator(self.dtype))
 
+    @property
+    def is_narrow(self) -> bool:
+        """Whether the call's results were rounded to 16 bits, and so must not enter a gradient."""
+        return self.dtype != accumulator(self.dtype)
+
+    def widened(self) -> Self:
+        """The same rows, for which `fused` computes and answers in the accumulator's dtype."""
+        rows = copy.copy(self)
+        rows.dtype = accumulator(self.dtype)
+        return rows
+
     def spread(self, per_row: Tensor) -> Tensor:
         """Makes one value for each row broadcast against the input."""
         return per_row.reshape([1 if i in self.axes else n for i, n in enumerate(self.shape)])
@@ -72,9 +85,6 @@ class Rows:
     def norm(self, x: Tensor) -> Tensor:
         """Of the order that the call's parameter gives."""
         return treefold.vector_norm(x, axis=self.axes, keepdims=True, ord=self.parameter)
-
-    def softmax(self, x: Tensor) -> Tensor:
-        return treefold.softmax(x, axis=self.axes, dtype=self.dtype)
 
     def fused(self, op: Op, *inputs: Tensor | None, parameter: float | None = None) -> Tensor:
         """Runs one of the catalog's gradient ops. Inputs for each row keep the reduced axes."""

@@ -5,6 +5,9 @@ from torch import Tensor
 
 import treefold
 from treefold._libraries.torch.rows import Rows, accumulator, sum_to
+from treefold._native import Op
+
+_STD = Op("std")
 
 
 def _over(x: Tensor, size: Tensor) -> Tensor:
@@ -96,11 +99,15 @@ def var(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
 
 
 def std(rows: Rows, x: Tensor, deviation: Tensor, grad: Tensor) -> Tensor:
+    if rows.is_narrow and torch.is_grad_enabled():
+        deviation = treefold.std(rows.read(x), axis=rows.axes, correction=rows.parameter)
+    elif rows.is_narrow:
+        deviation = rows.widened().fused(_STD, x.to(rows.dtype), parameter=rows.parameter)
     return _over(_deviations_per_freedom(rows, x), rows.spread(deviation)) * rows.spread(grad)
 
 
 def var_mean(rows: Rows, x: Tensor, *grads: Tensor) -> Tensor:
-    return var(rows, x, grads[0]) + mean(rows, grads[1])
+    return var(rows, x, grads[0]) + mean(rows, grads[1].to(accumulator(rows.dtype)))
 
 
 def vector_norm(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
