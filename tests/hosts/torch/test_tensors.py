@@ -175,3 +175,17 @@ def test_widening_to_float32_does_not_copy(device):
         for call in (torch.sum, treefold.sum):
             size = bytes_allocated(lambda call=call: call(x, dtype=torch.float32), device)
             assert size < x.nbytes // 2
+
+
+@pytest.mark.filterwarnings("ignore:Dynamo")
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_nothing_but_nan_has_no_index_on_the_cpu(is_compiled):
+    def search(x):
+        return treefold.nanargmax(x, axis=1) + 1
+
+    search = torch.compile(search, backend="eager", disable=not is_compiled)
+    x = torch.tensor([[torch.nan, 1], [torch.nan, torch.nan]])
+    with served("nanargmax"):
+        assert search(x[:1]).tolist() == [2]
+    with pytest.raises(ValueError, match="All-NaN slice"):
+        search(x)

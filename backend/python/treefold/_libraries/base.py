@@ -85,6 +85,10 @@ class Library(abc.ABC):
         """In the dtype of `total`. 0 / 0 is NaN, with no warning."""
         return total / self.converted(count, total.dtype)
 
+    def is_known_to_have_negative(self, result: Array) -> bool:
+        """False if finding out would mean waiting for a GPU."""
+        return False
+
     def scope(self, x: Array) -> contextlib.AbstractContextManager[object]:
         """What must hold while the other methods work on `x`."""
         return _NO_SCOPE

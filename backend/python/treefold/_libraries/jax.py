@@ -76,6 +76,10 @@ class Jax(Library):
     def converted(self, x: Array, dtype: DType) -> Array:
         return x.astype(jax.dtypes.canonicalize_dtype(dtype))
 
+    def is_known_to_have_negative(self, result: Array) -> bool:
+        with self.scope(result):
+            return bool(np.asarray(result).min(initial=0) < 0)
+
     @contextlib.contextmanager
     def scope(self, x: Array) -> Iterator[None]:
         """The steps of a call are no part of the program that JAX traces, guards or shards."""

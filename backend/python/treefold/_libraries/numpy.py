@@ -78,6 +78,9 @@ class NumPy(Library):
     def empty(self, shape: Shape, dtype: DType, like: Array) -> Array:
         return np.empty(shape, dtype)
 
+    def is_known_to_have_negative(self, result: Array) -> bool:
+        return bool(self.as_array(result).min(initial=0) < 0)
+
     def divide(self, total: Array, count: Array) -> Array:
         return super().divide(total, count) if count else total.dtype.type("nan")
 

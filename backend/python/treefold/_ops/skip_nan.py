@@ -1,5 +1,6 @@
 """Ops that pass over NaN. On integers they are the plain ops."""
 
+from treefold._libraries import library_of
 from treefold._native import Op
 from treefold._ops.entry import entry
 from treefold._ops.results import returns_rows
@@ -12,27 +13,14 @@ _nanmin = entry(Op("nanmin", for_integers="min"))
 _nanargmax = entry(Op("nanargmax", for_integers="argmax", takes_one_axis=True))
 _nanargmin = entry(Op("nanargmin", for_integers="argmin", takes_one_axis=True))
 
-_DLPACK_CUDA = (2, 13)  # Its own memory, and managed.
-
 
 def _find(search: Entry, x: Array, axis: int | None, keepdims: bool, out: Array) -> Array:
     """The kernels give -1 for nothing but NaN, which would index the last element."""
     index = search(x, axis, None, keepdims, None, None)
-    if _has_negative(index):
+    if library_of(index).is_known_to_have_negative(index):
         raise ValueError("All-NaN slice encountered")
     # Only now may `out` be written.
     return index if out is None else search(x, axis, None, keepdims, None, out)
-
-
-def _has_negative(index: Array) -> bool:
-    """False on CUDA, where a call does not wait for its result."""
-    if not hasattr(index, "__dlpack__"):  # A scalar of NumPy's.
-        return bool(index < 0)
-    if index.__dlpack_device__()[0] in _DLPACK_CUDA:
-        return False
-    import numpy as np  # Not at the top, since `import treefold` must stay quick.
-
-    return bool(np.from_dlpack(index).min(initial=0) < 0)
 
 
 @returns_rows
@@ -97,7 +85,7 @@ def nanargmax(
 ) -> Array:
     """The index of the first greatest element that is not NaN.
 
-    If all are NaN, a ValueError on the CPU, and -1 on CUDA.
+    If all are NaN, a ValueError; but -1 for torch and CuPy on CUDA, where a call does not wait.
 
     >>> treefold.nanargmax([1.0, float("nan"), 2.0])
     np.int64(2)
@@ -111,7 +99,7 @@ def nanargmin(
 ) -> Array:
     """The index of the first least element that is not NaN.
 
-    If all are NaN, a ValueError on the CPU, and -1 on CUDA.
+    If all are NaN, a ValueError; but -1 for torch and CuPy on CUDA, where a call does not wait.
 
     >>> treefold.nanargmin([float("nan"), 1.0, 2.0])
     np.int64(1)

@@ -66,6 +66,9 @@ class Tensors(Library):
     def converted(self, x: Array, dtype: DType) -> Array:
         return x.to(self.dtype(dtype), copy=True)
 
+    def is_known_to_have_negative(self, result: Array) -> bool:
+        return bool(result.is_cpu and (result.numpy() < 0).any())
+
     def stream(self, x: Array) -> int:
         # What Inductor's code calls. torch.cuda.current_stream builds an object each time.
         return torch._C._cuda_getCurrentRawStream(x.get_device())
