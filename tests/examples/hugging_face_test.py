@@ -35,7 +35,7 @@ def test_distilgpt2_scores_text_with_stocks_perplexity(distilgpt2):
     perplexity, served = on_treefold(distilgpt2.perplexity)
     assert perplexity == pytest.approx(distilgpt2.perplexity(), rel=1e-4)
     assert served["layer_norm"] == 13
-    assert served["log_softmax"] == 1
+    assert served["cross_entropy"] == 1
 
 
 def test_distilgpt2_trains_with_stocks_gradients(distilgpt2):
@@ -66,5 +66,5 @@ def test_the_example_prints_both_times_and_what_was_served(resnet):
     output = io.StringIO()
     hugging_face.show(Console(file=output, width=100), "ResNet", resnet, rounds=1)
     assert len(re.findall(r"\d ms +[\d,.]+ ms +[\d.]+x", output.getvalue())) == 2
-    assert re.search(r"treefold served: .*log_softmax", output.getvalue())
+    assert re.search(r"treefold served: .*cross_entropy", output.getvalue())
     assert not treefold.torch.is_enabled()

@@ -26,6 +26,9 @@ NB_MODULE(_torch_plugin, module) {
   module.def("python_kernel", plugin::PythonKernel);
   module.def("loop_kernel", plugin::LoopKernel);
   module.def("dispatch_keys", plugin::DispatchKeys);
+  module.def("count_declined", [](const char* overload, const char* reason) {
+    treefold_count_declined(plugin::FindKernel(overload).row->op, reason);
+  });
   module.def("set_strict", plugin::SetStrict);
   module.def("set_bypassed", plugin::SetBypassed);
   module.def("has_other_callers", plugin::HasOtherCallers);

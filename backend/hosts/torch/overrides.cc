@@ -6,7 +6,6 @@
 #include <new>
 #include <span>
 #include <stdexcept>
-#include <string_view>
 #include <utility>
 
 #include "backend/api/treefold.h"
@@ -30,16 +29,12 @@ void CountCaller() {
   thread_local const Caller kCaller;
 }
 
-// torch has no kernel for this one on the CPU.
-bool HasStockKernel(std::string_view overload) {
-  return overload != "_fused_rms_norm_backward";
-}
-
 const std::map<std::string, Kernel>& KernelsByOverload() {
   static const auto kKernels = [] {
     std::map<std::string, Kernel> kernels;
-    for (const auto family : {ReductionKernels, SoftmaxKernels, LossKernels,
-                              LayerNormKernels, BatchNormKernels}) {
+    for (const auto family :
+         {ReductionKernels, SoftmaxKernels, LossKernels, LogitLossKernels,
+          LayerNormKernels, BatchNormKernels}) {
       for (const Kernel& kernel : family()) {
         for (const char* overload : kernel.row->overloads) {
           if (overload != nullptr) kernels.emplace(overload, kernel);
@@ -88,7 +83,7 @@ void RunKernel(const Override& row, int32_t op, StableIValue* stack,
 
   CountCaller();
   try {
-    if (is_bypassed && HasStockKernel(overload)) {
+    if (is_bypassed) {
       call.PassToStock();
     } else {
       row.server.serve(call, stack);

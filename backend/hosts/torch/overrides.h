@@ -55,6 +55,7 @@ std::vector<Kernel> KernelsOf() {
 std::vector<Kernel> ReductionKernels();
 std::vector<Kernel> SoftmaxKernels();
 std::vector<Kernel> LossKernels();
+std::vector<Kernel> LogitLossKernels();
 std::vector<Kernel> LayerNormKernels();
 std::vector<Kernel> BatchNormKernels();
 

@@ -29,8 +29,9 @@ class _Options(NamedTuple):
 def _apply(options: _Options | None) -> None:
     if options is not None:
         _torch_plugin.set_strict(options.strict)
-    _torch_eager.switch(options is not None)
-    _torch_compile.switch(options is not None and options.compile)
+    strict = options is not None and options.strict
+    _torch_eager.switch(options is not None, strict)
+    _torch_compile.switch(options is not None and options.compile, strict)
 
 
 _switch = Switch(_apply)

@@ -97,7 +97,12 @@ def test_the_users_passes_run_and_their_settings_stay():
 
 @pytest.mark.parametrize(
     "hook",
-    ["torch._inductor.compile_fx.select_decomp_table", "torch._dynamo.symbolic_convert.tls"],
+    [
+        "torch._inductor.compile_fx.select_decomp_table",
+        "torch._dynamo.symbolic_convert.tls",
+        "torch._dynamo.symbolic_convert.InstructionTranslator.current_tx",
+        "torch._dynamo.convert_frame.compile_lock",
+    ],
 )
 def test_a_missing_hook_stops_compilation_and_not_eager_mode(hook, monkeypatch):
     with treefold.torch.enabled():

@@ -11,6 +11,7 @@ import treefold.torch
 
 CHANNELS = 6
 WIDTH = 37
+COMPOSITES = ("rms_norm", "nanmean", "vecdot", "cross_entropy")
 
 
 def labels(x):
@@ -45,6 +46,11 @@ OPS = {
     "batch_norm": lambda x, c, w: batch_norm(x, c, training=True),
     "instance_norm": lambda x, c, w: F.instance_norm(x),
     "cross_entropy": lambda x, c, w: F.cross_entropy(x[:, :, 0, 0], labels(x)),
+    "smoothed_labels": lambda x, c, w: F.cross_entropy(
+        x[:, :, 0, 0], labels(x), c.detach().abs(), label_smoothing=0.1
+    ),
+    "probabilities": lambda x, c, w: F.cross_entropy(x, x.detach().abs(), reduction="none"),
+    "logsumexp": lambda x, c, w: x.logsumexp((1, 3)),
 }
 # The gradients of these are element-wise formulas, which Inductor rounds in its own way.
 FORWARD_OPS = {
@@ -53,7 +59,6 @@ FORWARD_OPS = {
     "extremes": lambda x, c, w: (*stable_softmax_parts(x), x.amin(0), *x.aminmax(dim=1)),
     "nanmean": lambda x, c, w: x.nanmean(-1),
     "vecdot": lambda x, c, w: torch.linalg.vecdot(x, w.to(x.dtype)),
-    "logsumexp": lambda x, c, w: x.logsumexp(-1),
     "var": lambda x, c, w: (x.var(), x.var(-1), x.std(-1), *torch.var_mean(x, 0)),
     "norm": lambda x, c, w: (x.norm(), x.norm(1, -1), *torch._foreach_norm([x, w])),
     "mse_loss": lambda x, c, w: F.mse_loss(x, x.flip(0)),
@@ -136,10 +141,30 @@ def test_the_gradient_of_a_float16_mean_loss_over_many_targets():
 
 def test_composite_ops_in_inference_mode():
     """Autograd, which otherwise takes them apart, is not there."""
-    ops = {name: (OPS | FORWARD_OPS)[name] for name in ("rms_norm", "nanmean", "vecdot")}
+    ops = {name: (OPS | FORWARD_OPS)[name] for name in COMPOSITES}
     with torch.inference_mode():
         compiled = torch.compile(Apply(ops), fullgraph=True)
         assert_as_eager(compiled, ops, 3, torch.bfloat16, torch.channels_last)
+
+
+def test_accurate_gradients_after_a_compilation_without_the_plugin():
+    """torch remembers which kernel that one reached."""
+
+    def loss(x, y, z):
+        return x.logsumexp(0) + y.std() + F.cross_entropy(z.float()[None], labels(z)[:1])
+
+    def gradients(function):
+        values = [600] * 4, [200, 200, 201], [21, 1, 0]
+        leaves = [torch.tensor(v, dtype=torch.bfloat16, requires_grad=True) for v in values]
+        return torch.autograd.grad(function(*leaves), leaves)
+
+    compiled = torch.compile(loss, fullgraph=True)
+    gradients(torch.compile(loss, backend="aot_eager"))
+    with plugin_serves("logsumexp_backward", "cross_entropy_backward"):
+        actual = gradients(compiled)
+    with plugin_serves():
+        assert_same_bits(to_numpy(actual), to_numpy(gradients(loss)))
+    assert actual[0].tolist() == [0.25] * 4
 
 
 def test_a_size_that_depends_on_the_data():

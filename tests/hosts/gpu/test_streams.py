@@ -88,7 +88,7 @@ def test_a_training_step_can_be_captured():
         return torch.autograd.grad(loss, list(model.parameters()))
 
     graph = torch.cuda.CUDAGraph()
-    with plugin_serves("batch_norm", "rms_norm", "norm_backward", "vecdot"):
+    with plugin_serves("batch_norm", "rms_norm", "norm_backward", "cross_entropy"):
         step()
         with torch.cuda.graph(graph):
             results = step()

@@ -1,8 +1,10 @@
 """The torch tests that take a device."""
 
 # ruff: noqa: F403
+from test_accurate_gradients import *
 from test_autograd import *
 from test_conventions import *
+from test_cross_entropy import *
 from test_direct_gradients import *
 from test_hard_inputs import *
 from test_losses import *

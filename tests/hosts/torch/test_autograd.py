@@ -32,10 +32,10 @@ FUNCTIONS = {
     "group_norm": lambda x, w, b: F.group_norm(x, 2, w, b),
     "batch_norm": lambda x, w, b: F.batch_norm(x, None, None, w, b, training=True),
     "batch_norm.instance": lambda x, w, b: F.instance_norm(x, None, None, w, b),
-    "log_softmax": lambda x, w, b: F.cross_entropy(x[..., 0] * w + b, labels(x)),
+    "cross_entropy": lambda x, w, b: F.cross_entropy(x[..., 0] * w + b, labels(x)),
     "sum.nll_loss": lambda x, w, b: F.nll_loss(x[..., 0] * w + b, labels(x), x.new_ones(4)),
-    "sum.vecdot": lambda x, w, b: torch.linalg.vecdot(x.mT, w + b),
-    "nansum.nanmean": lambda x, w, b: (x.mT * w + b).nanmean(1),
+    "vecdot.linalg": lambda x, w, b: torch.linalg.vecdot(x.mT, w + b),
+    "nanmean": lambda x, w, b: (x.mT * w + b).nanmean(1),
     "vecdot": lambda x, w, b: torch.dot(x[0, :, 0], w) + torch.vdot(b, b.detach().new_ones(4)),
     "mean_squared_error": lambda x, w, b: F.mse_loss(x[0, :, 0] * w, b),
     "var_mean": lambda x, w, b: sum(torch.var_mean(x.mT * w + b, 1)),
@@ -60,9 +60,7 @@ def assert_differentiable_twice(function, inputs):
     assert gradgradcheck(function, inputs, fast_mode=True)
 
 
-@pytest.mark.parametrize(
-    "op", sorted(set(TORCH_OPS) - {"argmax", "argmin", "any", "all", "nanmean"})
-)
+@pytest.mark.parametrize("op", sorted(set(TORCH_OPS) - {"argmax", "argmin", "any", "all"}))
 def test_gradcheck_of_reductions(op, device):
     def values(x):
         return tuple(r for r in as_tuple(TORCH_OPS[op](x, 1)) if r.is_floating_point())
@@ -136,9 +134,8 @@ def test_autocast(name, device):
 @every_function
 def test_inference_mode(name, device):
     inputs = leaves(device)
-    op = {"sum.vecdot": "vecdot", "nansum.nanmean": "nanmean"}.get(name, op_of(name))
     with torch.inference_mode():
-        assert_agrees_with_stock(op, lambda: FUNCTIONS[name](*inputs))
+        assert_agrees_with_stock(op_of(name), lambda: FUNCTIONS[name](*inputs))
 
 
 def test_inference_mode_with_out_and_stock(device):

@@ -41,7 +41,6 @@ VALID_CALLS = [
     "F.group_norm(x.view([3, 4] + [1] * 62), 2)",
     "F.batch_norm(x, None, None, x[:1], training=True)",
     "torch.native_batch_norm(x, None, None, None, None, True, 0.1, 0)",
-    "torch._fused_rms_norm(z, [4], None, None)",
 ]
 
 

@@ -144,7 +144,7 @@ def test_rms_norm_whose_squares_overflow(device):
 def test_float16_mean_cross_entropy(shape, weighted, device):
     logits = torch.zeros(shape, device=device, dtype=torch.float16)
     weight = logits.new_full([16], 30_000) if weighted else None
-    with plugin_serves("log_softmax", "sum"):
+    with plugin_serves("cross_entropy", "sum"):
         loss = F.cross_entropy(logits, logits[:, 0].long(), weight)
     assert loss.item() == np.float16(math.log(16))
 

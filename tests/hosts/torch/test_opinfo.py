@@ -51,7 +51,7 @@ SERVED_BY = {
     "nn.functional.batch_norm": "batch_norm",
     "nn.functional.instance_norm": "batch_norm",
     "nn.functional.nll_loss": "sum",
-    "nn.functional.cross_entropy": "log_softmax",
+    "nn.functional.cross_entropy": "cross_entropy",
     "nn.functional.mse_loss": "mean_squared_error",
 }
 INFOS = {info.full_name: info for info in op_db if info.full_name in SERVED_BY}
@@ -74,6 +74,10 @@ def expected_ops(name, sample):
         default = name != "nn.functional.batch_norm"
         flag = options.get("training", options.get("use_input_stats", default))
         return (op,) if (flags[0] if flags else flag) else ()
+    if op == "nanmean" and sample.input.requires_grad and sample.input.ndim == 0:
+        return ("nansum",)
+    if op == "cross_entropy" and (args[0].is_floating_point() or options.get("label_smoothing")):
+        return ("soft_cross_entropy",)
     if name.endswith("_loss") and options.get("reduction") == "none":
         return ()
     if name.endswith("mse_loss") and options.get("reduction") == "sum":
@@ -114,15 +118,7 @@ def test_reference_inputs(name, dtype, device):
     check_reference_inputs(name, dtype, device)
 
 
-# Under autograd, the two composites are torch's arithmetic around sums.
-@pytest.mark.parametrize(
-    "name",
-    [
-        name
-        for name, info in INFOS.items()
-        if info.supports_autograd and name not in ("nanmean", "linalg.vecdot")
-    ],
-)
+@pytest.mark.parametrize("name", [name for name, info in INFOS.items() if info.supports_autograd])
 def test_gradients_of_reference_inputs(name, device):
     check_reference_inputs(name, torch.float64, device, requires_grad=True)
 

@@ -65,8 +65,9 @@ def test_compiled_code_can_reach_the_stock_kernels():
 
 def test_scalar_arguments_on_a_torch_whose_abi_cannot_read_python_s_objects():
     program = """
-        import torch, treefold.torch
+        import torch, treefold._torch_plugin
         treefold._torch_plugin.python_kernel = lambda *_: None
+        import treefold.torch
         treefold.torch.enable(strict=True, compile=False)
         x = torch.tensor([3.0, 4.0], requires_grad=True)
         x.norm().backward()

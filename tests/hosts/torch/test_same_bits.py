@@ -97,4 +97,4 @@ def test_a_loss_has_one_gradient_on_any_threads_and_cpu_target():
     result = run_python(program)
     *digests, ops = result.stdout.splitlines()
     assert (len(digests), len(set(digests))) == (3 * len(treefold.cpu_targets()), 1), result.stderr
-    assert {"layer_norm", "rms_norm", "norm_backward", "log_softmax_backward"} < set(ops.split())
+    assert {"layer_norm", "rms_norm", "norm_backward", "cross_entropy_backward"} < set(ops.split())

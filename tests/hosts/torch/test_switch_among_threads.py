@@ -6,7 +6,7 @@ import time
 
 import pytest
 import torch
-from host_checks import DTYPES, served
+from host_checks import served
 from process_checks import meanwhile
 from torch_checks import TORCH_OPS, leaf, outcome_of, with_gradients
 
@@ -63,7 +63,8 @@ def test_kernels_that_stay_in_place_give_stock_s_results_and_errors():
     calls = [
         *(lambda op=op: op(x.detach(), 1) for op in TORCH_OPS.values()),
         lambda: with_gradients(lambda x: torch.layer_norm(x, [1000]).softmax(1).norm(dim=1), x),
-        lambda: torch.rms_norm(x, [1000]),
+        lambda: with_gradients(torch.rms_norm, x, [1000]),
+        lambda: with_gradients(torch.nn.functional.cross_entropy, x, torch.arange(3)),
         lambda: torch.sum(x.detach(), 1, out=torch.empty(0)),
     ]
     expected, error = [call() for call in calls], outcome_of(lambda: x.sum(2))
@@ -71,14 +72,6 @@ def test_kernels_that_stay_in_place_give_stock_s_results_and_errors():
         torch.testing.assert_close([call() for call in calls], expected, rtol=0, atol=0)
         assert repr(outcome_of(lambda: x.sum(2))) == repr(error)
     assert treefold.stats()["served"] == {}
-
-
-@pytest.mark.parametrize("dtype", DTYPES)
-def test_kernels_that_stay_in_place_still_serve_the_gradient_of_rms_norm(dtype):
-    inputs = leaf("cpu", (3, 100), dtype), [100], leaf("cpu", (100,), dtype, seed=1)
-    expected = with_gradients(torch.rms_norm, *inputs)
-    with disabled_beside_another_caller(), served("norm_backward"):
-        torch.testing.assert_close(with_gradients(torch.rms_norm, *inputs), expected)
 
 
 def test_an_idle_thread_does_not_keep_the_kernels_in_place():

@@ -6,9 +6,9 @@ would not do: they are per thread, and the user's own would replace ours.
 """
 
 import contextlib
+import contextvars
 import functools
 import inspect
-import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -18,28 +18,32 @@ import torch
 import treefold
 from treefold._imports import when_imported
 from treefold._torch_compile import operators
-from treefold._torch_eager import composites
+from treefold._torch_eager import above_autograd, gpus, onlookers
 
-_is_on = False  # Compiled functions check this before each call,
-_has_unguarded_code = False  # unless they were compiled without that guard.
+# Compiled functions check these before each call, unless they were compiled without the guards.
+_is_on = False
+_is_strict = False
+_has_unguarded_code = False
+
+# Dynamo's, once it has compiled. It reads a guard's value last, and so would file code under the
+# wrong side of a switch that came meanwhile.
+_compile_lock: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
+
+# What this compilation does to each traced graph before Inductor's own passes, if anything.
+_first_pass: contextvars.ContextVar[Callable[[torch.fx.GraphModule], None] | None]
+_first_pass = contextvars.ContextVar("first_pass", default=None)
 
 
-def switch(on: bool) -> None:
+def switch(on: bool, strict: bool) -> None:
     """Decides whether compiled code calls the plugin, from its next call on."""
-    global _is_on, _has_unguarded_code
-    with _between_compilations():
+    global _is_on, _is_strict, _has_unguarded_code
+    with _compile_lock:
         if on:
             _install()
             if _has_unguarded_code:
                 torch.compiler.reset()
                 _has_unguarded_code = False
-        _is_on = on
-
-
-def _between_compilations() -> contextlib.AbstractContextManager[object]:
-    """Dynamo reads a guard's value last, and would file code under the wrong side of a switch."""
-    dynamo = sys.modules.get("torch._dynamo.convert_frame")
-    return getattr(dynamo, "compile_lock", contextlib.nullcontext())
+        _is_on, _is_strict = on, strict
 
 
 @functools.cache
@@ -61,10 +65,10 @@ def _wrap_entry_point(inductor: ModuleType) -> None:
         global _has_unguarded_code
         call: Callable[[], Any] = functools.partial(stock, *args, **kwargs)
         try:
-            _guard_on_the_switch()
+            frame = _guard_on_the_switch()
             if _is_on:
-                call = _with_opaque_operators(inductor, stock, *args, **kwargs)
-        except (AttributeError, ImportError, KeyError) as error:
+                call = _with_opaque_operators(inductor, frame, stock, *args, **kwargs)
+        except (AttributeError, ImportError, KeyError, NameError) as error:
             if _is_on:
                 raise RuntimeError(
                     f"treefold cannot keep its ops in compiled code: torch {torch.__version__} "
@@ -77,42 +81,85 @@ def _wrap_entry_point(inductor: ModuleType) -> None:
     setattr(owner, name, compile_fx)
 
 
-def _guard_on_the_switch() -> None:
-    """Makes Dynamo keep one version of the function for each state of the switch."""
-    from torch._dynamo import guards, source, symbolic_convert
+def _guard_on_the_switch() -> Any:
+    """Makes Dynamo keep one version of the function for each state. Returns its frame, or None."""
+    from torch._dynamo import convert_frame, guards, source, symbolic_convert
 
-    # There is no frame for a graph that comes from torch.export.
-    if frame := getattr(symbolic_convert.tls, "current_tx", None):
-        is_on = source.AttrSource(frame.import_source(__name__), "_is_on")
-        guards.install_guard(is_on.make_guard(guards.GuardBuilder.CONSTANT_MATCH))
+    global _compile_lock
+    _compile_lock = convert_frame.compile_lock
+    current_frame, frame = symbolic_convert.InstructionTranslator.current_tx, None
+    # It raises this for a graph that comes from torch.export, which has no frame.
+    with contextlib.suppress(AttributeError):
+        frame = current_frame()
+    if frame:
+        # Strict code declines nothing, and so suits either mode.
+        for name in ["_is_on", "_is_strict"] if _is_on and not _is_strict else ["_is_on"]:
+            state = source.AttrSource(frame.import_source(__name__), name)
+            guards.install_guard(state.make_guard(guards.GuardBuilder.CONSTANT_MATCH))
+    return frame
 
 
 def _with_opaque_operators(
-    inductor: ModuleType, compile_fx: Callable[..., Any], /, *args: Any, **kwargs: Any
+    inductor: ModuleType, frame: Any, compile_fx: Callable[..., Any], /, *args: Any, **kwargs: Any
 ) -> Callable[[], Any]:
     """This call of `compile_fx`, with our decompositions."""
+    from treefold._torch_compile.declining import Declines
+
     call = inspect.signature(compile_fx).bind(*args, **kwargs)
     call.apply_defaults()
     table = call.arguments["decompositions"]
+    if operators.is_swapped(table):  # It calls itself, once it has applied its options.
+        return functools.partial(compile_fx, *args, **kwargs)
     if table is None:
         options = call.arguments["config_patches"] or {}
         with inductor.config.patch(
             {name: value for name, value in options.items() if hasattr(inductor.config, name)}
         ):
             table = inductor.select_decomp_table()
+    declines = Declines(
+        table, _is_strict, may_guard=bool(frame) and not _has_promised_ranges(frame)
+    )
     call.arguments["decompositions"] = operators.swap_into(table)
+    call.arguments["inner_compile"] = declines.counting(call.arguments["inner_compile"])
+    _wrap_passes(inductor)
+    above_autograd.serve_traced_inference()
 
-    # The key of AOTAutograd's cache does not cover the decompositions.
-    ours = f"treefold-{treefold.__version__}-{operators.fingerprint()}"
-    tag = torch.compiler.config.cache_key_tag + ours
+    # The key of AOTAutograd's cache covers neither the decompositions nor the passes.
+    ours = treefold.__version__, operators.fingerprint(), _is_strict, gpus.served_indices()
+    tag = f"{torch.compiler.config.cache_key_tag}treefold{ours}"
     tagged = torch.compiler.config.patch(cache_key_tag=tag)  # type: ignore[attr-defined]
 
     def run() -> Any:
-        token = composites.is_compiling.set(True)
+        is_compiling = onlookers.is_compiling.set(True)
+        first_pass = _first_pass.set(declines.choose_in)
         try:
             with tagged:
                 return compile_fx(*call.args, **call.kwargs)
         finally:
-            composites.is_compiling.reset(token)
+            _first_pass.reset(first_pass)
+            onlookers.is_compiling.reset(is_compiling)
 
     return run
+
+
+def _has_promised_ranges(frame: Any) -> bool:
+    """Whether `mark_dynamic` was given a range, which it is an error for a guard to narrow."""
+    from torch.fx.experimental.symbolic_shapes import StatelessSymbolicContext as Context
+    from torch.fx.experimental.symbolic_shapes import StrictMinMaxConstraint as Range
+
+    contexts = [fake.symbolic_context for fake in frame.output.tracked_fakes]
+    of_tensors = [context.constraint_sizes for context in contexts if isinstance(context, Context)]
+    return any(isinstance(constraint, Range) for sizes in of_tensors for constraint in sizes)
+
+
+@functools.cache
+def _wrap_passes(inductor: Any) -> None:
+    stock = inductor._recursive_joint_graph_passes
+
+    @functools.wraps(stock)
+    def run_passes(module: torch.fx.GraphModule, *args: Any, **kwargs: Any) -> Any:
+        if first_pass := _first_pass.get():
+            first_pass(module)
+        return stock(module, *args, **kwargs)
+
+    inductor._recursive_joint_graph_passes = run_passes

@@ -1,6 +1,6 @@
-"""An opaque twin of each aten operator that the plugin overrides.
+"""An opaque twin of each operator that the plugin serves.
 
-A twin calls its aten operator, as eager code does. The compiler cannot see into it, and so neither
+A twin calls its operator, as eager code does. The compiler cannot see into it, and so neither
 decomposes it, nor matches it in a pattern, nor generates code for it.
 
 Generated code relies on the layouts and dtypes that tracing predicted, and torch's predictions for
@@ -17,16 +17,17 @@ import torch
 from torch._ops import OpOverload
 
 from treefold import _torch_plugin
-from treefold._torch_eager import composites
+from treefold._torch_eager import above_autograd, fused, gpus
 
 Decomposition = Callable[..., Any]
 
 # Inductor turns some of these into a sum that it fuses with the multiplication.
-_MATRIX_PRODUCTS = {"aten::addmm", "aten::addmv", "aten::bmm", "aten::mm", "aten::mv"}
+MATRIX_PRODUCTS = {"aten::addmm", "aten::addmv", "aten::bmm", "aten::mm", "aten::mv"}
 _NORM_PARAMETERS = {"weight", "bias", "running_mean"}
 
 _library = torch.library.Library("treefold", "FRAGMENT")
 _twins: dict[OpOverload, OpOverload] = {}
+_operators: dict[object, OpOverload] = {}  # By twin.
 
 
 def define() -> None:
@@ -38,9 +39,38 @@ def define() -> None:
         dtypes = "".join(f"ScalarType dtype{i}, " for i in range(len(operator._schema.returns)))
         _library.define(f"{name}(int[] dim_order, {dtypes}{signature}")
         twin = _twins[operator] = getattr(torch.ops.treefold, name).default
+        _operators[twin] = operator
         kernel = functools.partial(_run, operator, len(operator._schema.returns))
         _library.impl(twin, kernel, "CompositeExplicitAutograd")
         torch.library.register_fake(twin, kernel, lib=_library)
+
+    # Inductor would drop a call that neither returns nor writes anything.
+    _library.define("count_declined(Tensor(a!) token, str overload, str reason) -> ()")
+    _library.impl("count_declined", lambda _, *why: _torch_plugin.count_declined(*why), "CPU")
+    torch.library.register_fake("treefold::count_declined", lambda *_: None, lib=_library)
+
+
+def is_twin(target: object) -> bool:
+    return target in _operators
+
+
+def operator_of(twin: object) -> OpOverload:
+    return _operators[twin]
+
+
+def row_of(twin: object) -> str:
+    """The overload in the plugin's tables that a call of this twin reaches, or one of its name."""
+    overload = _operators[twin].name().partition("::")[2]
+    name = overload.partition(".")[0].removesuffix("_functional")
+    rows = [row for row in _torch_plugin.stock_operators() if row.partition(".")[0] == name]
+    return overload if overload in rows else min(rows, key=lambda row: "out" in row)
+
+
+def run_as_stock(twin: object, *args: Any, **kwargs: Any) -> Any:
+    """A twin's results, from torch's own operators."""
+    operator = _operators[twin]
+    private = fused.PRIVATE[row_of(twin)].composed if operator.namespace == "treefold" else None
+    return _run(private or operator, len(operator._schema.returns), *args, **kwargs)
 
 
 def fingerprint() -> str:
@@ -51,11 +81,10 @@ def fingerprint() -> str:
 
 def swap_into(table: Mapping[OpOverload, Decomposition]) -> dict[OpOverload, Decomposition]:
     """A copy of a table of decompositions, which turns the overridden operators into twins."""
-    devices = {key.lower() for key in _torch_plugin.dispatch_keys()}
     open_products = 0
 
     def swap(operator: OpOverload, *args: Any, **kwargs: Any) -> Any:
-        if args[0].device.type in devices and not open_products:
+        if gpus.is_served(args[0].device) and not open_products:
             dim_order, dtypes = _predict(operator, args, kwargs)
             return _twins[operator](dim_order, *dtypes, *args, **kwargs)
         return table[operator](*args, **kwargs) if operator in table else NotImplemented
@@ -68,11 +97,15 @@ def swap_into(table: Mapping[OpOverload, Decomposition]) -> dict[OpOverload, Dec
         finally:
             open_products -= 1
 
-    products = [op for op in table if op.name().partition(".")[0] in _MATRIX_PRODUCTS]
+    products = [op for op in table if op.name().partition(".")[0] in MATRIX_PRODUCTS]
     swapped = _Table(table)
     swapped.update({product: functools.partial(leave, product) for product in products})
     swapped.update({operator: functools.partial(swap, operator) for operator in _twins})
     return swapped
+
+
+def is_swapped(table: object) -> bool:
+    return isinstance(table, _Table)
 
 
 class _Table(dict[OpOverload, Decomposition]):
@@ -84,10 +117,13 @@ class _Table(dict[OpOverload, Decomposition]):
 def _overridden() -> Iterator[OpOverload]:
     """All that a traced graph can hold of the plugin's operators: `sum` reaches `sum.dim`, too."""
     names = {overload.partition(".")[0] for overload in _torch_plugin.stock_operators()}
-    names.update(composites.NAMES)
+    names.update(overload.partition(".")[0] for overload in above_autograd.COMPOSITES)
     # Batch norm is traced in this form, which updates copies of the running statistics.
     names.update([f"{name}_functional" for name in names])
     for name in sorted(names):
+        if name in fused.PRIVATE:
+            yield fused.PRIVATE[name].operator
+            continue
         packet = getattr(torch.ops.aten, name, None)
         for variant in packet.overloads() if packet else ():
             operator = getattr(packet, variant)
@@ -117,7 +153,12 @@ def _predict(
 
 
 def _run(
-    operator: OpOverload, num_results: int, dim_order: list[int], /, *args: Any, **kwargs: Any
+    operator: Callable[..., Any],
+    num_results: int,
+    dim_order: list[int],
+    /,
+    *args: Any,
+    **kwargs: Any,
 ) -> Any:
     dtypes, args = args[:num_results], args[num_results:]
     results = []

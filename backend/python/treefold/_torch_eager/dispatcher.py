@@ -2,15 +2,19 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
 from treefold import _torch_plugin
 
 Kernel = Callable[..., Any]
+_Function = TypeVar("_Function", bound=Kernel)
 
 KEYS = _torch_plugin.dispatch_keys()
+COMPOSITE = torch.DispatchKey.CompositeImplicitAutograd
+FLOATS = {torch.float16, torch.bfloat16, torch.float32, torch.float64}
+NONE, MEAN, SUM = range(3)  # The `reduction` of a loss.
 
 
 def find_operator(name: str) -> Any:
@@ -27,3 +31,34 @@ def key_set(key: str) -> torch.DispatchKeySet:
 def current_kernel(name: str, key: str) -> Kernel:
     """The kernel that is there now. It has no Python frame, which torch.compile would trace."""
     return functools.partial(torch.library.get_kernel(name, key).call_boxed, key_set(key))
+
+
+def composite_kernel(name: str) -> Kernel:
+    """torch's definition of an operator in terms of others."""
+    return functools.partial(find_operator(name)._op_dk, COMPOSITE)
+
+
+def is_composite(name: str) -> bool:
+    return torch._C._dispatch_has_kernel_for_dispatch_key(name, COMPOSITE)
+
+
+def is_leaf(name: str, key: str) -> bool:
+    """Whether torch has a kernel for that device, and does not take the operator apart there."""
+    if not torch._C._dispatch_has_kernel(name):
+        return False
+    if is_composite(name):
+        return torch._C._dispatch_has_kernel_for_dispatch_key(name, key)
+    return torch._C._dispatch_has_computed_kernel_for_dispatch_key(name, key)
+
+
+@functools.cache
+def private_library() -> torch.library.Library:
+    return torch.library.Library("treefold", "FRAGMENT")
+
+
+def hidden_from_dynamo(function: _Function) -> _Function:
+    """Dynamo would compile a kernel that torch calls from the uncompiled part of a function."""
+    frames: Any = torch._C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    return function

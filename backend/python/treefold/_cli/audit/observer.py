@@ -120,7 +120,7 @@ def _operators() -> reader.Operators:
 
     overridden = {f"aten::{overload}" for overload in _torch_plugin.stock_operators()}
     composite = registered("CompositeImplicitAutograd")
-    with_kernels = (registered("CPU") | registered("CUDA")) - overridden - {"aten::rms_norm"}
+    with_kernels = (registered("CPU") | registered("CUDA")) - overridden
     # These call their kernels directly.
     quantized = {name for name in composite if name.startswith("aten::fbgemm_")}
     return reader.Operators(overridden, composite - with_kernels - quantized)

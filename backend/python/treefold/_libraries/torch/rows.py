@@ -82,6 +82,10 @@ class Rows:
     def mean(self, x: Tensor) -> Tensor:
         return treefold.mean(x, axis=self.axes, keepdims=True)
 
+    def prod(self, x: Tensor) -> Tensor:
+        """In float64, whose range holds what a narrower product loses."""
+        return treefold.prod(x, axis=self.axes, dtype=torch.float64, keepdims=True)
+
     def norm(self, x: Tensor) -> Tensor:
         """Of the order that the call's parameter gives."""
         return treefold.vector_norm(x, axis=self.axes, keepdims=True, ord=self.parameter)

@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor
 
-import treefold
 from treefold._libraries.torch.rows import Rows, accumulator, sum_to
 from treefold._native import Op
 
@@ -12,7 +11,7 @@ _STD = Op("std")
 
 def _over(x: Tensor, size: Tensor) -> Tensor:
     """x / size, or 0 where that is 0, as at the kink of a norm."""
-    return torch.where(size == 0, 0, x / torch.where(size == 0, 1, size))
+    return x / torch.where(size == 0, torch.inf, size)
 
 
 def _shared(rows: Rows, takes_part: Tensor, grad: Tensor) -> Tensor:
@@ -40,7 +39,7 @@ def nanmean(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
 def _others_by_division(rows: Rows, x: Tensor) -> Tensor:
     is_zero = x == 0
     factors = torch.where(is_zero, 1, x)
-    product = treefold.prod(factors, axis=rows.axes, dtype=torch.float64, keepdims=True)
+    product = rows.prod(factors)
     return torch.where(rows.sum(is_zero) == is_zero, product / factors, 0)
 
 
@@ -90,8 +89,9 @@ def extreme_with_index(rows: Rows, index: Tensor, grad: Tensor, _: Tensor) -> Te
 def _deviations_per_freedom(rows: Rows, x: Tensor) -> Tensor:
     x = rows.read(x)
     deviations = x - rows.mean(x)
+    freedom: float = torch.sym_max(rows.length - rows.parameter, 0)  # type: ignore[assignment]
     # The second mean makes up for the rounding of the first.
-    return (deviations - rows.mean(deviations)) / max(rows.length - rows.parameter, 0)
+    return (deviations - rows.mean(deviations)) / freedom
 
 
 def var(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
