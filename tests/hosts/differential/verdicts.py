@@ -11,6 +11,8 @@ KERNEL_BOUND = 17
 # One run's rounding errors are luck, so a close call is judged by stock's worst on this many nearby
 # inputs. An equally accurate run would exceed that once in 14 times, so it may have twice as much.
 NUM_NEIGHBORS = 12
+# Far enough that every intermediate result rounds anew, even a probability near 1.
+NEIGHBOR_STEP = 2**-6
 # Valid calls that stock fails, and the plugin need not.
 STOCK_S_GAPS = re.compile(
     "not implemented for '"  # A dtype that has no kernel.
@@ -65,13 +67,13 @@ def _more_error(context, program, stock, ours):
     if not doubts:
         return None
 
-    neighbors = _neighbors(program)
+    neighbors = _neighbors(program, NEIGHBOR_STEP)
     wide = on_stock(context, [neighbor.widened(widest) for neighbor in neighbors])
     pairs = [(stock, exact), *zip(on_stock(context, neighbors), wide, strict=True)]
     pairs = [pair for pair in pairs if not any(isinstance(one, Exception) for one in pair)]
     # The kernels' bounds are relative to the terms that a result adds up, which may cancel. Their
     # size shows in the rounding noise of the wide program.
-    noisy = on_stock(context, _neighbors(program.widened(widest)))
+    noisy = on_stock(context, _neighbors(program.widened(widest), torch.finfo(widest).eps))
     noisy = [exact, *(results for results in noisy if not isinstance(results, Exception))]
     for i in doubts:
         stock_error = max(_distance(narrow[i], right[i]) for narrow, right in pairs)
@@ -83,15 +85,15 @@ def _more_error(context, program, stock, ours):
     return None
 
 
-def _neighbors(program):
-    """Copies whose inputs are each moved by about an ulp."""
+def _neighbors(program, step):
+    """Copies whose inputs are each moved by `step` of their size, up, down or not at all."""
     generator = torch.Generator().manual_seed(0)
 
     def nudge(x):
         if not _epsilon(x) or x.layout != torch.strided:
             return x
         steps = torch.randint(-1, 2, x.shape, generator=generator).to(x.device)
-        return x + x * (steps * _epsilon(x)).to(x.dtype)
+        return x + x * (steps * step).to(x.dtype)
 
     return [program.map(nudge) for _ in range(NUM_NEIGHBORS)]
 
