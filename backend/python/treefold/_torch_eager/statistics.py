@@ -39,6 +39,9 @@ class _TorchRows(Rows):
     def mean(self, x: Tensor) -> Tensor:
         return x.mean(self.axes, keepdim=True)
 
+    def std(self, x: Tensor) -> Tensor:
+        return self.read(x).std(self.axes, correction=self.parameter)
+
     def norm(self, x: Tensor) -> Tensor:
         norm: Tensor = torch.linalg.vector_norm(x, self.parameter, self.axes, keepdim=True)
         return norm
@@ -94,7 +97,8 @@ def _prod(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
 
 
 def _std_mean(rows: Rows, x: Tensor, deviation: Tensor, *grads: Tensor) -> Tensor:
-    return rules.std(rows, x, deviation, grads[0]) + rules.mean(rows, grads[1])
+    of_mean = rules.mean(rows, grads[1].to(accumulator(rows.dtype)))
+    return rules.std(rows, x, deviation, grads[0]) + of_mean
 
 
 class _Statistic(NamedTuple):

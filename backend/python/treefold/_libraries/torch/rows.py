@@ -14,6 +14,8 @@ from treefold._libraries.torch.tensors import KERNELS
 from treefold._native import Op
 from treefold._types import Shape
 
+_STD = Op("std")
+
 
 def accumulator(dtype: torch.dtype) -> torch.dtype:
     return torch.promote_types(dtype, torch.float32)
@@ -85,6 +87,12 @@ class Rows:
     def prod(self, x: Tensor) -> Tensor:
         """In float64, whose range holds what a narrower product loses."""
         return treefold.prod(x, axis=self.axes, dtype=torch.float64, keepdims=True)
+
+    def std(self, x: Tensor) -> Tensor:
+        """In the accumulator's dtype, with the correction that the call's parameter gives."""
+        if torch.is_grad_enabled():
+            return treefold.std(self.read(x), axis=self.axes, correction=self.parameter)
+        return self.widened().fused(_STD, x.to(self.dtype), parameter=self.parameter)
 
     def norm(self, x: Tensor) -> Tensor:
         """Of the order that the call's parameter gives."""

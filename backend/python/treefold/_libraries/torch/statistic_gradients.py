@@ -4,9 +4,6 @@ import torch
 from torch import Tensor
 
 from treefold._libraries.torch.rows import Rows, accumulator, sum_to
-from treefold._native import Op
-
-_STD = Op("std")
 
 
 def _over(x: Tensor, size: Tensor) -> Tensor:
@@ -99,10 +96,8 @@ def var(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
 
 
 def std(rows: Rows, x: Tensor, deviation: Tensor, grad: Tensor) -> Tensor:
-    if rows.is_narrow and torch.is_grad_enabled():
-        deviation = treefold.std(rows.read(x), axis=rows.axes, correction=rows.parameter)
-    elif rows.is_narrow:
-        deviation = rows.widened().fused(_STD, x.to(rows.dtype), parameter=rows.parameter)
+    if rows.is_narrow:
+        deviation = rows.std(x)
     return _over(_deviations_per_freedom(rows, x), rows.spread(deviation)) * rows.spread(grad)
 
 
