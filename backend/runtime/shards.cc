@@ -71,6 +71,16 @@ absl::StatusOr<Extent> BufferExtent(std::byte* data, size_t used, size_t count,
       "%d buffers of %d bytes reach outside the address space", count, pitch));
 }
 
+// The totals of softmax must also serve logsumexp, which has a second sum. So
+// it runs as logsumexp's gradient for a gradient of 1, which has the same bits.
+Reduction WithSharedTotals(Reduction reduction) {
+  if (reduction.op->name == "softmax") {
+    reduction.op =
+        &*std::ranges::find(Catalog(), "logsumexp_backward", &Op::name);
+  }
+  return reduction;
+}
+
 // A step, checked but for its memory, and planned.
 class PlannedStep {
  public:
@@ -84,9 +94,10 @@ class PlannedStep {
     }
     TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction_, outputs));
     TREEFOLD_RETURN_IF_ERROR(CheckStrides(reduction_, outputs));
-    TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction_));
+    const Reduction served = WithSharedTotals(reduction_);
+    TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(served));
     kernel_ = entry->shard_kernel.get();
-    plan_ = MakeShardPlan(reduction_, outputs);
+    plan_ = MakeShardPlan(served, outputs);
     TREEFOLD_RETURN_IF_ERROR(CheckRanges());
     return CheckLengths(shard_);
   }

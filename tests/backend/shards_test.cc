@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "backend/api/treefold.h"
@@ -100,6 +102,43 @@ TEST_F(Step, IndicesCountFromTheStartOfAHugeRow) {
   Do(TREEFOLD_FINISH);
   EXPECT_THAT(values, ElementsAre(3, 6));
   EXPECT_THAT(indices, ElementsAre(kOffset + 1, kOffset));
+}
+
+TEST_F(Step, LogitsTakeAThirdRoundOnlyIfSomeRowStartsMasked) {
+  UseOp("logsumexp");
+  matrix[1] = -1e9F;
+  EXPECT_THAT(PassesRun(), ElementsAre(0, 1));
+  matrix[3] = -1e9F;
+  EXPECT_THAT(PassesRun(), ElementsAre(0, 1, 2));
+}
+
+TEST_F(Step, OpsOfLogitsFinishFromEachOthersTotals) {
+  matrix = {21, 1, 0, -1e9F, 5, 4};  // A confident row, and a masked one.
+  std::array<float, 6> elements;
+  const DLTensor for_elements =
+      ViewOf(kFloat32, shape, strides, elements.data());
+  const auto use = [&](const char* op) {
+    UseOp(op);
+    call.outputs =
+        std::string_view(op) == "logsumexp" ? outputs.data() : &for_elements;
+    elements = {};
+    values = {};
+  };
+  for (const char* folded : {"softmax", "log_softmax", "logsumexp"}) {
+    use(folded);
+    PassesRun();
+    for (const char* finished : {"softmax", "log_softmax", "logsumexp"}) {
+      use(finished);
+      call.shard = nullptr;
+      ASSERT_EQ(RunCall(), TREEFOLD_OK);
+      const std::pair whole(elements, values);
+      use(finished);
+      call.shard = &shard;
+      Do(TREEFOLD_FINISH);
+      EXPECT_EQ(std::pair(elements, values), whole)
+          << folded << " to " << finished;
+    }
+  }
 }
 
 TEST_F(Step, RescuesTakeARoundOnlyIfSomeRowNeedsOne) {

@@ -234,7 +234,7 @@ std::vector<Op> ListOps() {
          out.Value(gradients.sum);
        })},
       {"logsumexp_backward",
-       {.others = {{kRow}}},
+       {.others = {{kRow, 1}}},
        OnFloats([](const auto& in, Results& out) {
          out.Elements(LogSumExpBackward(in[0], in[1][0]));
        })},
