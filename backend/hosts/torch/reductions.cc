@@ -5,7 +5,9 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <string>
 
+#include "backend/api/treefold.h"
 #include "backend/hosts/torch/overrides.h"
 #include "backend/hosts/torch/run.h"
 
@@ -197,6 +199,17 @@ void LogSumExp(Call& call, const Tensor& x, const Ints& dims, bool keepdim) {
   AlongAs<Mean>(call, x, dims, keepdim, call.out(0).dtype);
 }
 
+// In stock's words, by which programs filter this warning.
+void WarnOfNoFreedom(int32_t op) {
+  treefold_op_info info = {};
+  treefold_describe_op(op, &info);
+  const std::string message =
+      std::string(info.name) +
+      "(): degrees of freedom is <= 0. Correction should be strictly less than "
+      "the reduction factor (input numel divided by output numel).";
+  aoti_torch_warn(__func__, __FILE__, __LINE__, message.c_str());
+}
+
 void Variance(Call& call, const Tensor& x, const OptionalDims& dims,
               OptionalScalar correction, bool keepdim) {
   const Axes axes = Named(x, dims);
@@ -204,9 +217,7 @@ void Variance(Call& call, const Tensor& x, const OptionalDims& dims,
   Reduce<Spread>(call, {call.op(), {&x}, axes, keepdim, {}, lost});
   if (!call.is_declined() &&
       static_cast<double>(RowLength(x.shape, axes)) <= lost) {
-    aoti_torch_warn(__func__, __FILE__, __LINE__,
-                    "degrees of freedom is <= 0: the correction is not less "
-                    "than the number of elements that are reduced together.");
+    WarnOfNoFreedom(call.op());
   }
 }
 

@@ -146,9 +146,16 @@ def test_dot_products(device):
     )
 
 
-def test_too_few_degrees_of_freedom_get_a_warning(device):
-    with plugin_serves("var"), pytest.warns(UserWarning, match="degrees of freedom is <= 0"):
-        assert torch.ones(1, device=device).var(0).isnan()
+@pytest.mark.parametrize("op", ["var", "std", "var_mean", "std_mean"])
+def test_too_few_degrees_of_freedom_get_stock_s_warning(op, device):
+    def warning():
+        with pytest.warns(UserWarning, match="degrees of freedom is <= 0") as caught:
+            assert as_tuple(getattr(torch, op)(torch.ones(1, device=device), 0))[0].isnan()
+        return str(caught[0].message).partition(" (Triggered")[0]
+
+    expected = warning()
+    with plugin_serves(op):
+        assert warning() == expected
 
 
 @pytest.mark.parametrize("op", ["sum", "prod", "softmax", "log_softmax"])
