@@ -121,3 +121,14 @@ def test_vecdot_broadcasts(shapes, dim, device):
     expected = step()
     with plugin_serves("vecdot"):
         torch.testing.assert_close(step(), expected)
+
+
+def test_a_16_bit_second_derivative_of_rms_norm_is_rounded_once(device):
+    def second(x):
+        x = x.detach().requires_grad_()
+        (first,) = torch.autograd.grad(torch.rms_norm(x, [2], eps=1e-6)[0], x, create_graph=True)
+        return torch.autograd.grad(first[1], x)[0]
+
+    x = torch.tensor([20.25, 396], dtype=torch.bfloat16, device=device)
+    with plugin_serves("rms_norm"):
+        assert torch.equal(second(x), second(x.float()).to(x))

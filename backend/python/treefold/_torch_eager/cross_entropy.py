@@ -11,13 +11,13 @@ from torch import Tensor
 
 from treefold._libraries.torch.rows import accumulator
 from treefold._torch_eager import onlookers
+from treefold._torch_eager.derivatives import Gradients, differentiable
 from treefold._torch_eager.dispatcher import (
     FLOATS,
     MEAN,
     NONE,
     SUM,
     composite_kernel,
-    hidden_from_dynamo,
 )
 from treefold._torch_eager.fused import Fused
 
@@ -47,14 +47,23 @@ def serve(
     if smoothing and target.dtype in FLOATS:
         target = target.to(wide) * (1 - smoothing) + smoothing / max(x.shape[_class_axis(x)], 1)
         smoothing = 0.0
-    if wide != accumulator(x.dtype):
+    elif is_recorded and not onlookers.is_traced(x):
+        target = _safe_to_save(target, x)
+    if dtype != x.dtype and wide != accumulator(x.dtype):
         x = x.to(wide)
     elif is_recorded and not onlookers.is_traced(x):
         # Stock does not save the logits, so the program may change them before the backward pass.
         x = x.clone()
-    run = _CrossEntropy.apply if is_recorded else _FORWARD
+    run = _RECORD if is_recorded else _FORWARD
     loss = run(x, target, weight, reduction, ignore_index, smoothing)
-    return loss if dtype == wide else loss.to(dtype)
+    return loss if dtype == wide else loss.to(dtype=dtype)
+
+
+def _safe_to_save(target: Tensor, x: Tensor) -> Tensor:
+    """A copy, where stock does not save the target, so that the program may change it."""
+    if target.dtype in FLOATS:
+        return target if x.requires_grad else target.clone()
+    return target.contiguous() if x.ndim > 2 else target
 
 
 def _loss_dtype(
@@ -62,8 +71,8 @@ def _loss_dtype(
 ) -> torch.dtype | None:
     """That of stock's result. None for a call that it refuses, or that is none of the usual."""
     # On the CPU, autocast has widened the arguments already. On CUDA it does so in the last step.
-    read = accumulator if x.is_cuda and torch.is_autocast_enabled("cuda") else lambda dtype: dtype
-    dtype = read(x.dtype)
+    widens = x.is_cuda and torch.is_autocast_enabled("cuda")
+    dtype = accumulator(x.dtype) if widens else x.dtype
     if target.dtype in FLOATS:
         if target.ndim != x.ndim or ignore_index >= 0:
             return None
@@ -73,9 +82,10 @@ def _loss_dtype(
     are_labels = target.dtype == torch.int64 or (target.dtype == torch.uint8 and takes_bytes)
     if not are_labels or target.ndim != x.ndim - 1:
         return None
-    if weight is not None and (weight.requires_grad or read(weight.dtype) != dtype):
-        return None
-    return dtype
+    if weight is None:
+        return dtype
+    of_weight = accumulator(weight.dtype) if widens else weight.dtype
+    return dtype if of_weight == dtype and not weight.requires_grad else None
 
 
 def _class_axis(x: Tensor) -> int:
@@ -101,7 +111,7 @@ def _composed_gradients(
     reduction: int,
     ignore_index: int,
     smoothing: float,
-) -> tuple[Tensor | None, ...]:
+) -> Gradients:
     """Those of the logits, the probabilities and the weights, from differentiable operators."""
     axis, wide = _class_axis(x), grad.dtype
     num_classes = max(x.shape[axis], 1)
@@ -148,19 +158,19 @@ _BACKWARD = Fused(
 )
 
 
-class _CrossEntropy(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, x: Tensor, target: Tensor, weight: Tensor | None, *rest: Any) -> Any:
-        context.save_for_backward(x, target, weight)
-        context.options = rest
-        return _FORWARD(x, target, weight, *rest)
+def _forward(context: Any, x: Tensor, target: Tensor, weight: Tensor | None, *rest: Any) -> Any:
+    context.save_for_backward(x, target, weight)
+    context.options = rest
+    return _FORWARD(x, target, weight, *rest)
 
-    @staticmethod
-    @hidden_from_dynamo
-    def backward(context: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        arguments: list[Any] = [grad, *context.saved_tensors, *context.options]
-        wants_x, wants_target, wants_weight = context.needs_input_grad[:3]
-        is_fused = wants_x and onlookers.allow_fused_backward(grad)
-        wanted = wants_x and not is_fused, wants_target, wants_weight
-        of_x, *others = _composed_gradients(wanted, *arguments) if any(wanted) else [None] * 3
-        return _BACKWARD(*arguments) if is_fused else of_x, *others, None, None, None
+
+def _backward(context: Any, grad: Tensor) -> Gradients:
+    arguments: list[Any] = [grad, *context.saved_tensors, *context.options]
+    wants_x, wants_target, wants_weight = context.needs_input_grad[:3]
+    is_fused = wants_x and onlookers.allow_fused_backward(grad)
+    wanted = wants_x and not is_fused, wants_target, wants_weight
+    of_x, *others = _composed_gradients(wanted, *arguments) if any(wanted) else [None] * 3
+    return _BACKWARD(*arguments) if is_fused else of_x, *others, None, None, None
+
+
+_RECORD = differentiable("CrossEntropy", _forward, _backward)

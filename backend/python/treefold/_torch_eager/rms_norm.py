@@ -8,7 +8,8 @@ from torch._decomp import decompositions
 
 from treefold._libraries.torch.rows import accumulator
 from treefold._torch_eager import onlookers
-from treefold._torch_eager.dispatcher import FLOATS, hidden_from_dynamo
+from treefold._torch_eager.derivatives import Gradients, differentiable
+from treefold._torch_eager.dispatcher import FLOATS
 from treefold._torch_eager.fused import Fused, composite
 
 
@@ -19,7 +20,7 @@ def _composed_backward(
     inverse: Tensor,
     weight: Tensor | None,
     wanted: list[bool],
-) -> tuple[Tensor | None, ...]:
+) -> Gradients:
     """torch's formula, which by itself would round the weight's gradient to the dtype of `x`."""
     wide = x.to(inverse.dtype)
     gradients = decompositions._fused_rms_norm_backward(grad, wide, shape, inverse, weight, wanted)
@@ -49,7 +50,7 @@ def serve(
             return NotImplemented
         if not _stock_saves(x, weight):
             x = x.clone()
-    return _RmsNorm.apply(x, shape, weight, eps)
+    return _RECORD(x, shape, weight, eps)
 
 
 def _stock_saves(x: Tensor, weight: Tensor | None) -> bool:
@@ -58,28 +59,32 @@ def _stock_saves(x: Tensor, weight: Tensor | None) -> bool:
     return has_fused_kernel or (x.requires_grad and x.dtype == accumulator(x.dtype))
 
 
-class _RmsNorm(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        context: Any, x: Tensor, shape: list[int], weight: Tensor | None, eps: float | None
-    ) -> Any:
-        y, inverse = _FORWARD(x, shape, weight, eps)
-        context.save_for_backward(x, weight, inverse)
-        context.shape = shape
-        return y
+def _forward(
+    context: Any, x: Tensor, shape: list[int], weight: Tensor | None, eps: float | None
+) -> Any:
+    y, inverse = _FORWARD(x, shape, weight, eps)
+    if weight is not None and not context.needs_input_grad[0]:
+        # Its own gradient does not read the weight, which the program may then change.
+        weight = torch.ones_like(weight)
+    context.save_for_backward(x, weight, inverse)
+    context.shape = shape
+    return y
 
-    @staticmethod
-    @hidden_from_dynamo
-    def backward(context: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight, inverse = context.saved_tensors
-        wanted = list(context.needs_input_grad[::2])
-        if onlookers.allow_fused_backward(grad):
-            of_x, of_weight = _BACKWARD(grad, x, context.shape, inverse, weight, wanted)
-        else:
-            if torch.is_grad_enabled():
-                inverse = _with_derivative(inverse, x, len(context.shape))
-            of_x, of_weight = _composed_backward(grad, x, context.shape, inverse, weight, wanted)
-        return of_x, None, of_weight, None
+
+def _backward(context: Any, grad: Tensor) -> Gradients:
+    x, weight, inverse = context.saved_tensors
+    wanted = list(context.needs_input_grad[::2])
+    if onlookers.allow_fused_backward(grad):
+        of_x, of_weight = _BACKWARD(grad, x, context.shape, inverse, weight, wanted)
+    else:
+        if torch.is_grad_enabled():
+            x = x.to(inverse.dtype)  # Once, so that its second derivative is rounded once.
+            inverse = _with_derivative(inverse, x, len(context.shape))
+        of_x, of_weight = _composed_backward(grad, x, context.shape, inverse, weight, wanted)
+    return of_x, None, of_weight, None
+
+
+_RECORD = differentiable("RmsNorm", _forward, _backward)
 
 
 def _with_derivative(inverse: Tensor, x: Tensor, num_axes: int) -> Tensor:

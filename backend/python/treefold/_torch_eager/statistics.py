@@ -4,9 +4,10 @@ Stock's read a result that has been rounded or has left the type's range (logsum
 norm), or centre the input on a rounded mean (var, std). nanmean is a composite, which has none.
 """
 
+import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,7 +15,8 @@ from torch import Tensor
 from treefold._libraries.torch import statistic_gradients as rules
 from treefold._libraries.torch.rows import Rows, accumulator
 from treefold._torch_eager import onlookers
-from treefold._torch_eager.dispatcher import FLOATS, Kernel, hidden_from_dynamo
+from treefold._torch_eager.derivatives import Gradients, differentiable
+from treefold._torch_eager.dispatcher import FLOATS, Kernel
 from treefold._torch_eager.fused import Fused, composite
 
 Dims = int | Sequence[int] | None
@@ -26,10 +28,10 @@ class _TorchRows(Rows):
     def __init__(
         self, x: Tensor, dims: Dims, dtype: torch.dtype | None = None, parameter: float = 0
     ) -> None:
-        given = [dims] if isinstance(dims, int) else dims or range(x.ndim)
-        self.shape = x.shape
-        self.axes = tuple(sorted(axis % x.ndim for axis in given))
-        self.length = math.prod([x.shape[axis] for axis in self.axes])
+        self.shape = shape = x.shape
+        given = [dims] if isinstance(dims, int) else dims or range(len(shape))
+        self.axes = tuple(sorted([axis % len(shape) for axis in given]))
+        self.length = math.prod([shape[axis] for axis in self.axes])
         self.dtype = dtype or x.dtype
         self.parameter = parameter
 
@@ -96,64 +98,76 @@ def _prod(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
     return rules.prod(rows, x, grad)
 
 
-def _std_mean(rows: Rows, x: Tensor, deviation: Tensor, *grads: Tensor) -> Tensor:
-    of_mean = rules.mean(rows, grads[1].to(accumulator(rows.dtype)))
-    return rules.std(rows, x, deviation, grads[0]) + of_mean
+def _and_mean(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """The rule for a statistic that comes with the mean. Either may have been left unused."""
+
+    def for_both(rows: Rows, *arguments: Any) -> Tensor:
+        *saved, of_statistic, of_mean = arguments
+        if of_mean is None:
+            return rule(rows, *saved, of_statistic)
+        gradient = rules.mean(rows, of_mean.to(accumulator(rows.dtype)))
+        return gradient if of_statistic is None else rule(rows, *saved, of_statistic) + gradient
+
+    return for_both
 
 
-class _Statistic(NamedTuple):
-    forward: Fused
-    read_rows: Callable[..., Rows]
-    rule: Callable[..., Tensor]
-    dtypes: set[torch.dtype]  # Those for which the rule is better than stock's.
-    needs_result: bool = False
+def _server(
+    name: str,
+    fused: Fused,
+    rule: Callable[..., Tensor],
+    read_rows: Callable[..., Rows],
+    dtypes: set[torch.dtype],
+    needs_result: bool = False,
+) -> Kernel:
+    """`name` is for autograd's node. `dtypes` are those for which `rule` is better than stock's."""
 
-    def serve(self, is_recorded: bool, x: Tensor, *args: Any, **kwargs: Any) -> Any:
-        if not is_recorded:
-            return self.forward(x, *args, **kwargs)
-        if not (x.ndim and {x.dtype, kwargs.get("dtype") or x.dtype} <= self.dtypes):
-            return NotImplemented
-        return _Reduction.apply(x, self, args, kwargs)
-
-
-class _Reduction(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, x: Tensor, statistic: _Statistic, args: Any, kwargs: Any) -> Any:
-        results = statistic.forward(x, *args, **kwargs)
+    def forward(context: Any, x: Tensor, args: Any, kwargs: Any) -> Any:
+        results = fused(x, *args, **kwargs)
         first = results[0] if isinstance(results, tuple) else results
-        context.save_for_backward(x, *[first] * statistic.needs_result)
-        context.rule, context.rows = statistic.rule, statistic.read_rows(x, *args, **kwargs)
+        context.save_for_backward(x, *[first] * needs_result)
+        context.rows = read_rows(x, *args, **kwargs)
         return results
 
-    @staticmethod
-    @hidden_from_dynamo
-    def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        return context.rule(context.rows, *context.saved_tensors, *grads), None, None, None
+    def backward(context: Any, *grads: Tensor | None) -> Gradients:
+        return rule(context.rows, *context.saved_tensors, *grads), None, None
+
+    record = differentiable(name, forward, backward)
+
+    def serve(is_recorded: bool, x: Tensor, *args: Any, **kwargs: Any) -> Any:
+        if not is_recorded:
+            return fused(x, *args, **kwargs)
+        if not (x.ndim and x.dtype in dtypes and (kwargs.get("dtype") or x.dtype) in dtypes):
+            return NotImplemented
+        return record(x, args, kwargs)
+
+    return serve
 
 
-_NORM = _Statistic(Fused("linalg_vector_norm"), _norm_along, rules.vector_norm, {torch.float16})
+_NORM = Fused("linalg_vector_norm")
+_serve_2_norm = _server("VectorNorm", _NORM, rules.vector_norm, _norm_along, {torch.float16})
 
 
 def _serve_norm(is_recorded: bool, x: Tensor, order: float = 2, *args: Any, **kwargs: Any) -> Any:
-    if is_recorded and order != 2:  # Stock's derivatives of the others that we serve are exact.
+    if not is_recorded:
+        return _NORM(x, order, *args, **kwargs)
+    if order != 2:  # Stock's derivatives of the others that we serve are exact.
         return NotImplemented
-    return _NORM.serve(is_recorded, x, order, *args, **kwargs)
+    return _serve_2_norm(is_recorded, x, order, *args, **kwargs)
 
 
 _NARROW = FLOATS - {torch.float64}
-_STATISTICS = [
-    _Statistic(Fused("logsumexp"), _along, _logsumexp, FLOATS),
-    _Statistic(Fused("prod"), _along, _prod, _NARROW),
-    _Statistic(Fused("prod.dim_int"), _along, _prod, _NARROW),
-    _Statistic(Fused("var.correction"), _spread_along, rules.var, _NARROW),
-    _Statistic(Fused("var_mean.correction"), _spread_along, rules.var_mean, _NARROW),
-    _Statistic(Fused("std.correction"), _spread_along, rules.std, _NARROW, needs_result=True),
-    _Statistic(Fused("std_mean.correction"), _spread_along, _std_mean, _NARROW, needs_result=True),
-    _Statistic(composite("nanmean"), _along, rules.nanmean, FLOATS),
-]
+_var = functools.partial(_server, read_rows=_spread_along, dtypes=_NARROW)
+_std = functools.partial(_var, needs_result=True)
 
 SERVERS: dict[str, Kernel] = {
-    **{statistic.forward.overload: statistic.serve for statistic in _STATISTICS},
+    "logsumexp": _server("Logsumexp", Fused("logsumexp"), _logsumexp, _along, FLOATS),
+    "prod": _server("Prod", Fused("prod"), _prod, _along, _NARROW),
+    "prod.dim_int": _server("Prod", Fused("prod.dim_int"), _prod, _along, _NARROW),
+    "var.correction": _var("Var", Fused("var.correction"), rules.var),
+    "var_mean.correction": _var("VarMean", Fused("var_mean.correction"), _and_mean(rules.var)),
+    "std.correction": _std("Std", Fused("std.correction"), rules.std),
+    "std_mean.correction": _std("StdMean", Fused("std_mean.correction"), _and_mean(rules.std)),
     "linalg_vector_norm": _serve_norm,
+    "nanmean": _server("Nanmean", composite("nanmean"), rules.nanmean, _along, FLOATS),
     "nanmean.out": composite("nanmean.out").serve_into,
 }
