@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from host_checks import assert_same_bits
+from host_checks import assert_same_bits, run_python
 from torch_checks import leaf, plugin_serves, to_numpy, with_gradients
 
 either_order = pytest.mark.parametrize("create_graph", [False, True])
@@ -132,3 +132,38 @@ def test_a_16_bit_second_derivative_of_rms_norm_is_rounded_once(device):
     x = torch.tensor([20.25, 396], dtype=torch.bfloat16, device=device)
     with plugin_serves("rms_norm"):
         assert torch.equal(second(x), second(x.float()).to(x))
+
+
+@pytest.mark.parametrize("op", ["var", "std"])
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
+def test_a_spread_s_gradient_has_the_same_bits_with_a_graph(op, dtype, device):
+    x = leaf(device, (37, 6), dtype).detach().T
+    x[0] = 3
+
+    def function(x):
+        return getattr(torch, op)(x, 1) * x.detach()[:, 0]
+
+    with plugin_serves(op):
+        plain, graphed = (gradient(function, x, create_graph) for create_graph in (False, True))
+    assert_same_bits(to_numpy(plain), to_numpy(graphed))
+
+
+MEMORY = """
+    import torch, treefold.torch
+
+    def peak():
+        return 1024 * int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+
+    x = torch.ones(1024, 16384, dtype=torch.bfloat16, requires_grad=True)
+    treefold.torch.enable(strict=True, compile=False)
+    torch.ones(2, requires_grad=True).std().backward()
+    before = peak()
+    for function in (torch.var, torch.std):
+        torch.autograd.grad(function(x, 1).sum(), x)
+    print(round((peak() - before) / x.nbytes))
+"""
+
+
+def test_a_16_bit_spread_s_gradient_needs_one_float32_temporary():
+    result = run_python(MEMORY)
+    assert result.stdout == "3\n", result.stderr

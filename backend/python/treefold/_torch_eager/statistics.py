@@ -89,13 +89,43 @@ def _logsumexp(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
     return backward(rows.spread(grad), x, rows.axes)
 
 
+def _may_work_in_place(x: Tensor, grad: Tensor) -> bool:
+    return onlookers.allow_fused_backward(grad) and not onlookers.is_traced(x)
+
+
 def _prod(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
     # A quicker way to the same bits, where no factor is 0 and it costs no wait to find that out.
-    if x.is_cpu and onlookers.allow_fused_backward(grad) and not onlookers.is_traced(x):
+    if x.is_cpu and _may_work_in_place(x, grad):
         factors = x.to(rows.dtype).double()
         if (product := rows.prod(factors)).all() and not product.isnan().any():
             return torch.div(product, factors, out=factors).mul_(rows.spread(grad))
     return rules.prod(rows, x, grad)
+
+
+# These give the bits of the general rules in one temporary. Those hold four, which for a 16-bit
+# input is four times stock's memory.
+
+
+def _deviations_per_freedom(rows: Rows, x: Tensor) -> Tensor:
+    deviations = x.to(dtype=accumulator(x.dtype), copy=True)
+    for _ in range(2):  # The second mean makes up for the rounding of the first.
+        deviations.sub_(rows.mean(deviations))
+    return deviations.div_(max(rows.length - rows.parameter, 0))
+
+
+def _var(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
+    if not _may_work_in_place(x, grad):
+        return rules.var(rows, x, grad)
+    half = _deviations_per_freedom(rows, x)
+    return half.add_(half).mul_(rows.spread(grad))
+
+
+def _std(rows: Rows, x: Tensor, deviation: Tensor, grad: Tensor) -> Tensor:
+    if not _may_work_in_place(x, grad):
+        return rules.std(rows, x, deviation, grad)
+    size = rows.spread(rows.std(x) if rows.is_narrow else deviation)
+    size = size.masked_fill(size.logical_not(), math.inf)
+    return _deviations_per_freedom(rows, x).div_(size).mul_(rows.spread(grad))
 
 
 def _and_mean(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -156,17 +186,17 @@ def _serve_norm(is_recorded: bool, x: Tensor, order: float = 2, *args: Any, **kw
 
 
 _NARROW = FLOATS - {torch.float64}
-_var = functools.partial(_server, read_rows=_spread_along, dtypes=_NARROW)
-_std = functools.partial(_var, needs_result=True)
+_of_var = functools.partial(_server, read_rows=_spread_along, dtypes=_NARROW)
+_of_std = functools.partial(_of_var, needs_result=True)
 
 SERVERS: dict[str, Kernel] = {
     "logsumexp": _server("Logsumexp", Fused("logsumexp"), _logsumexp, _along, FLOATS),
     "prod": _server("Prod", Fused("prod"), _prod, _along, _NARROW),
     "prod.dim_int": _server("Prod", Fused("prod.dim_int"), _prod, _along, _NARROW),
-    "var.correction": _var("Var", Fused("var.correction"), rules.var),
-    "var_mean.correction": _var("VarMean", Fused("var_mean.correction"), _and_mean(rules.var)),
-    "std.correction": _std("Std", Fused("std.correction"), rules.std),
-    "std_mean.correction": _std("StdMean", Fused("std_mean.correction"), _and_mean(rules.std)),
+    "var.correction": _of_var("Var", Fused("var.correction"), _var),
+    "var_mean.correction": _of_var("VarMean", Fused("var_mean.correction"), _and_mean(_var)),
+    "std.correction": _of_std("Std", Fused("std.correction"), _std),
+    "std_mean.correction": _of_std("StdMean", Fused("std_mean.correction"), _and_mean(_std)),
     "linalg_vector_norm": _serve_norm,
     "nanmean": _server("Nanmean", composite("nanmean"), rules.nanmean, _along, FLOATS),
     "nanmean.out": composite("nanmean.out").serve_into,
