@@ -70,8 +70,8 @@ def test_the_backward_pass_calls_no_torch_function(op, function, device):
 def test_nodes_are_named_for_their_operator(device):
     """Anomaly mode and the profiler report these names."""
     with plugin_serves():
-        names = [FUNCTIONS[op](*leaves(device)).grad_fn.name() for op in ("std", "cross_entropy")]
-    assert names == ["StdBackward", "CrossEntropyBackward"]
+        results = [FUNCTIONS[op](*leaves(device)) for op in ("std", "cross_entropy")]
+    assert [y.grad_fn.name() for y in results] == ["StdBackward", "CrossEntropyBackward"]
 
 
 @pytest.mark.parametrize("op", ["rms_norm", "soft_cross_entropy"])
