@@ -53,6 +53,19 @@ COSTLY = {
     "several at once": (lambda x: [abs(x - k).max(1) for k in range(6)], SQUARE),
     "wider temporary": (lambda x: x.var(1), NARROW),
     "chain": (lambda x: jax.nn.softmax(jax.nn.softmax(x) * x).var(1), SQUARE),
+    "product read twice": (lambda x, w: jax.nn.softmax(x @ w).sum(0), array(N, 64), array(64, N)),
+    "factor of a product": (lambda x, w: ((x + 1) @ w).sum(0), array(16 * N, 512), array(512, 512)),
+    "product of products": (lambda x, w: (x @ w @ w).sum(), array(16 * N, 512), array(512, 512)),
+    "16-bit products": (
+        lambda x, w: (x.var(), (x @ w @ w).sum()),
+        array(1 << 20, 64, dtype="bfloat16"),
+        array(64, 64, dtype="bfloat16"),
+    ),
+    "gradient of short rows": (
+        jax.grad(lambda x, w: ((x @ w).var(1) ** 2).sum(), 1),
+        array(1 << 24, 2),
+        array(2, 2),
+    ),
 }
 
 AFFORDABLE = {
@@ -65,6 +78,12 @@ AFFORDABLE = {
         array(N, dtype="int32"),
     ),
     "logits": (lambda x, w: jax.nn.logsumexp(x @ w + w[0], 1), array(N, 64), array(64, N)),
+    "picked logits": (
+        lambda x, w, ids: jnp.take_along_axis(jax.nn.log_softmax(x @ w), ids, 1).mean(),
+        array(N, 64),
+        array(64, N),
+        array(N, 1, dtype="int32"),
+    ),
     "layers": (
         lambda x, w: functools.reduce(lambda x, _: jax.nn.softmax(x @ w), range(8), x),
         SQUARE,

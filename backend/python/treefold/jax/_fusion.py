@@ -17,6 +17,10 @@ Path: TypeAlias = tuple[int, ...]
 _KERNELS = {"conv_general_dilated", "sort", "top_k", "fft", "ffi_call", "treefold"}
 _SCATTERS = {"scatter", "scatter-add"}
 _REDUCTIONS = {"reduce_sum", "reduce_prod", "reduce_max", "reduce_min", "argmax", "argmin"}
+# XLA does not fuse these into a matrix product.
+_NOT_AFTER_PRODUCTS = {"gather", "is_finite"}
+# A product with more is taken to be stored, which keeps the search linear.
+_MOST_USES = 16
 # These move no element, if they keep their operand's size.
 _VIEWS = {
     *("reshape", "squeeze", "broadcast_in_dim", "copy", "stop_gradient", "name", "pvary"),
@@ -81,32 +85,56 @@ def settle_fusion(arrays: Sequence[Array]) -> None:
     """Sets `is_stored` and `is_outer` in a whole program's arrays, which are in its order."""
     for array in arrays:
         array.is_stored |= array.op in _KERNELS or array.op in _SCATTERS
-        if array.op in _KERNELS or array.is_matrix_product:
+        if array.op in _KERNELS:
             store([x for x, _ in array.inputs])
     _settle_products(arrays)
     _find_outer_products(arrays)
 
 
 def store(operands: Sequence[Array]) -> None:
-    """XLA can fold a transpose into a kernel, and move a broadcast or an iota into a loop."""
+    for x in fused_among(operands):
+        x.is_stored = True
+
+
+def fused_among(operands: Sequence[Array]) -> set[Array]:
+    """What must yet be stored, for a kernel or a loop to read these.
+
+    XLA can fold a transpose into a kernel, and move a broadcast or an iota into a loop.
+    """
+    fused = set()
     for x in operands:
         x = x.base
         while x.op == "transpose":
             x = x.inputs[0][0].base
-        x.is_stored |= x.op not in ("broadcast_in_dim", "iota", "constant", "input")
+        if not x.is_stored and x.op not in ("broadcast_in_dim", "iota", "constant", "input"):
+            fused.add(x)
+    return fused
 
 
 def _settle_products(arrays: Sequence[Array]) -> None:
-    """A matrix product is stored, unless its one use is a reduction that XLA can fuse it into."""
+    """A matrix product and its factors are stored, unless XLA can fuse all into one reduction."""
     uses: dict[Array, set[Array]] = {array: set() for array in arrays}
     for array in reversed(arrays):
         if array.is_matrix_product:
-            is_fused = [use.op.startswith("reduce_") for use in uses[array]] == [True]
-            array.is_stored |= not is_fused
-        ends_fusion = array.is_matrix_product or array.is_stored or array.is_reduction
+            array.is_stored |= not _end_in_one_reduction(uses[array], uses)
+            if array.is_stored:
+                store([x for x, _ in array.inputs])
+        is_use = array.is_matrix_product or array.is_stored or array.is_reduction
         for x, _ in array.inputs:
-            if len(uses[x]) < 2:  # More would tell nothing new.
-                uses[x] |= {array} if ends_fusion else uses[array]
+            if len(uses[x]) <= _MOST_USES:
+                uses[x] |= {array} if is_use or array.op in _NOT_AFTER_PRODUCTS else uses[array]
+
+
+def _end_in_one_reduction(ends: set[Array], uses: dict[Array, set[Array]]) -> bool:
+    """As those of `y` do in `softmax(y).sum(0)`, by way of a maximum and another sum."""
+    while 1 < len(ends) <= _MOST_USES:
+        first = min(ends, key=lambda x: x.time)
+        if first.is_stored or not first.op.startswith("reduce_"):
+            return False
+        ends = ends - {first} | uses[first]
+    # A later product that is not stored ends in one itself.
+    fusing = [x.op.startswith("reduce_") or (x.is_matrix_product and not x.is_stored) for x in ends]
+    return fusing == [True]
 
 
 def _find_outer_products(arrays: Sequence[Array]) -> None:

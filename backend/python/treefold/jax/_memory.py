@@ -14,7 +14,7 @@ import jax.numpy as jnp
 
 from treefold.jax._call import narrower_dtypes
 from treefold.jax._dataflow import Dataflow
-from treefold.jax._fusion import Array, Path
+from treefold.jax._fusion import Array, Path, fused_among
 
 # A program may need twice its memory on stock, plus 64 MiB. The rest of that is for what the
 # estimates miss.
@@ -26,7 +26,16 @@ _OUTER = "its operand is an outer product, which XLA need not store"
 
 def reasons_to_decline(program: Dataflow, strict: bool) -> dict[Path, str]:
     """For each reduction that must be left to XLA, why."""
-    budget = _Budget(program)
+    allowance = _bytes_on_stock(program) + _SPARE_BYTES
+    reasons = _reasons_within(allowance, program, strict)
+    # Beside calls of ours, XLA may not fuse a large reduction as it does on stock. Leave it room.
+    if _TOO_LARGE in reasons.values():
+        reasons = _reasons_within(allowance // 2, program, strict)
+    return reasons
+
+
+def _reasons_within(allowance: int, program: Dataflow, strict: bool) -> dict[Path, str]:
+    budget = _Budget(program, allowance)
     reasons = {}
     for array in program.arrays:
         budget.reach(array)
@@ -44,11 +53,12 @@ def reasons_to_decline(program: Dataflow, strict: bool) -> dict[Path, str]:
 class _Budget:
     """Shares out the extra memory that a program may have among its reductions, in their order."""
 
-    def __init__(self, program: Dataflow) -> None:
-        self._allowance = _bytes_on_stock(program) + _SPARE_BYTES
+    def __init__(self, program: Dataflow, allowance: int) -> None:
+        self._allowance = allowance
         self._last_read = _last_reads(program)
         # For each served reduction, the bytes of each array that stock would not have stored.
         self._grants: list[dict[Array, int]] = []
+        self._bytes_granted = 0
         # For each array, a bit for each of those reductions that it waits for.
         self._awaited: dict[Array, int] = {}
         lasting = {*program.arguments, *(result.base for result in program.results)}
@@ -66,19 +76,16 @@ class _Budget:
     def grant(self, reduction: Array) -> bool:
         """Whether it can be served beside those that have been."""
         operand, last_read = _operand(reduction), self._last_read
-        # XLA may store the operands of any independent reductions before it runs the first.
-        at_once = {
-            x: size
-            for i, grant in enumerate(self._grants)
-            for x, size in grant.items()
-            if not self._awaited[reduction] >> i & 1 or last_read[x] >= operand.time
-        }
         needs = {operand: self._bytes_to_store(reduction) + _bytes_to_gather(reduction)}
         if not reduction.is_stored:
             needs[reduction] = reduction.bytes
+        total = self._bytes_granted + sum(needs.values())
+        # A long program of small arrays never needs the closer look.
+        at_once = self._at_once(reduction) if total > self._allowance else {}
         if sum((at_once | needs).values()) <= self._allowance:
             self._awaited[reduction] |= 1 << len(self._grants)
             self._grants.append(needs)
+            self._bytes_granted = total
             return True
         # The operand stays fused, so its readers read what it is made from.
         for x in at_once:
@@ -86,20 +93,37 @@ class _Budget:
                 last_read[x] = max(last_read[x], last_read[operand])
         return False
 
+    def _at_once(self, reduction: Array) -> dict[Array, int]:
+        """XLA may store the operands of any independent reductions before it runs the first."""
+        awaited, start = self._awaited[reduction], _operand(reduction).time
+        return {
+            x: size
+            for i, grant in enumerate(self._grants)
+            for x, size in grant.items()
+            if self._last_read[x] >= start or not awaited >> i & 1
+        }
+
     def _bytes_to_store(self, reduction: Array) -> int:
         x = _before_widening(reduction).base
         if x.is_stored or x.op in ("constant", "input") or _is_small_result(x):
             return 0
-        sources = [x, *self._ending[_operand(reduction).time]]
-        if any(y.is_stored and (y.shape, y.dtype) == (x.shape, x.dtype) for y in sources):
-            return 0  # It takes over the memory of that one.
-        # The CPU makes a 16-bit matrix product in float32, and then a rounded copy.
-        products = (y for y in sources if y.is_matrix_product and not y.is_stored)
-        return x.bytes + sum(2 * y.bytes for y in products if y.dtype.itemsize == 2)
+        sources = [x] if x.is_matrix_product else self._ending[_operand(reduction).time]
+        reusable = [(y.shape, y.dtype) for y in sources if y.is_stored]
+        if (x.shape, x.dtype) in reusable:
+            return 0  # Element-wise code writes over an input that dies with it.
+        return x.bytes + sum(_bytes_to_unfuse(y) for y in sources if not y.is_stored)
 
 
 def _operand(reduction: Array) -> Array:
     return reduction.inputs[0][0].base
+
+
+def _bytes_to_unfuse(product: Array) -> int:
+    """What it takes, besides the result, to store a matrix product that stock does not."""
+    factors = [x for x, _ in product.inputs]
+    # The CPU makes a 16-bit one in float32, from widened copies, and then rounds it.
+    widened = sum(2 * x.bytes for x in (product, *factors) if x.dtype.itemsize == 2)
+    return widened + sum(x.bytes for x in fused_among(factors))
 
 
 def _last_reads(program: Dataflow) -> dict[Array, int]:
@@ -107,7 +131,8 @@ def _last_reads(program: Dataflow) -> dict[Array, int]:
     operands = {_operand(array) for array in program.arrays if array.is_reduction}
     last_read = dict.fromkeys(program.arrays, 0)
     for array in reversed(program.arrays):
-        is_fused = not (array.is_stored or array.is_reduction or array in operands)
+        is_kernel = array.is_reduction or array.is_matrix_product
+        is_fused = not (array.is_stored or is_kernel or array in operands)
         for x, _ in array.inputs:
             last_read[x] = max(last_read[x], last_read[array] if is_fused else array.time)
     return last_read
