@@ -7,6 +7,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from torch._inductor import compile_fx as inductor
+from torch.utils.checkpoint import checkpoint
 from torch_checks import plugin_serves
 
 import treefold
@@ -27,6 +28,10 @@ def mean_embedding(table, ids):
     return table[ids].mean(1)
 
 
+def spread_of_embeddings(table, ids, weight):
+    return F.layer_norm(table[ids], weight.shape, weight).sum(1).std()
+
+
 def floats(*shape, dtype=torch.float32, requires_grad=False):
     """Never written, so that a large one costs nothing."""
     return torch.empty(shape, dtype=dtype, requires_grad=requires_grad)
@@ -40,8 +45,8 @@ class Traced(Exception):
     pass
 
 
-def declined_in(function, *inputs):
-    """The overloads that the forward graph counts as declined. No code is generated or run."""
+def forward_graph(function, *inputs):
+    """As Inductor would lower it. No code is generated or run."""
     graphs = []
 
     def stop(module, *_, **__):
@@ -54,7 +59,13 @@ def declined_in(function, *inputs):
     torch.compiler.reset()
     with treefold.torch.enabled(), pytest.raises(Exception, match="Traced"):
         torch.compile(function, backend=backend, fullgraph=True)(*inputs)
-    return {node.args[1] for node in graphs[0].nodes if "count_declined" in str(node.target)}
+    return graphs[0]
+
+
+def declined_in(function, *inputs):
+    """The overloads that the forward graph counts as declined."""
+    nodes = forward_graph(function, *inputs).nodes
+    return {node.args[1] for node in nodes if "count_declined" in str(node.target)}
 
 
 @pytest.mark.parametrize("rows", [1, 24, 2000])
@@ -85,6 +96,18 @@ GROWING = {
         4000,
         "_softmax",
     ),
+    "random": (
+        lambda x: torch.rand(len(x), 10_000).mean(1),
+        lambda n: [floats(n)],
+        4000,
+        "mean.dim",
+    ),
+    "gradient of a gather": (
+        lambda table, ids: table[ids].logsumexp(1).sum(),
+        lambda n: (floats(99, 256, requires_grad=True), integers(n, 256)),
+        1000,
+        "logsumexp_backward",
+    ),
     "attention": (attention, lambda n: [floats(1, 8, n, 32) for _ in "qkv"], 3000, "_softmax"),
 }
 
@@ -112,6 +135,44 @@ def test_a_loss_of_widened_logits_is_served_at_any_size():
     assert declined_in(loss, logits, integers(4000)) == set()
 
 
+def test_the_rest_of_an_inference_graph_is_still_served():
+    inputs = floats(99, 256), integers(2000, 256), floats(256)
+    assert declined_in(spread_of_embeddings, *inputs) == {"native_layer_norm", "sum.dim_IntList"}
+
+
+@pytest.mark.parametrize("layer", ["residual", "checkpoint"])
+def test_what_stock_frees_between_layers_is_no_part_of_the_budget(layer):
+    def block(x, w):
+        for _ in range(6):
+            x = x + x.relu() @ w
+        return x
+
+    def model(table, ids, x, w):
+        x = x + mean_embedding(table, ids)[0]
+        for _ in range(6):
+            x = checkpoint(block, x, w, use_reentrant=False) if w.requires_grad else block(x, w)
+        return x
+
+    # The gather is 25 times as large as x, and there are 36 products.
+    x, w = floats(256 * 256, 256), floats(256, 256, requires_grad=layer == "checkpoint")
+    assert declined_in(model, floats(99, 256), integers(25 * 256, 256), x, w) >= {"mean.dim"}
+
+
+@pytest.mark.parametrize("nesting", ["none", "cond", "region"])
+def test_a_graph_whose_gradients_could_overrun_is_left_whole_to_inductor(nesting):
+    function = {
+        "none": spread_of_embeddings,
+        "cond": lambda *x: torch.cond(x[2][0] > 0, spread_of_embeddings, lambda *x: x[0].sum(), x),
+        "region": torch.compiler.nested_compile_region(spread_of_embeddings),
+    }[nesting]
+    inputs = floats(99, 256, requires_grad=True), integers(2000, 256), floats(256)
+    graph = forward_graph(lambda *x: function(*x), *inputs)
+    parts = [part for part in graph.owning_module.modules() if hasattr(part, "graph")]
+    ours = [node for part in parts for node in part.graph.nodes if "treefold" in str(node.target)]
+    assert {node.target for node in ours} == {torch.ops.treefold.count_declined.default}
+    assert "std.correction" in {node.args[1] for node in ours}
+
+
 def growth_of_memory(call):
     def status(field):
         return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
@@ -132,6 +193,28 @@ def test_pairwise_distances_need_no_buffer_in_either_pass_and_are_counted_at_eac
     ((reason, calls),) = treefold.stats()["declined"]["sum"].items()
     assert ("outer product" in reason, calls) == (True, 3)
     torch.testing.assert_close(gradients, ((a - b.mean(0)) / 350, (b - a.mean(0)) / 350))
+
+
+def test_a_graph_that_is_left_whole_is_stock_s_with_a_custom_pass_applied_once():
+    def double(graph):
+        output = graph.output_node()
+        with graph.inserting_before(output):
+            output.args = ((graph.call_function(torch.mul, (output.args[0][0], 2)),),)
+
+    table, weight = torch.randn(99, 64, requires_grad=True), torch.randn(64, requires_grad=True)
+    ids = torch.randint(99, (1500, 256))
+    compiled = torch.compile(spread_of_embeddings, options={"pre_grad_custom_pass": double})
+
+    def step():
+        return torch.autograd.grad(compiled(table, ids, weight), (table, weight))
+
+    expected, on_stock = growth_of_memory(step)
+    with treefold.torch.enabled():
+        gradients, growth = growth_of_memory(step)
+    assert growth < on_stock + 64 * MIB  # The embeddings are 94 MiB.
+    assert treefold.stats()["served"] == {}
+    assert "left to Inductor" in str(treefold.stats()["declined"]["std"])
+    torch.testing.assert_close(gradients, expected)
 
 
 def test_a_dynamic_graph_is_compiled_again_when_it_outgrows_the_budget():

@@ -108,7 +108,7 @@ def _with_opaque_operators(
     call = inspect.signature(compile_fx).bind(*args, **kwargs)
     call.apply_defaults()
     table = call.arguments["decompositions"]
-    if operators.is_swapped(table):  # It calls itself, once it has applied its options.
+    if operators.is_ours(table):  # It calls itself, once it has applied its options.
         return functools.partial(compile_fx, *args, **kwargs)
     if table is None:
         options = call.arguments["config_patches"] or {}
@@ -119,7 +119,6 @@ def _with_opaque_operators(
     declines = Declines(
         table, _is_strict, may_guard=bool(frame) and not _has_promised_ranges(frame)
     )
-    call.arguments["decompositions"] = operators.swap_into(table)
     call.arguments["inner_compile"] = declines.counting(call.arguments["inner_compile"])
     _wrap_passes(inductor)
     above_autograd.serve_traced_inference()
@@ -129,15 +128,23 @@ def _with_opaque_operators(
     tag = f"{torch.compiler.config.cache_key_tag}treefold{ours}"
     tagged = torch.compiler.config.patch(cache_key_tag=tag)  # type: ignore[attr-defined]
 
-    def run() -> Any:
+    def with_twins() -> Any:
+        call.arguments["decompositions"] = operators.swap_into(table)
         is_compiling = onlookers.is_compiling.set(True)
         first_pass = _first_pass.set(declines.choose_in)
         try:
-            with tagged:
-                return compile_fx(*call.args, **call.kwargs)
+            return compile_fx(*call.args, **call.kwargs)
         finally:
             _first_pass.reset(first_pass)
             onlookers.is_compiling.reset(is_compiling)
+
+    def as_stock() -> Any:
+        call.arguments["decompositions"] = operators.unswapped(table)
+        return compile_fx(*call.args, **call.kwargs)
+
+    def run() -> Any:
+        with tagged:
+            return declines.compile(call.args[0], with_twins, as_stock)
 
     return run
 

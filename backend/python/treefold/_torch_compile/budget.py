@@ -1,6 +1,7 @@
 """Chooses the twins to decline, so that a graph needs at most twice stock's memory, plus 64 MiB."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Set
 from typing import Any
 
@@ -8,7 +9,7 @@ import torch
 from torch.fx import Graph, Node
 
 from treefold._torch_compile import outer_products
-from treefold._torch_compile.buffers import Buffers, Evaluate, tensors_of
+from treefold._torch_compile.buffers import Buffers, Evaluate, Lifetime, tensors_of
 
 _ALLOWANCE = 64 << 20
 # A dynamic size with no bound of its own is taken to grow at most this many times.
@@ -18,35 +19,85 @@ _OUTER = "compiled code fuses it with an outer product, which would need a buffe
 _LARGE = "compiled code would need over twice the memory without fusing it"
 
 
-def choose(graph: Graph, may_guard: bool) -> dict[Node, str]:
+class Overrun(Exception):
+    """No choice of twins is sure to keep the budget. Only stock's own graph is."""
+
+    def __init__(self, reasons: dict[Node, str]) -> None:
+        self.reasons = reasons  # For the twins that had one of their own.
+
+
+def choose(graph: Graph, may_guard: bool, has_backward: bool) -> dict[Node, str]:
     """The reason for each. With `may_guard`, a guard has Dynamo ask again once sizes have grown."""
     sizes = _Sizes(graph, may_guard)
     buffers = Buffers(graph, sizes.at_hints)
+    budget = _Budget(buffers, has_backward)
     reasons = dict.fromkeys(outer_products.find(buffers), _OUTER)
 
-    def overruns(growth: int) -> set[Node]:
-        found = (_overrun(buffers, reasons.keys(), scenario) for scenario in sizes.grown(growth))
-        return next(filter(None, found), set())
+    def overrun(growth: int) -> set[Node] | None:
+        found = (budget.overrun(scenario) for scenario in sizes.grown(growth))
+        return next((twins for twins in found if twins is not None), None)
 
     growth = 2  # So that a size which creeps up is seldom compiled again.
-    while twins := overruns(growth):
+    budget.decline(reasons.keys())
+    while (twins := overrun(growth)) is not None:
+        if not twins:
+            raise Overrun(reasons)
         reasons.update(dict.fromkeys(twins, _LARGE))
-    if sizes.guardable and overruns(_HUGE):
-        while not overruns(2 * growth):
+        budget.decline(twins)
+    if sizes.guardable and overrun(_HUGE) is not None:
+        while overrun(2 * growth) is None:
             growth *= 2
         sizes.guard(growth)
     return reasons
 
 
-def _overrun(buffers: Buffers, declined: Set[Node], evaluate: Evaluate) -> set[Node]:
-    """If the budget is overrun, the twins behind the largest buffer that stock does not have."""
-    ours, stock = (buffers.usage(twins, evaluate) for twins in (declined, set(buffers.twins)))
-    if ours.peak <= 2 * stock.peak + _ALLOWANCE:
-        return set()
-    extra = {node: size for node, size in ours.at_peak.items() if node not in stock.buffers}
-    largest = max(extra.values(), default=0)
-    needing = (buffers.twins_needing(node) for node, size in extra.items() if size == largest)
-    return set().union(*needing) - declined
+class _Budget:
+    """Compares a graph's buffers with stock's, while more and more twins are declined."""
+
+    def __init__(self, buffers: Buffers, has_backward: bool) -> None:
+        self._buffers = buffers
+        self._stock = buffers.lifetimes(buffers.twins)
+        self._has_backward = has_backward
+        self._declined: set[Node] = set()
+        self._ours: dict[Node, Lifetime] = {}
+
+    def decline(self, twins: Set[Node]) -> None:
+        self._declined |= twins
+        self._ours = self._buffers.lifetimes(self._declined)
+
+    def overrun(self, evaluate: Evaluate) -> set[Node] | None:
+        """None if the budget holds. Otherwise the twins, if any, behind the largest excess."""
+        sizes = {node: evaluate(size) for node, size in self._buffers.bytes.items()}
+        limit = 2 * max(self._totals(self._stock, sizes)) + _ALLOWANCE - self._reserve(sizes)
+        is_over = (total > limit for total in self._totals(self._ours, sizes))
+        overruns_before = [0, *itertools.accumulate(is_over)]
+        if not overruns_before[-1]:
+            return None
+        blamed = {
+            node: twins
+            for node, (start, end) in self._ours.items()
+            if node not in self._stock and overruns_before[start] < overruns_before[end]
+            if (twins := self._buffers.twins_needing(node) - self._declined)
+        }
+        largest = max(map(sizes.__getitem__, blamed), default=0)
+        return set().union(*(twins for node, twins in blamed.items() if sizes[node] == largest))
+
+    def _reserve(self, sizes: dict[Node, int]) -> int:
+        """Room for a value that Inductor stores after all, where on stock it does not.
+
+        It chooses what to save for a backward pass from the whole graph, and what else to store
+        from the formulas of the gradients, some of which are ours. So any twin can tip its choice.
+        """
+        fused = self._buffers.fused(self._ours.keys()) if self._has_backward else ()
+        return max(map(sizes.__getitem__, fused), default=0)
+
+    def _totals(self, lifetimes: dict[Node, Lifetime], sizes: dict[Node, int]) -> Iterator[int]:
+        """The bytes in use at each step."""
+        changes = [0] * (len(self._buffers.nodes) + 1)
+        for node, (start, end) in lifetimes.items():
+            changes[start] += sizes[node]
+            changes[end] -= sizes[node]
+        return itertools.accumulate(changes)
 
 
 class _Sizes:

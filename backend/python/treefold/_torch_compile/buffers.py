@@ -4,13 +4,12 @@ Inductor keeps an element-wise value in memory only if something that it cannot 
 twin can need buffers that stock does not: for its operands, and for a result of their size.
 """
 
-import dataclasses
-import itertools
 import operator
 from collections.abc import Callable, Iterator, Set
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from torch._functorch.partitioners import must_recompute
 from torch._inductor import config, lowering
 from torch._ops import OpOverload
 from torch.fx import Graph, Node
@@ -21,9 +20,12 @@ from treefold._torch_compile import operators
 # Gives a size, which may be symbolic, its value in some scenario.
 Evaluate = Callable[[Any], int]
 
-# These have a lowering, but it calls a library or writes a whole buffer.
-_LIBRARY_CALLS = {"aten::convolution", "aten::convolution_backward", "aten::index_put"}
-_LIBRARY_CALLS |= {"aten::baddbmm", *operators.MATRIX_PRODUCTS}
+# These have a lowering, but it calls a library.
+_LIBRARY_CALLS = {"aten::convolution", "aten::convolution_backward", "aten::baddbmm"}
+_LIBRARY_CALLS |= operators.MATRIX_PRODUCTS
+# These have none, but a pass of Inductor's turns them into element-wise code.
+_RANDOM = {"aten::rand", "aten::randn", "aten::randint"}
+_SOFTMAX = torch.ops.aten._softmax.default
 
 
 def tensors_of(node: Node) -> list[torch.Tensor]:
@@ -38,26 +40,26 @@ def is_view(node: Node) -> bool:
     return node.target is operator.getitem or getattr(node.target, "is_view", False)
 
 
+def backward_pass(graph: Graph) -> list[Node]:
+    """The nodes that follow the forward pass, in a graph that holds both."""
+    nodes = list(graph.nodes)
+    forward = [i for i, x in enumerate(nodes) if x.meta.get("partitioner_tag") == "is_forward"]
+    return nodes[forward[-1] + 1 :] if forward else []
+
+
 def _is_unfusable(node: Node) -> bool:
     """Whether stock, too, reads its inputs from memory and writes its results there."""
-    if is_view(node) or operators.is_twin(node.target):
+    if is_view(node) or operators.is_twin(node.target) or name_of(node) in _RANDOM:
         return False
     is_lowered = node.target in lowering.lowerings and node.target not in lowering.fallbacks
     return not is_lowered or name_of(node) in _LIBRARY_CALLS or "unbacked_bindings" in node.meta
 
 
-@dataclasses.dataclass
-class Usage:
-    """Of memory, by one run of the graph.
+class Lifetime(NamedTuple):
+    """The steps of the graph during which a buffer exists. It is free again at `end`."""
 
-    Attributes:
-        peak: In bytes.
-        at_peak: The bytes of each buffer that is live then.
-    """
-
-    buffers: set[Node]
-    peak: int
-    at_peak: dict[Node, int]
+    start: int
+    end: int
 
 
 class Buffers:
@@ -65,81 +67,109 @@ class Buffers:
 
     def __init__(self, graph: Graph, at_hints: Evaluate) -> None:
         self.nodes = [node for node in graph.nodes if node.op == "output" or tensors_of(node)]
-        self.twins = [node for node in self.nodes if operators.is_twin(node.target)]
+        self.twins = set(operators.twins_in(graph))
         self.unfusable = set(filter(_is_unfusable, self.nodes))
         self.elements = {
             node: max((at_hints(x.numel()) for x in tensors_of(node)), default=0)
             for node in self.nodes
         }
-        self._bytes = {node: _bytes_of(node) for node in self.nodes}
         self.users = {
             node: [user for user in node.users if user in self.elements] for node in self.nodes
         }
-        self._attentions = list(self._find_attentions())
+        self.bytes = {node: _bytes_of(node) for node in self.nodes}
+        self._steps = {node: step for step, node in enumerate(self.nodes)}
+        self._replays = self._find_replays(backward_pass(graph))
+        self._aliases = {node for node in self.nodes if is_view(_maker(node))}
+        # For each node that holds an attention's scores, the twins among all that do.
+        self._attentions: dict[Node, set[Node]] = {}
+        for scores in self._find_attentions():
+            self._attentions |= dict.fromkeys(scores, scores & self.twins)
 
     def inputs(self, node: Node) -> list[Node]:
         return [source for source in node.all_input_nodes if source in self.elements]
 
-    def is_long_reduction(self, twin: Node) -> bool:
-        """Inductor unrolls a short one, and fuses it like element-wise code."""
-        operand = max(self.elements[source] for source in self.inputs(twin))
-        return self.elements[twin] * config.unroll_reductions_threshold <= operand
+    def is_long_reduction(self, result: Node) -> bool:
+        """For that of a twin. Inductor unrolls a short one, and fuses it like element-wise code."""
+        operand = max(self.elements[source] for source in self.inputs(_maker(result)))
+        return self.elements[result] * config.unroll_reductions_threshold <= operand
 
-    def usage(self, declined: Set[Node], evaluate: Evaluate) -> Usage:
-        """With the `declined` twins left to Inductor."""
-        last_reads = self._last_reads(declined)
-        fused_away = {
+    def lifetimes(self, declined: Set[Node]) -> dict[Node, Lifetime]:
+        """Of each node that has a buffer, with the `declined` twins left to Inductor."""
+        calls = (self.unfusable | self.twins) - declined
+        whole = {
             node
-            for attention in self._attentions
-            if attention.intersection(self.twins) <= declined
-            for node in attention
+            for node in self.nodes
+            if _maker(node) in calls or (_maker(node) in declined and self.is_long_reduction(node))
         }
-        changes, spans = [0] * (len(self.nodes) + 1), {}
-        for start, node in enumerate(self.nodes):
-            if node in last_reads and node not in fused_away:
-                size = sum(map(evaluate, self._bytes[node]))
-                end = len(self.nodes) if node.op == "placeholder" else last_reads[node]
-                spans[node] = start, end, size
-                changes[start] += size
-                changes[end] -= size
-        totals = list(itertools.accumulate(changes))
-        moment = totals.index(max(totals))
-        live = {node: size for node, (start, end, size) in spans.items() if start <= moment < end}
-        return Usage(set(spans), totals[moment], live)
+        stored = self._with_running_totals(whole | self._read_by(calls))
+        needs_inputs_until: dict[Node, int] = {}
+        lifetimes = {}
+        for node in reversed(self.nodes):
+            step, users = self._steps[node], self.users[node]
+            last_read = max((needs_inputs_until[user] for user in users), default=step + 1)
+            # Element-wise code may write over an input that dies with it.
+            needs_inputs_until[node] = step + (node in whole) if node in stored else last_read
+            is_fused_attention = node in self._attentions and self._attentions[node] <= declined
+            if node in stored and not is_fused_attention:
+                end = len(self.nodes) if node.op == "placeholder" else last_read
+                start, replay = self._steps[_maker(node)], self._replays.get(node, end)
+                lifetimes[node] = Lifetime(replay if start < replay < end else start, end)
+        return lifetimes
+
+    def fused(self, stored: Set[Node]) -> set[Node]:
+        """The other values, which Inductor is free to store too."""
+        return self.elements.keys() - stored - self._aliases - self._attentions.keys()
 
     def twins_needing(self, buffer: Node) -> set[Node]:
         """Those that write or read it."""
-        for attention in self._attentions:
-            if buffer in attention:
-                return attention.intersection(self.twins)
-        twins = {buffer, *self.users[buffer]}.intersection(self.twins)
-        return twins.union(*map(self.twins_needing, filter(is_view, self.users[buffer])))
+        if buffer in self._attentions:
+            return self._attentions[buffer]
+        twins = self.twins.intersection([_maker(buffer), *self.users[buffer]])
+        return twins.union(*map(self.twins_needing, self._aliases.intersection(self.users[buffer])))
 
-    def _last_reads(self, declined: Set[Node]) -> dict[Node, int]:
-        """For each node that has a buffer, the step from which its memory is free again."""
-        calls = self.unfusable.union(self.twins) - declined
-        is_read_whole: dict[Node, bool] = {}  # By a call, or through a view that one reads.
-        needs_inputs_until: dict[Node, int] = {}
-        last_reads = {}
-        for step, node in reversed(list(enumerate(self.nodes))):
-            users = self.users[node]
-            is_read_whole[node] = any(
-                user in calls or (is_view(user) and is_read_whole[user]) for user in users
-            )
-            last_read = max((needs_inputs_until[user] for user in users), default=step + 1)
-            is_reduced = node in declined and self.is_long_reduction(node)
-            if node in calls or is_reduced or (is_read_whole[node] and not is_view(node)):
-                last_reads[node] = last_read
-                # Element-wise code may write over an input that dies with it.
-                needs_inputs_until[node] = step + (node in calls or is_reduced)
-            else:
-                needs_inputs_until[node] = last_read
-        return last_reads
+    def _read_by(self, calls: Set[Node]) -> set[Node]:
+        """The values that these read from memory, directly or through views."""
+        read: set[Node] = set()
+        for node in reversed(self.nodes):
+            if node in calls or (node in read and node in self._aliases):
+                read.update(self.inputs(node))
+        return read - self._aliases
+
+    def _with_running_totals(self, stored: Set[Node]) -> set[Node]:
+        """Adds each shared value that is made from several temporaries at least as large.
+
+        Inductor stores those before long, so a residual stream does not keep all its terms alive.
+        """
+        stored = set(stored)
+        sources: dict[Node, set[Node]] = {}  # Such temporaries of each node. Two are enough.
+        for node in self.nodes:
+            found = {x for source in self.inputs(node) for x in sources[source]}
+            found = {x for x in found if self.elements[x] >= self.elements[node]}
+            is_shared = len(self.users[node]) > 1 and isinstance(node.meta["val"], torch.Tensor)
+            if len(found) > 1 and is_shared and node not in self._aliases:
+                stored.add(node)
+            if node in stored:
+                found = set() if node.op == "placeholder" else {node}
+            sources[node] = set(sorted(found)[-2:])
+        return stored
+
+    def _find_replays(self, backward: list[Node]) -> dict[Node, int]:
+        """For each value under a checkpoint, the step at which the backward pass makes it again."""
+        checkpoints = {x: x.meta.get("ac_graph_id") for x in filter(must_recompute, self.nodes)}
+        replays = {
+            checkpoints[source]: self._steps[node]
+            for node in reversed(backward)
+            if node in self._steps
+            for source in self.inputs(node)
+            if source in checkpoints
+        }
+        return {node: replays[key] for node, key in checkpoints.items() if key in replays}
 
     def _find_attentions(self) -> Iterator[set[Node]]:
         """The scores around each softmax between products. Stock's fused kernel stores none."""
-        for softmax in self.twins:
-            if operators.operator_of(softmax.target) is not torch.ops.aten._softmax.default:
+        seen: set[Node] = set()
+        for softmax in sorted(self.twins):
+            if softmax in seen or operators.operator_of(softmax.target) is not _SOFTMAX:
                 continue
             scores, unvisited = {softmax}, [softmax]
             while unvisited:
@@ -150,6 +180,7 @@ class Buffers:
                     if other.op != "placeholder" and self.elements[other] == self.elements[softmax]:
                         scores.add(other)
                         unvisited.append(other)
+            seen |= scores
             readers = [user for node in scores for user in self.users[node]]
             if all(
                 {name_of(node) for node in self.unfusable.intersection(ends)} == {"aten::bmm"}
@@ -158,7 +189,16 @@ class Buffers:
                 yield scores
 
 
-def _bytes_of(node: Node) -> list[Any]:
-    if node.op == "placeholder":  # It may be expanded.
-        return [x.untyped_storage().nbytes() for x in tensors_of(node)]
-    return [x.numel() * x.element_size() for x in tensors_of(node)]
+def _maker(node: Node) -> Any:
+    """The node itself, or the call that it picks one result of."""
+    return node.args[0] if node.target is operator.getitem else node
+
+
+def _bytes_of(node: Node) -> Any:
+    """0 for a call with several results, each of which has its own node."""
+    x = node.meta.get("val")
+    if not isinstance(x, torch.Tensor):
+        return 0
+    if node.op == "placeholder" and x.layout == torch.strided:  # It may be expanded.
+        return x.untyped_storage().nbytes()
+    return x.numel() * x.element_size()

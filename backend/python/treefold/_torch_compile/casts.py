@@ -20,11 +20,12 @@ _LOGITS = {"cross_entropy_forward": 2, "cross_entropy_backward": 3}
 
 
 def fold(graph: Graph) -> None:
-    for twin in [node for node in graph.nodes if operators.is_twin(node.target)]:
+    for twin in operators.twins_in(graph):
         row = operators.row_of(twin.target)
         if row not in _LOGITS:
             continue
-        source, views = twin.args[_LOGITS[row]], list[Node]()
+        source: Any = twin.args[_LOGITS[row]]
+        views: list[Node] = []
         while name_of(source) in _VIEWS:
             views.insert(0, source)
             source = source.args[0]

@@ -54,6 +54,10 @@ def is_twin(target: object) -> bool:
     return target in _operators
 
 
+def twins_in(graph: torch.fx.Graph) -> list[torch.fx.Node]:
+    return [node for node in graph.nodes if is_twin(node.target)]
+
+
 def operator_of(twin: object) -> OpOverload:
     return _operators[twin]
 
@@ -104,7 +108,12 @@ def swap_into(table: Mapping[OpOverload, Decomposition]) -> dict[OpOverload, Dec
     return swapped
 
 
-def is_swapped(table: object) -> bool:
+def unswapped(table: Mapping[OpOverload, Decomposition]) -> dict[OpOverload, Decomposition]:
+    """A copy that makes no twins."""
+    return _Table(table)
+
+
+def is_ours(table: object) -> bool:
     return isinstance(table, _Table)
 
 

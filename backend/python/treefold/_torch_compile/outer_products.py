@@ -30,11 +30,11 @@ class _Spread(NamedTuple):
 def find(buffers: Buffers) -> set[Node]:
     stored = _stored_anyway(buffers)
     spreads: dict[Node, _Spread] = {}
-    twins, found = set(buffers.twins), set()
+    found = set()
     for node in buffers.nodes:
         sources = [(source, spreads[source]) for source in buffers.inputs(node)]
         spread = _Spread()
-        if node in twins:
+        if node in buffers.twins:
             if any(spread.is_outer for _, spread in sources):
                 found.add(node)
                 spread = _Spread(is_outer=not buffers.is_long_reduction(node))
