@@ -10,6 +10,9 @@
 
 namespace treefold::torch_plugin {
 
+// As torch numbers them.
+enum LossReduction : uint8_t { kNone, kMean, kSum };
+
 // Of a 2-d or 4-d `x`, whose axis 1 is the classes. `classes` has its other
 // axes, and is int64 or uint8.
 struct Labels {

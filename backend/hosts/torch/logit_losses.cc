@@ -18,8 +18,6 @@
 namespace treefold::torch_plugin {
 namespace {
 
-enum LossReduction : uint8_t { kNone, kMean, kSum };
-
 const int32_t kSumOp = treefold_find_op("sum");
 const int32_t kSoftOp = treefold_find_op("soft_cross_entropy");
 const int32_t kSoftBackwardOp = treefold_find_op("soft_cross_entropy_backward");

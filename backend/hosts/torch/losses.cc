@@ -13,8 +13,6 @@
 namespace treefold::torch_plugin {
 namespace {
 
-enum LossReduction : uint8_t { kNone, kMean, kSum };
-
 const int32_t kSumOp = treefold_find_op("sum");
 const int32_t kVecDotOp = treefold_find_op("vecdot");
 const int32_t kSumSquaredErrorOp = treefold_find_op("sum_squared_error");

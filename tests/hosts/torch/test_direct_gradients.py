@@ -206,6 +206,12 @@ def test_direct_gradient_passes_through_keepdims_and_dtype(device):
     assert torch.equal(x.grad, torch.full_like(x, 0.25))
 
 
+def test_an_unused_variance_does_not_spoil_the_gradient_of_the_mean(device):
+    x = torch.tensor([1.0, torch.inf], device=device, requires_grad=True)
+    treefold.var_mean(x)[1].backward()
+    assert x.grad.tolist() == [0.5, 0.5]
+
+
 def test_a_direct_gradient_of_zeros_that_have_no_memory(device):
     x = leaf(device)
     with served("softmax", "softmax_backward"):

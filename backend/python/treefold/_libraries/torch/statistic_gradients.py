@@ -102,7 +102,10 @@ def std(rows: Rows, x: Tensor, deviation: Tensor, grad: Tensor) -> Tensor:
 
 
 def var_mean(rows: Rows, x: Tensor, *grads: Tensor) -> Tensor:
-    return var(rows, x, grads[0]) + mean(rows, grads[1].to(accumulator(rows.dtype)))
+    of_var = var(rows, x, grads[0])
+    # An unused variance has a gradient of 0, and must not spoil the mean's where it is NaN.
+    of_var = torch.where(of_var.isnan() & (rows.spread(grads[0]) == 0), 0, of_var)
+    return of_var + mean(rows, grads[1].to(accumulator(rows.dtype)))
 
 
 def vector_norm(rows: Rows, x: Tensor, grad: Tensor) -> Tensor:
