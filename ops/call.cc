@@ -1,77 +1,181 @@
-#include "ops/inference.h"
+#include "ops/call.h"
 
+#include <algorithm>
 #include <string>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
+#include "ops/kinds/rules.h"
 #include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
 namespace {
 
-bool AcceptsDType(const Reduction& reduction, int output, DType dtype) {
-  const DType usual = OutputDType(reduction, output);
-  if (dtype == usual) return true;
-  if (reduction.op->outputs[output] == Result::kElements) return false;
-  if (Info(usual).is_integer()) return Info(dtype).is_integer();
-  return dtype == reduction.dtype() ||
-         dtype == Info(reduction.dtype()).accumulator;
+std::string InputName(const Call& call, int input) {
+  return Message("%s of %s", call.op->inputs[input].name, call.op->name);
 }
 
-// An index that did not fit would wrap to a wrong one.
-bool HoldsEveryIndex(const Reduction& reduction, DType dtype) {
-  const DTypeInfo& info = Info(dtype);
-  return info.digits >= 63 || reduction.row_length() <= int64_t{1}
-                                                            << info.digits;
+absl::Status WrongDevice(std::string_view what, Device wanted, Device given) {
+  return absl::InvalidArgumentError(
+      Message("%s must be on %s:%d, not %s:%d", what, Name(wanted.type),
+              wanted.index, Name(given.type), given.index));
+}
+
+absl::Status SettleDevice(Call& call) {
+  const bool takes_numbers = RulesOf(call.op->kind).takes_host_numbers;
+  std::optional<Device> device;
+  for (int i = 0; i < std::ssize(call.op->inputs); ++i) {
+    const TensorView* input = call.inputs[i];
+    if (input == nullptr || (takes_numbers && input->is_host_number())) {
+      continue;
+    }
+    if (device.value_or(input->device) != input->device) {
+      return WrongDevice(InputName(call, i), *device, input->device);
+    }
+    device = input->device;
+  }
+  call.device = device.value_or(call.inputs[0]->device);
+  return absl::OkStatus();
+}
+
+absl::Status CheckDType(const Op& op, DType dtype) {
+  if (absl::c_linear_search(op.dtypes, dtype)) return absl::OkStatus();
+  const auto append_name = [](std::string* text, DType one) {
+    text->append(Info(one).name);
+  };
+  return absl::UnimplementedError(
+      Message("%s does not support %s; it takes %s", op.name, Info(dtype).name,
+              absl::StrJoin(op.dtypes, ", ", append_name)));
+}
+
+// Only broadcasting makes so many elements. No call on them would end, and
+// counts of them could overflow once complex numbers are split into parts.
+absl::Status CheckSize(const Call& call) {
+  constexpr int64_t kMaxElements = int64_t{1} << 60;
+  int64_t count = 1;
+  bool overflows = false;
+  for (const int64_t size : call.shape) {
+    overflows |=
+        __builtin_mul_overflow(count, std::max<int64_t>(size, 1), &count);
+  }
+  if (!overflows &&
+      (count <= kMaxElements ||
+       (absl::c_linear_search(call.shape, 0) && !IsComplex(call.dtype())))) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      Message("the sizes of shape [%s] multiply to over 2^60",
+              absl::StrJoin(call.shape, ", ")));
+}
+
+absl::Status CheckMethod(const Call& call) {
+  if (call.method() != nullptr) return absl::OkStatus();
+  const auto append_value = [](std::string* text, const Op::Method& method) {
+    text->append(Message("%g", method.when));
+  };
+  const Op& op = *call.op;
+  return absl::UnimplementedError(Message(
+      "%s does not support %s %g; it takes %s", op.name, op.attributes[0].name,
+      call.attributes[0], absl::StrJoin(op.methods, ", ", append_value)));
 }
 
 }  // namespace
 
-Shape OutputShape(const Reduction& reduction, int output) {
-  const absl::Span<const int64_t> whole = reduction.input().shape;
-  return reduction.op->outputs[output] == Result::kElements
-             ? Shape(whole.begin(), whole.end())
-             : reduction.RowShape();
+const Op::Method* Call::method() const {
+  if (op->methods.size() == 1) return op->methods.data();
+  const auto found =
+      std::ranges::find(op->methods, attributes[0], &Op::Method::when);
+  return found == op->methods.end() ? nullptr : &*found;
 }
 
-DType OutputDType(const Reduction& reduction, int output) {
-  using enum Op::Returns;
-  const Op::Returns returns = reduction.op->returns;
-  const Result result = reduction.op->outputs[output];
-  const DType dtype = reduction.dtype();
-  const DTypeInfo& info = Info(dtype);
-  if (result == Result::kIndex || returns == kInt64) return DType::kInt64;
-  if (returns == kBool) return DType::kBool;
-  if (result == Result::kElements || reduction.asked_dtype.has_value()) {
-    return dtype;
+int64_t Call::row_length() const {
+  if (whole_length.has_value()) return *whole_length;
+  int64_t length = 1;
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (axes.contains(axis)) length *= shape[axis];
   }
-  if (returns == kWideIntegers && info.is_integer()) {
-    return info.kind == Kind::kUnsigned ? DType::kUInt64 : DType::kInt64;
-  }
-  return returns == kAccumulator ? info.accumulator : dtype;
+  return length;
 }
 
-absl::Status CheckOutputs(const Reduction& reduction,
-                          absl::Span<const TensorView> outputs) {
-  for (int i = 0; i < std::ssize(outputs); ++i) {
-    const TensorView& output = outputs[i];
-    const auto name = [&] {
-      return Message("output %d of %s", i, reduction.op->name);
-    };
-    if (!AcceptsDType(reduction, i, output.dtype) ||
-        (reduction.op->outputs[i] == Result::kIndex &&
-         !HoldsEveryIndex(reduction, output.dtype))) {
-      return absl::UnimplementedError(Message(
-          "%s must be %s, not %s", name(), Info(OutputDType(reduction, i)).name,
-          Info(output.dtype).name));
+Shape Call::RowShape() const {
+  Shape row_shape;
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (!axes.contains(axis)) {
+      row_shape.push_back(shape[axis]);
+    } else if (keepdims) {
+      row_shape.push_back(1);
     }
-    if (const Shape shape = OutputShape(reduction, i);
+  }
+  return row_shape;
+}
+
+const KindRules& RulesOf(Kind kind) {
+  // Indexed by Kind.
+  static constexpr std::array kRules = {&kReduceRules, &kMapRules};
+  return *kRules[static_cast<int>(kind)];
+}
+
+absl::Status WrongInputType(const Call& call, int input,
+                            std::string_view wanted) {
+  return absl::UnimplementedError(
+      Message("%s must be %s, not %s", InputName(call, input), wanted,
+              Info(call.inputs[input]->dtype).name));
+}
+
+absl::Status SettleShape(Call& call) {
+  const absl::Span<const int64_t> first = call.inputs[0]->shape;
+  call.shape.assign(first.begin(), first.end());
+  for (int i = 1; i < std::ssize(call.op->inputs); ++i) {
+    const Op::Input& wanted = call.op->inputs[i];
+    const TensorView* input = call.inputs[i];
+    if (input == nullptr) {
+      if (wanted.if_absent.has_value()) continue;
+      return absl::InvalidArgumentError(InputName(call, i) + " is missing");
+    }
+    if (IsForEachElement(wanted.role) &&
+        !BroadcastWith(input->shape, call.shape)) {
+      return absl::InvalidArgumentError(
+          Message("%s has shape [%s], which does not broadcast with [%s]",
+                  InputName(call, i), absl::StrJoin(input->shape, ", "),
+                  absl::StrJoin(call.shape, ", ")));
+    }
+  }
+  return SettleDevice(call);
+}
+
+absl::Status CheckCall(const Call& call) {
+  TREEFOLD_RETURN_IF_ERROR(CheckDType(*call.op, call.dtype()));
+  TREEFOLD_RETURN_IF_ERROR(CheckSize(call));
+  TREEFOLD_RETURN_IF_ERROR(CheckMethod(call));
+  return RulesOf(call.op->kind).check(call);
+}
+
+Shape OutputShape(const Call& call, int output) {
+  return call.op->outputs[output].result == Result::kElements ? call.shape
+                                                              : call.RowShape();
+}
+
+absl::Status CheckOutputs(const Call& call) {
+  for (int i = 0; i < std::ssize(call.outputs); ++i) {
+    const TensorView& output = call.outputs[i];
+    const auto name = [&] {
+      return Message("output %d of %s", i, call.op->name);
+    };
+    if (!RulesOf(call.op->kind).accepts_dtype(call, i, output.dtype)) {
+      return absl::UnimplementedError(Message("%s must be %s, not %s", name(),
+                                              Info(OutputDType(call, i)).name,
+                                              Info(output.dtype).name));
+    }
+    if (const Shape shape = OutputShape(call, i);
         output.shape != absl::MakeConstSpan(shape)) {
       return absl::InvalidArgumentError(Message(
           "%s must have shape [%s], not [%s]", name(),
           absl::StrJoin(shape, ", "), absl::StrJoin(output.shape, ", ")));
     }
-    TREEFOLD_RETURN_IF_ERROR(CheckDevice(reduction, output, name));
+    if (output.device != call.device) {
+      return WrongDevice(name(), call.device, output.device);
+    }
   }
   return absl::OkStatus();
 }

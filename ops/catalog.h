@@ -1,24 +1,32 @@
 #ifndef TREEFOLD_OPS_CATALOG_H_
 #define TREEFOLD_OPS_CATALOG_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
 
 #include "ops/dtype.h"
+#include "ops/limits.h"
 #include "ops/result.h"
 #include "ops/role.h"
 
 namespace treefold {
 
-// A row of catalog.textproto; catalog.proto describes each field. The strings
+// Ops of one kind share their checks, their plan and their loops, and differ
+// only in arithmetic.
+enum class Kind : uint8_t { kReduce, kMap };
+
+// A row of the catalog; catalog/schema.bzl describes each field. The strings
 // end in a null.
 struct Op {
+  // The type of a result for each row. A dtype that the call names overrules
+  // the first three.
   enum class Returns : uint8_t {
     kInputType,
-    kWideIntegers,
-    kAccumulator,
+    kWideIntegers,  // Floats keep their type; integers get 64 bits.
+    kAccumulator,   // 16-bit floats give float32.
     kBool,
     kInt64,
   };
@@ -29,7 +37,7 @@ struct Op {
       return reads_as_bool ? DType::kBool : PartOf(dtype);
     }
 
-    std::string_view reducer;
+    std::string_view function;  // As in "reduce::Sum".
     bool reads_as_bool;
     bool rejects_empty_rows;
     double when;
@@ -42,22 +50,48 @@ struct Op {
     std::optional<double> if_absent;
   };
 
+  struct Attribute {
+    enum Type : uint8_t { kReal, kInteger, kBoolean };
+
+    std::string_view name;
+    Type type;
+    double if_absent;
+  };
+
+  struct Output {
+    std::string_view name;
+    Result result;
+  };
+
+  constexpr bool writes_elements() const {
+    return outputs[0].result == Result::kElements;
+  }
+
+  constexpr bool is_within_limits() const {
+    const auto count = [&](Role role) {
+      return std::ranges::count(inputs, role, &Input::role);
+    };
+    return inputs.size() <= kMaxInputs && outputs.size() <= kMaxOutputs &&
+           attributes.size() <= kMaxAttributes &&
+           (kind != Kind::kReduce ||
+            (count(Role::kData) <= kMaxDataInputs &&
+             count(Role::kCoefficient) <= kMaxCoefficients &&
+             count(Role::kLabels) <= 1 && count(Role::kRow) <= kMaxRowInputs));
+  }
+
   std::string_view name;
   std::string_view summary;
+  Kind kind;
   std::span<const Method> methods;
   std::span<const DType> dtypes;
   std::span<const Input> inputs;
-  std::string_view parameter;  // Empty if it takes none.
-  double default_parameter;
-  std::span<const Result> outputs;
+  std::span<const Attribute> attributes;
+  std::span<const Output> outputs;
   Returns returns;
   bool one_axis_or_all;
-
-  bool writes_elements() const { return outputs[0] == Result::kElements; }
 };
 
-// An op's position here is its id. The definition is generated: see
-// catalog.bzl.
+// An op's position here is its id. catalog/table.bzl generates the definition.
 std::span<const Op> Catalog();
 
 }  // namespace treefold

@@ -25,41 +25,45 @@ enum class DType : uint8_t {
   kComplex128,
 };
 
-enum class Kind : uint8_t { kFloat, kBool, kSigned, kUnsigned, kComplex };
+enum class Category : uint8_t { kFloat, kBool, kSigned, kUnsigned, kComplex };
 
 struct DTypeInfo {
   std::string_view name;
   int bytes;
-  Kind kind;
+  Category category;
   int digits;         // Binary ones, of the greatest integer before any gap.
   DType accumulator;  // What arithmetic on this type is done in.
 
   constexpr bool is_integer() const {
-    return kind != Kind::kFloat && kind != Kind::kComplex;
+    return category != Category::kFloat && category != Category::kComplex;
   }
 };
 
 // Indexed by DType.
 inline constexpr std::array<DTypeInfo, 15> kDTypes = {{
-    {"float16", 2, Kind::kFloat, 11, DType::kFloat32},
-    {"bfloat16", 2, Kind::kFloat, 8, DType::kFloat32},
-    {"float32", 4, Kind::kFloat, 24, DType::kFloat32},
-    {"float64", 8, Kind::kFloat, 53, DType::kFloat64},
-    {"bool", 1, Kind::kBool, 1, DType::kInt64},
-    {"int8", 1, Kind::kSigned, 7, DType::kInt64},
-    {"int16", 2, Kind::kSigned, 15, DType::kInt64},
-    {"int32", 4, Kind::kSigned, 31, DType::kInt64},
-    {"int64", 8, Kind::kSigned, 63, DType::kInt64},
-    {"uint8", 1, Kind::kUnsigned, 8, DType::kInt64},
-    {"uint16", 2, Kind::kUnsigned, 16, DType::kInt64},
-    {"uint32", 4, Kind::kUnsigned, 32, DType::kInt64},
-    {"uint64", 8, Kind::kUnsigned, 64, DType::kUInt64},
-    {"complex64", 8, Kind::kComplex, 24, DType::kComplex64},
-    {"complex128", 16, Kind::kComplex, 53, DType::kComplex128},
+    {"float16", 2, Category::kFloat, 11, DType::kFloat32},
+    {"bfloat16", 2, Category::kFloat, 8, DType::kFloat32},
+    {"float32", 4, Category::kFloat, 24, DType::kFloat32},
+    {"float64", 8, Category::kFloat, 53, DType::kFloat64},
+    {"bool", 1, Category::kBool, 1, DType::kInt64},
+    {"int8", 1, Category::kSigned, 7, DType::kInt64},
+    {"int16", 2, Category::kSigned, 15, DType::kInt64},
+    {"int32", 4, Category::kSigned, 31, DType::kInt64},
+    {"int64", 8, Category::kSigned, 63, DType::kInt64},
+    {"uint8", 1, Category::kUnsigned, 8, DType::kInt64},
+    {"uint16", 2, Category::kUnsigned, 16, DType::kInt64},
+    {"uint32", 4, Category::kUnsigned, 32, DType::kInt64},
+    {"uint64", 8, Category::kUnsigned, 64, DType::kUInt64},
+    {"complex64", 8, Category::kComplex, 24, DType::kComplex64},
+    {"complex128", 16, Category::kComplex, 53, DType::kComplex128},
 }};
 
 constexpr const DTypeInfo& Info(DType dtype) {
   return kDTypes[static_cast<int>(dtype)];
+}
+
+constexpr bool IsComplex(DType dtype) {
+  return Info(dtype).category == Category::kComplex;
 }
 
 // Of each half of a complex number. Any other type is its own.
@@ -76,8 +80,8 @@ constexpr bool Holds(DType wide, DType narrow) {
   const DTypeInfo& from = Info(narrow);
   if (to.is_integer() != from.is_integer()) return false;
   if (!to.is_integer()) return wide == narrow || to.bytes > from.bytes;
-  return to.digits >= from.digits &&
-         (to.kind == Kind::kSigned || from.kind != Kind::kSigned);
+  return to.digits >= from.digits && (to.category == Category::kSigned ||
+                                      from.category != Category::kSigned);
 }
 
 }  // namespace treefold

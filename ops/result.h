@@ -5,20 +5,21 @@
 
 namespace treefold {
 
-// What a reducer can yield. An op lists the ones that it returns, so ops that
-// differ only in that share their kernels. catalog.proto describes each.
+// What an output holds. A reduction lists the results that it returns, so ops
+// that differ only in that share their kernels. All but the last are one number
+// for each row.
 enum class Result : uint8_t {
-  kValue,
-  kIndex,
+  kValue,  // The reducer's main result.
+  kIndex,  // A position in the row, as int64.
   kMaximum,
   kMinimum,
   kSum,
-  kScaledSum,
+  kScaledSum,  // The sum of exp(x - maximum).
   kMean,
   kVariance,
   kDeviation,
-  kInverseDeviation,
-  kElements,
+  kInverseDeviation,  // 1 / sqrt(variance + eps).
+  kElements,          // One number for each element, of the call's dtype.
 };
 
 inline constexpr int kNumRowResults = static_cast<int>(Result::kElements);

@@ -5,8 +5,8 @@
 
 namespace treefold {
 
-// What an input is to an op, whose inputs come in this order. catalog.proto
-// describes each.
+// What an input is to an op, whose inputs come in this order.
+// catalog/schema.bzl describes each.
 enum class Role : uint8_t { kData, kCoefficient, kLabels, kRow };
 
 constexpr bool IsForEachElement(Role role) { return role < Role::kLabels; }

@@ -9,6 +9,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_join.h"
+#include "ops/broadcast.h"
 #include "ops/message.h"
 
 namespace treefold {
@@ -99,6 +100,15 @@ absl::StatusOr<Extent> ExtentOf(const TensorView& tensor) {
     return OutsideMemory();
   }
   return extent;
+}
+
+bool IsSameView(const TensorView& a, const TensorView& b) {
+  for (int from_end = 0; from_end < a.rank(); ++from_end) {
+    if (BroadcastStride(a, from_end) != BroadcastStride(b, from_end)) {
+      return false;
+    }
+  }
+  return a.data == b.data && Info(a.dtype).bytes == Info(b.dtype).bytes;
 }
 
 bool MayOverlapItself(const TensorView& tensor) {

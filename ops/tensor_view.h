@@ -22,6 +22,10 @@ struct TensorView {
   int rank() const { return static_cast<int>(shape.size()); }
   bool empty() const { return absl::c_linear_search(shape, 0); }
   int64_t stride(int axis) const;
+
+  bool is_host_number() const {
+    return shape.empty() && device.type == DeviceType::kCpu;
+  }
 };
 
 // The addresses [begin, end) that hold a tensor; both are 0 if it is empty.
@@ -42,6 +46,10 @@ absl::Status CheckStrides(const TensorView& tensor);
 
 // Fails too if it has no data, or cannot fit where it is.
 absl::StatusOr<Extent> ExtentOf(const TensorView& tensor);
+
+// Whether each element of one lies exactly where the other has it. `a` is not
+// empty, and `b` broadcasts to it.
+bool IsSameView(const TensorView& a, const TensorView& b);
 
 // False if the strides prove that every element has an address of its own.
 // They do for any slice or permutation of a dense tensor.

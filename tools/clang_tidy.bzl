@@ -3,8 +3,8 @@
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 load("//third_party/toolchains:compilers.bzl", "GCC_ONLY")
 
-# Generated kernels differ only in their reducer, and these reach every driver.
-_GENERATED = ["arg_max.cc", "gradients_table.cc", "softmax.cc", "standardize.cc"]
+# Generated kernels differ only in their function, and these reach every driver.
+_GENERATED = ["ArgMax.cc", "Softmax.cc", "Standardize.cc", "arithmetic.cc", "map_cpu_arithmetic_table.cc", "reduce_cpu_gradients_table.cc"]
 
 def _flags(target, ctx):
     context = target[CcInfo].compilation_context

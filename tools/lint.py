@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tools import toolchain
 
-FOLDERS = ("backend", "examples", "kernels", "ops", "tests", "third_party", "tools")
+FOLDERS = ("backend", "benchmarks", "examples", "kernels", "ops", "tests", "third_party", "tools")
 PLACES = ("", *(f"{folder}/**/" for folder in FOLDERS))
 CPP = ("*.c", "*.cc", "*.cu", "*.h")
 PYTHON = ("*.py", "*.pyi", "dev")
@@ -27,6 +27,10 @@ def _run(program: Path, *arguments: str) -> int:
     return subprocess.call([program, *arguments], cwd=toolchain.ROOT)
 
 
+def _bazel_build(*arguments: str) -> int:
+    return _run(Path(sys.executable), "dev", "bazel", "build", *arguments)
+
+
 def main() -> int:
     """Runs every check, even after one fails. Returns 0 if all pass."""
     native = toolchain.checks() / "bin"
@@ -44,8 +48,8 @@ def main() -> int:
         "buildifier": _run(native / "buildifier", *buildifier, *_files(STARLARK)),
         "ruff format": _run(python / "ruff", "format", "--check", "--quiet", *_files(PYTHON)),
         "ruff check": _run(python / "ruff", "check", "--quiet", *_files(PYTHON)),
-        "mypy": _run(python / "mypy"),
-        "clang-tidy": _run(Path(sys.executable), "dev", "bazel", "build", *clang_tidy, *TARGETS),
+        "mypy": _bazel_build("--show_result=0", toolchain.SOURCES) or _run(python / "mypy"),
+        "clang-tidy": _bazel_build(*clang_tidy, *TARGETS),
     }
     failed = [name for name, status in statuses.items() if status != 0]
     print(f"lint failed: {', '.join(failed)}" if failed else "lint passed", file=sys.stderr)

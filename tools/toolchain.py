@@ -18,6 +18,8 @@ CUDA_ARCHS = "80,90,100"
 # The target that assembles the Python package, and its place under bazel-bin.
 PACKAGE = "//backend/python:package"
 PACKAGE_FOLDER = "backend/python/package"
+# The same without its binaries.
+SOURCES = "//backend/python:sources"
 
 
 def install_once(name: str, recipe: bytes, install: Callable[[Path], None]) -> Path:

@@ -7,28 +7,13 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "backend/api/dlpack_types.h"
 #include "ops/limits.h"
 #include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
 namespace {
-
-// Indexed by DType.
-constexpr auto kTypes = [] {
-  // Indexed by Kind.
-  constexpr std::array kCodes = {kDLFloat, kDLBool, kDLInt, kDLUInt,
-                                 kDLComplex};
-  std::array<DLDataType, kDTypes.size()> types = {};
-  for (size_t i = 0; i < types.size(); ++i) {
-    types[i] = {
-        .code = static_cast<uint8_t>(kCodes[static_cast<int>(kDTypes[i].kind)]),
-        .bits = static_cast<uint8_t>(8 * kDTypes[i].bytes),
-        .lanes = 1};
-  }
-  types[static_cast<int>(DType::kBFloat16)].code = kDLBfloat;
-  return types;
-}();
 
 std::string NameOf(DLDataType type) {
   // Indexed by DLDataTypeCode.
@@ -58,11 +43,7 @@ absl::StatusOr<Device> FromDLPack(DLDevice device) {
 }
 
 absl::StatusOr<DType> FromDLPack(DLDataType type) {
-  for (size_t i = 0; i < kDTypes.size(); ++i) {
-    if (std::bit_cast<uint32_t>(type) == std::bit_cast<uint32_t>(kTypes[i])) {
-      return static_cast<DType>(i);
-    }
-  }
+  if (const std::optional<DType> dtype = DTypeOf(type)) return *dtype;
   return absl::UnimplementedError(
       Message("dtype %s is not supported", NameOf(type)));
 }
@@ -90,7 +71,5 @@ absl::Status FromDLPack(const DLTensor& tensor, TensorView& view) {
           .strides = tensor.strides};
   return CheckShape(view.shape);
 }
-
-DLDataType ToDLPack(DType dtype) { return kTypes[static_cast<int>(dtype)]; }
 
 }  // namespace treefold

@@ -15,7 +15,6 @@ absl::Status FromDLPack(const DLTensor& tensor, TensorView& view);
 
 absl::StatusOr<Device> FromDLPack(DLDevice device);
 absl::StatusOr<DType> FromDLPack(DLDataType type);
-DLDataType ToDLPack(DType dtype);
 
 }  // namespace treefold
 

@@ -1,9 +1,10 @@
 """Links libtreefold.so."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
-load("//kernels/cpu:kernels.bzl", "BUILTIN_CPU_FAMILIES", "cpu_family", "cpu_kernels")
-load("//kernels/cuda:kernels.bzl", "BUILTIN_CUDA_FAMILIES", "cuda_family", "cuda_kernels")
-load("//ops:catalog.bzl", "op_catalog")
+load("//kernels:generate.bzl", "device_kernels")
+load("//kernels:kinds.bzl", "builtin_sets", "cuda_kernels", "kernel_sets")
+load("//ops/catalog:ops.bzl", "OPS")
+load("//ops/catalog:table.bzl", "op_table")
 
 def shared_treefold(name, deps):
     """Declares `libtreefold.so`, and `name` as the header linked to it.
@@ -31,18 +32,16 @@ def shared_treefold(name, deps):
         deps = ["//backend/api:header"],
     )
 
-def extended_treefold(name, ops, reducers, deps):
+def extended_treefold(name, ops, deps):
     """As shared_treefold, with further ops beside the built-in ones.
 
     Args:
       name: the library's; a C++ identifier.
-      ops: text protos of their rows of the catalog.
-      reducers: {the catalog's name for a new reducer: its `reducer(...)`}.
-      deps: the libraries that have those reducers' headers.
+      ops: their rows of the catalog. Each has a function of its own.
+      deps: the libraries that have those functions' headers.
     """
-    op_catalog(name = name + "_catalog", srcs = ["//ops:catalog.textproto"] + ops)
-    cpu_family(name = name, reducers = reducers, deps = deps)
-    cpu_kernels(name = name + "_cpu", families = BUILTIN_CPU_FAMILIES + [":cpu_" + name])
-    cuda_family(name = name, reducers = reducers, deps = deps)
-    cuda_kernels(name = name + "_cuda", families = BUILTIN_CUDA_FAMILIES + [":cuda_" + name])
+    sets = lambda device: builtin_sets(device) + kernel_sets("%s_%s" % (name, device), device, ops, deps = deps)
+    op_table(name = name + "_catalog", ops = OPS + ops)
+    device_kernels(name = name + "_cpu", device = "cpu", sets = sets("cpu"))
+    cuda_kernels(name = name + "_cuda", sets = sets("cuda"))
     shared_treefold(name = name, deps = [name + "_catalog", name + "_cpu", name + "_cuda"])

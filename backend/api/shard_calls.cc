@@ -36,30 +36,27 @@ absl::StatusOr<Shard> ReadShard(const treefold_shard& shard) {
 
 }  // namespace
 
-absl::Status InferSizes(const treefold_shard& step, const Reduction& reduction,
+absl::Status InferSizes(const treefold_shard& step, const Call& call,
                         treefold_shard_sizes& sizes) {
   TREEFOLD_ASSIGN_OR_RETURN(shard, ReadShard(step));
-  TREEFOLD_ASSIGN_OR_RETURN(found, SizesOf(reduction, shard));
+  TREEFOLD_ASSIGN_OR_RETURN(found, SizesOf(call, shard));
   sizes = {found.num_passes, found.partial_bytes, found.totals_bytes};
   return absl::OkStatus();
 }
 
 absl::StatusOr<size_t> ShardScratchBytes(const treefold_shard& step,
-                                         const Reduction& reduction,
-                                         absl::Span<const TensorView> outputs,
+                                         const Call& call,
                                          const Resources& resources) {
   TREEFOLD_ASSIGN_OR_RETURN(shard, ReadShard(step));
-  return StepScratchBytes(reduction, shard, outputs, resources);
+  return StepScratchBytes(call, shard, resources);
 }
 
-absl::Status RunShardStep(const treefold_shard& step,
-                          const Reduction& reduction,
-                          absl::Span<const TensorView> outputs,
+absl::Status RunShardStep(const treefold_shard& step, const Call& call,
                           const Resources& resources,
                           ScratchSource get_scratch) {
   TREEFOLD_ASSIGN_OR_RETURN(shard, ReadShard(step));
-  TREEFOLD_ASSIGN_OR_RETURN(
-      next_pass, RunStep(reduction, shard, outputs, resources, get_scratch));
+  TREEFOLD_ASSIGN_OR_RETURN(next_pass,
+                            RunStep(call, shard, resources, get_scratch));
   if (step.step == TREEFOLD_MERGE && step.next_pass != nullptr) {
     *step.next_pass = next_pass;
   }

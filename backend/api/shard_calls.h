@@ -11,17 +11,14 @@
 
 namespace treefold {
 
-absl::Status InferSizes(const treefold_shard& step, const Reduction& reduction,
+absl::Status InferSizes(const treefold_shard& step, const Call& call,
                         treefold_shard_sizes& sizes);
 
 absl::StatusOr<size_t> ShardScratchBytes(const treefold_shard& step,
-                                         const Reduction& reduction,
-                                         absl::Span<const TensorView> outputs,
+                                         const Call& call,
                                          const Resources& resources);
 
-absl::Status RunShardStep(const treefold_shard& step,
-                          const Reduction& reduction,
-                          absl::Span<const TensorView> outputs,
+absl::Status RunShardStep(const treefold_shard& step, const Call& call,
                           const Resources& resources,
                           ScratchSource get_scratch);
 

@@ -1,5 +1,5 @@
-/* treefold's C ABI: reductions over DLPack tensors, with the same bits on any
- * thread count, batch, layout and device.
+/* treefold's C ABI: ops over DLPack tensors, with the same bits on any thread
+ * count, batch, layout and device.
  *
  * Every function may be called from any thread. None throws, and none keeps a
  * pointer that it was given. Strings that it returns belong to the library. */
@@ -17,11 +17,14 @@ extern "C" {
 
 #define TREEFOLD_API __attribute__((visibility("default")))
 
-/* Later versions only append to a call and its resources, and add functions, so
- * a library serves callers built for its own version or an earlier one. */
+/* A library serves only the callers that were built for its own version. Later
+ * versions keep what is here, so a program needs only to be compiled again. */
 #define TREEFOLD_ABI_VERSION 3
 
 #define TREEFOLD_MAX_RANK 64
+
+/* No op has more inputs, outputs or attributes than this. */
+#define TREEFOLD_MAX_ARGUMENTS 8
 
 /* For treefold_call.num_axes. */
 #define TREEFOLD_ALL_AXES (-1)
@@ -36,7 +39,7 @@ typedef enum treefold_status {
   TREEFOLD_AXIS_OUT_OF_RANGE = 2,
   /* A dtype, a norm's order or a kind of device that the op does not take. */
   TREEFOLD_UNSUPPORTED = 3,
-  /* An output may share memory with an input, another output or itself. */
+  /* An output may share memory with another, with itself or with an input. */
   TREEFOLD_OVERLAP = 4,
   TREEFOLD_OUT_OF_MEMORY = 5,
   /* A device that treefold_check_device refuses, or a failed launch. */
@@ -71,16 +74,57 @@ TREEFOLD_API int32_t treefold_num_ops(void);
 TREEFOLD_API treefold_status treefold_describe_op(int32_t id,
                                                   treefold_op_info* info);
 
+typedef enum treefold_attribute_type {
+  TREEFOLD_REAL = 0,
+  TREEFOLD_INTEGER = 1, /* It will also do for a real. */
+  TREEFOLD_BOOLEAN = 2, /* An integer that is 0 or 1. */
+} treefold_attribute_type;
+
+/* One of an op's numbers, such as `eps`. */
+typedef struct treefold_attribute {
+  const char* name;
+  int32_t type; /* A treefold_attribute_type. */
+  union {
+    double real;
+    int64_t integer;
+  } value;
+} treefold_attribute;
+
+typedef struct treefold_operand_info {
+  const char* name;
+  int32_t is_optional;
+  int32_t is_for_each_row; /* Or else it has a number for each element. */
+} treefold_operand_info;
+
+/* treefold_op_info counts the inputs and the outputs. */
+typedef struct treefold_signature {
+  const char* kind; /* "reduce" or "map". */
+  treefold_operand_info inputs[TREEFOLD_MAX_ARGUMENTS];
+  treefold_operand_info outputs[TREEFOLD_MAX_ARGUMENTS];
+  treefold_attribute attributes[TREEFOLD_MAX_ARGUMENTS]; /* The defaults. */
+  int32_t num_attributes;
+  /* Nonzero if an output may be the very view that an input is. */
+  int32_t runs_in_place;
+} treefold_signature;
+
+TREEFOLD_API treefold_status
+treefold_describe_signature(int32_t id, treefold_signature* signature);
+
+/* Nonzero if this op has a kernel for this dtype, and it can run on this
+ * device. It is cheap enough to ask before each call, and sets no error. */
+TREEFOLD_API int32_t treefold_supports(int32_t id, DLDataType dtype,
+                                       DLDevice device);
+
 /* Calls `visit` for each row of the registry. */
 TREEFOLD_API treefold_status
 treefold_list_kernels(void (*visit)(void* context, const char* op,
                                     const char* dtype, const char* device),
                       void* context);
 
-/* From version 3. Whether calls can run on this device. If it is a GPU and they
- * cannot, the error names the cause and the cure: no CUDA kernels in this
- * build, no driver, or too old a driver or GPU. It creates no CUDA context, and
- * a build without CUDA kernels does not load the driver. */
+/* Whether calls can run on this device. If it is a GPU and they cannot, the
+ * error names the cause and the cure: no CUDA kernels in this build, no driver,
+ * or too old a driver or GPU. It creates no CUDA context, and a build without
+ * CUDA kernels does not load the driver. */
 TREEFOLD_API treefold_status treefold_check_device(DLDevice device);
 
 /* ---- Shards ---- */
@@ -131,9 +175,10 @@ typedef struct treefold_call {
   int32_t abi_version; /* TREEFOLD_ABI_VERSION. */
   int32_t op;
 
-  /* In the op's order. The first gives the call its shape. The others broadcast
-   * to that or, if they have a number for each row, to the shape of a result
-   * for each row. Optional ones may be TREEFOLD_ABSENT, or left off the end. */
+  /* In the op's order. Those with a number for each element broadcast together,
+   * to the call's shape. The others broadcast to the shape of a result for each
+   * row. Optional ones may be TREEFOLD_ABSENT, or left off the end. A map's may
+   * have any real type, and 0-d ones may lie on the CPU in a CUDA call. */
   const DLTensor* inputs;
   int32_t num_inputs;
 
@@ -143,22 +188,25 @@ typedef struct treefold_call {
   const DLTensor* outputs;
   int32_t num_outputs;
   /* In any order; negative ones count from the end. With none, each element is
-   * a row of its own. */
+   * a row of its own. A map has no use for them. */
   const int64_t* axes;
   int32_t num_axes; /* Or TREEFOLD_ALL_AXES. */
   int32_t keepdims; /* Nonzero if outputs keep reduced axes, with size 1. */
 
-  /* From version 2. */
-
   /* What the data is converted to as it is read, and results are returned in.
-   * If it is all zeros, the data is read as it is. */
+   * If it is all zeros, the first input's. A map reads its inputs straight into
+   * float32, or float64 if this is, and rounds once. */
   DLDataType dtype;
 
-  /* The op's number, such as `eps`. If null, its default. */
+  /* If not null, the op's first attribute, such as `eps`. */
   const double* parameter;
 
   /* If not null, the call is a step of a sharded one. */
   const treefold_shard* shard;
+
+  /* By name, in any order. Those that are not given have their defaults. */
+  const treefold_attribute* attributes;
+  int32_t num_attributes;
 } treefold_call;
 
 /* What the caller lends a call. All zeros, or a null pointer to it, suits any

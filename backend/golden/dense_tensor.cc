@@ -1,22 +1,12 @@
 #include "backend/golden/dense_tensor.h"
 
-#include <array>
 #include <cstring>
 #include <utility>
 
+#include "backend/api/dlpack_types.h"
+
 namespace treefold::golden {
 namespace {
-
-DLDataType DLPackType(DType dtype) {
-  // Indexed by Kind.
-  constexpr std::array kCodes = {kDLFloat, kDLBool, kDLInt, kDLUInt,
-                                 kDLComplex};
-  const DLDataTypeCode code = dtype == DType::kBFloat16
-                                  ? kDLBfloat
-                                  : kCodes[static_cast<int>(Info(dtype).kind)];
-  return {static_cast<uint8_t>(code),
-          static_cast<uint8_t>(8 * Info(dtype).bytes), 1};
-}
 
 size_t NumParts(DLDataType dtype) { return dtype.code == kDLComplex ? 2 : 1; }
 
@@ -50,7 +40,7 @@ DenseTensor::DenseTensor(const Device& device, DLDataType dtype,
 }
 
 DenseTensor::DenseTensor(const Device& device, const Input& input)
-    : DenseTensor(device, DLPackType(input.dtype), input.shape) {
+    : DenseTensor(device, ToDLPack(input.dtype), input.shape) {
   std::vector<std::byte> bytes(bytes_);
   ForEachPart([&](size_t i, size_t offset, auto word) {
     word = input.bits[i];

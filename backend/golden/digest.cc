@@ -24,7 +24,8 @@ Shape RowShape(const Reduction& reduction) {
 }
 
 Input Values(const Recipe& recipe, Shape shape, uint64_t first_draw) {
-  const size_t parts = Info(recipe.dtype).kind == Kind::kComplex ? 2 : 1;
+  const size_t parts =
+      Info(recipe.dtype).category == Category::kComplex ? 2 : 1;
   Bits bits(NumElements(shape) * parts);
   for (size_t i = 0; i < bits.size(); ++i) {
     const uint64_t r = Draw(first_draw + i);

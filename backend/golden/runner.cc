@@ -35,7 +35,7 @@ std::vector<DenseTensor> MakeOutputs(const Device& device, const Op& op,
     const bool is_float =
         spec.dtype.code == kDLFloat || spec.dtype.code == kDLBfloat;
     const bool widens = wide && is_float && spec.dtype.bits == 16 &&
-                        op.outputs[i] != Result::kElements;
+                        op.outputs[i].result != Result::kElements;
     outputs.emplace_back(device,
                          widens ? DLDataType{kDLFloat, 32, 1} : spec.dtype,
                          std::vector(spec.shape, spec.shape + spec.ndim));
@@ -69,13 +69,16 @@ std::vector<Bits> Run(const Device& device, const Op& op,
   inputs.reserve(given.size());
   for (const Input& input : given) inputs.emplace_back(device, input);
   const std::vector<DLTensor> input_views = Views(inputs);
-  treefold_call call = {.abi_version = TREEFOLD_ABI_VERSION,
-                        .op = treefold_find_op(std::string(op.name).c_str()),
-                        .inputs = input_views.data(),
-                        .num_inputs = static_cast<int32_t>(inputs.size()),
-                        .axes = reduction.axes.data(),
-                        .num_axes = static_cast<int32_t>(reduction.axes.size()),
-                        .parameter = parameter};
+  treefold_call call = {
+      .abi_version = TREEFOLD_ABI_VERSION,
+      .op = static_cast<int32_t>(&op - Catalog().data()),
+      .inputs = input_views.data(),
+      .num_inputs = static_cast<int32_t>(inputs.size()),
+      .axes = reduction.axes.data(),
+      .num_axes = op.kind == Kind::kMap
+                      ? 0
+                      : static_cast<int32_t>(reduction.axes.size()),
+      .parameter = parameter};
   std::vector<DenseTensor> outputs =
       MakeOutputs(device, op, call, reduction.wide);
   const std::vector<DLTensor> output_views = Views(outputs);

@@ -24,6 +24,28 @@ def _install_command(file, path, version_file):
     fill_in = 'sed "s/@VERSION@/%s/" %s' % (version, file.path)
     return "%s | install -D -m 644 /dev/stdin %s" % (fill_in, path.removesuffix(".in"))
 
+def _python_sources_impl(ctx):
+    folder = ctx.actions.declare_directory(ctx.label.name)
+    files = {
+        place + _path_in_package(file): file
+        for target, place in ctx.attr.folders.items()
+        for file in target.files.to_list()
+    }
+    commands = [_install_command(file, folder.path + "/" + path, files["treefold/__init__.py"]) for path, file in files.items()]
+    ctx.actions.run_shell(command = " && ".join(commands), inputs = files.values(), outputs = [folder], mnemonic = "PythonSources")
+    return [DefaultInfo(files = depset([folder]))]
+
+python_sources = rule(
+    _python_sources_impl,
+    doc = "A folder that holds treefold/, without its binaries.",
+    attrs = {
+        "folders": attr.label_keyed_string_dict(
+            allow_files = True,
+            doc = "{files: where their Bazel package goes}. One named *.in is a template, which gets the version.",
+        ),
+    },
+)
+
 def _python_package_impl(ctx):
     # An action of its own, so that a change to a Python file does not repeat it.
     binaries = ctx.actions.declare_directory(ctx.label.name + "_binaries")
@@ -37,15 +59,10 @@ def _python_package_impl(ctx):
     )
 
     folder = ctx.actions.declare_directory(ctx.label.name)
-    files = {_path_in_package(file): file for file in ctx.files.srcs}
-    for target, place in ctx.attr._other_files.items():
-        files |= {place + _path_in_package(file): file for file in target.files.to_list()}
-    commands = ["cp -rL --no-preserve=mode %s %s/treefold" % (binaries.path, folder.path)]
-    for path, file in files.items():
-        commands.append(_install_command(file, folder.path + "/" + path, files["treefold/__init__.py"]))
     ctx.actions.run_shell(
-        command = " && ".join(commands),
-        inputs = files.values() + [binaries],
+        command = 'cp -rL --no-preserve=mode "$1/treefold" "$3" && cp -rLT --no-preserve=mode "$2" "$3/treefold"',
+        arguments = [ctx.file.sources.path, binaries.path, folder.path],
+        inputs = [ctx.file.sources, binaries],
         outputs = [folder],
         mnemonic = "PythonPackage",
     )
@@ -57,18 +74,8 @@ python_package = rule(
     attrs = {
         "extensions": attr.label_list(allow_files = True),
         "library": attr.label(allow_single_file = True),
-        "srcs": attr.label_list(allow_files = True, doc = "Files under treefold/, generated or not."),
+        "sources": attr.label(allow_single_file = True),
         "_bundle": attr.label(default = "//tools:bundle.py", allow_single_file = True),
-        "_other_files": attr.label_keyed_string_dict(
-            allow_files = True,
-            default = {
-                "//backend/api:build_system_files": "treefold/",
-                "//backend/api:treefold.h": "treefold/include/",
-                "@dlpack//:include/dlpack/dlpack.h": "treefold/",
-                "@licenses": "treefold/licenses/",
-            },
-            doc = "{files: their folder}. One named *.in is a template, which gets the version.",
-        ),
         "_python": attr.label(default = "@toolchain//:python", allow_single_file = True),
     },
 )

@@ -12,7 +12,7 @@ namespace treefold {
 namespace {
 
 absl::StatusOr<const KernelEntry*> Choose(const KernelList& kernels,
-                                          std::string_view reducer,
+                                          std::string_view function,
                                           DType dtype) {
   // Less is better.
   const auto rank = [&](const KernelEntry& entry) {
@@ -24,7 +24,7 @@ absl::StatusOr<const KernelEntry*> Choose(const KernelList& kernels,
   for (const KernelEntry& entry : kernels) {
     const bool wraps = Info(entry.dtype).is_integer() &&
                        Info(entry.dtype).bytes == 8 && Info(dtype).is_integer();
-    if (entry.reducer != reducer || !(Holds(entry.dtype, dtype) || wraps))
+    if (entry.function != function || !(Holds(entry.dtype, dtype) || wraps))
       continue;
     if (best != nullptr && best->dtype == entry.dtype) {
       return absl::InternalError("has two kernels");
@@ -50,7 +50,7 @@ absl::Status RegistryBuilder::AddMethod(const Op& op,
     if (kernels.empty()) continue;
     for (const DType given : op.dtypes) {
       const DType dtype = method.ReadsAs(given);
-      const auto entry = Choose(kernels, method.reducer, dtype);
+      const auto entry = Choose(kernels, method.function, dtype);
       if (!entry.ok()) {
         return absl::InternalError(Message(
             "(%s, %s, %s) %s", op.name, Info(given).name,

@@ -4,7 +4,6 @@
 
 #include "backend/runtime/stages.h"
 #include "kernels/kernel.h"
-#include "kernels/plan/planner.h"
 #include "ops/status_macros.h"
 
 namespace treefold {
@@ -16,31 +15,28 @@ bool IsEmpty(absl::Span<const TensorView> outputs) {
 
 }  // namespace
 
-absl::Status Run(const Reduction& reduction,
-                 absl::Span<const TensorView> outputs,
-                 const Resources& resources, ScratchSource get_scratch) {
-  TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction, outputs));
-  TREEFOLD_RETURN_IF_ERROR(CheckMemory(reduction, outputs));
-  TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction));
-  if (!IsEmpty(outputs)) {
+absl::Status Run(const Call& call, const Resources& resources,
+                 ScratchSource get_scratch) {
+  TREEFOLD_RETURN_IF_ERROR(CheckOutputs(call));
+  TREEFOLD_RETURN_IF_ERROR(CheckMemory(call).status());
+  TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(call));
+  if (!IsEmpty(call.outputs)) {
     TREEFOLD_RETURN_IF_ERROR(entry->kernel->Run(
-        MakePlan(reduction, outputs, entry->order), resources,
+        call, resources,
         [&](size_t bytes) { return TakeScratch(get_scratch, bytes); }));
   }
-  CountServed(reduction);
+  CountServed(call);
   return absl::OkStatus();
 }
 
-absl::StatusOr<size_t> ScratchBytes(const Reduction& reduction,
-                                    absl::Span<const TensorView> outputs,
+absl::StatusOr<size_t> ScratchBytes(const Call& call,
                                     const Resources& resources) {
-  TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction, outputs));
-  TREEFOLD_RETURN_IF_ERROR(CheckStrides(reduction, outputs));
-  TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(reduction));
-  if (IsEmpty(outputs)) return 0;
-  TREEFOLD_ASSIGN_OR_RETURN(
-      bytes, entry->kernel->ScratchBytes(
-                 MakePlan(reduction, outputs, entry->order), resources));
+  TREEFOLD_RETURN_IF_ERROR(CheckOutputs(call));
+  TREEFOLD_RETURN_IF_ERROR(CheckStrides(call));
+  TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(call));
+  if (IsEmpty(call.outputs)) return 0;
+  TREEFOLD_ASSIGN_OR_RETURN(bytes,
+                            entry->kernel->ScratchBytes(call, resources));
   return PaddedScratchBytes(bytes);
 }
 

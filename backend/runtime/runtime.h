@@ -8,26 +8,23 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "kernels/resources.h"
-#include "ops/inference.h"
-#include "ops/tensor_view.h"
+#include "ops/call.h"
 
 namespace treefold {
 
 // Returns memory on the input's device, or null if there is not enough.
 using ScratchSource = absl::FunctionRef<void*(size_t bytes)>;
 
-// `reduction` must have passed CheckReduction. Nothing is written unless the
-// rest of the call is valid too. Outputs that share memory with an input, or
-// among themselves, are a FailedPrecondition error.
-absl::Status Run(const Reduction& reduction,
-                 absl::Span<const TensorView> outputs,
-                 const Resources& resources, ScratchSource get_scratch);
+// `call` must have passed CheckCall. Nothing is written unless its outputs are
+// valid too. One that shares memory with an input, or with another, is a
+// FailedPrecondition error, unless the kind runs in place and it is the very
+// view that the input is.
+absl::Status Run(const Call& call, const Resources& resources,
+                 ScratchSource get_scratch);
 
 // What Run would ask of its ScratchSource. Reads no data pointer.
-absl::StatusOr<size_t> ScratchBytes(const Reduction& reduction,
-                                    absl::Span<const TensorView> outputs,
+absl::StatusOr<size_t> ScratchBytes(const Call& call,
                                     const Resources& resources);
 
 }  // namespace treefold

@@ -6,8 +6,8 @@
 
 #include "absl/numeric/int128.h"
 #include "backend/runtime/stages.h"
-#include "kernels/kernel.h"
-#include "kernels/plan/planner.h"
+#include "kernels/reduce/plan/planner.h"
+#include "kernels/reduce/shard/shard_kernel.h"
 #include "ops/message.h"
 #include "ops/status_macros.h"
 
@@ -71,33 +71,54 @@ absl::StatusOr<Extent> BufferExtent(std::byte* data, size_t used, size_t count,
       "%d buffers of %d bytes reach outside the address space", count, pitch));
 }
 
+absl::Status CheckApart(std::string_view name, Extent buffer,
+                        const Extents& tensors) {
+  const auto overlaps = [&](Extent tensor) { return tensor.Overlaps(buffer); };
+  const bool meets_input = std::ranges::any_of(tensors.inputs, overlaps);
+  if (!meets_input && std::ranges::none_of(tensors.outputs, overlaps)) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      Message("the %s share memory with an %s", name,
+              meets_input ? "input" : "output"));
+}
+
 // The totals of softmax must also serve logsumexp, which has a second sum. So
 // it runs as logsumexp's gradient for a gradient of 1, which has the same bits.
-Reduction WithSharedTotals(Reduction reduction) {
-  if (reduction.op->name == "softmax") {
-    reduction.op =
-        &*std::ranges::find(Catalog(), "logsumexp_backward", &Op::name);
+Call WithSharedTotals(Call call) {
+  if (call.op->name == "softmax") {
+    call.op = &*std::ranges::find(Catalog(), "logsumexp_backward", &Op::name);
   }
-  return reduction;
+  return call;
 }
 
 // A step, checked but for its memory, and planned.
 class PlannedStep {
  public:
-  PlannedStep(const Reduction& reduction, const Shard& shard)
-      : reduction_(reduction), shard_(shard) {}
+  PlannedStep(const Call& call, const Shard& shard)
+      : call_(call), shard_(shard) {}
 
-  absl::Status Prepare(absl::Span<const TensorView> outputs) {
-    if (reduction_.axes.size() != 1) {
-      return absl::InvalidArgumentError(Message(
-          "a sharded call reduces one axis, not %d", reduction_.axes.size()));
-    }
-    TREEFOLD_RETURN_IF_ERROR(CheckOutputs(reduction_, outputs));
-    TREEFOLD_RETURN_IF_ERROR(CheckStrides(reduction_, outputs));
-    const Reduction served = WithSharedTotals(reduction_);
+  // `memory`, if not null, receives the outcome of CheckMemory.
+  absl::Status Prepare(Extents* memory = nullptr) {
+    const Call served = WithSharedTotals(call_);
     TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(served));
-    kernel_ = entry->shard_kernel.get();
-    plan_ = MakeShardPlan(served, outputs);
+    kernel_ = entry->kernel->for_shards();
+    if (kernel_ == nullptr) {
+      return absl::InvalidArgumentError(
+          Message("%s has no steps: call it on each shard", call_.op->name));
+    }
+    if (call_.axes.size() != 1) {
+      return absl::InvalidArgumentError(Message(
+          "a sharded call reduces one axis, not %d", call_.axes.size()));
+    }
+    TREEFOLD_RETURN_IF_ERROR(CheckOutputs(call_));
+    if (memory == nullptr) {
+      TREEFOLD_RETURN_IF_ERROR(CheckStrides(call_));
+    } else {
+      TREEFOLD_ASSIGN_OR_RETURN(extents, CheckMemory(call_));
+      *memory = extents;
+    }
+    plan_ = MakeShardPlan(served);
     TREEFOLD_RETURN_IF_ERROR(CheckRanges());
     return CheckLengths(shard_);
   }
@@ -123,8 +144,7 @@ class PlannedStep {
     return kernel_->ScratchBytes(plan_, shard_, resources);
   }
 
-  // After CheckMemory.
-  absl::Status CheckBuffers(absl::Span<const TensorView> outputs) const {
+  absl::Status CheckBuffers(const Extents& tensors) const {
     const ShardSizes needed = sizes();
     TREEFOLD_RETURN_IF_ERROR(CheckBuffer(
         "totals", shard_.totals, shard_.totals_bytes, needed.totals_bytes));
@@ -143,8 +163,8 @@ class PlannedStep {
       return absl::FailedPreconditionError(
           "the partials share memory with the totals");
     }
-    TREEFOLD_RETURN_IF_ERROR(CheckApart("totals", totals, outputs));
-    return CheckApart("partials", partials, outputs);
+    TREEFOLD_RETURN_IF_ERROR(CheckApart("totals", totals, tensors));
+    return CheckApart("partials", partials, tensors);
   }
 
   absl::StatusOr<int> Run(const Resources& resources,
@@ -158,23 +178,6 @@ class PlannedStep {
  private:
   bool is_idle() const { return plan_.num_rows == 0 || shard_.row_length == 0; }
 
-  absl::Status CheckApart(std::string_view name, Extent buffer,
-                          absl::Span<const TensorView> outputs) const {
-    const auto overlaps = [&](const TensorView& tensor) {
-      return ExtentOf(tensor)->Overlaps(buffer);
-    };
-    const bool meets_input =
-        std::ranges::any_of(reduction_.inputs, [&](const TensorView* input) {
-          return input != nullptr && overlaps(*input);
-        });
-    if (!meets_input && std::ranges::none_of(outputs, overlaps)) {
-      return absl::OkStatus();
-    }
-    return absl::FailedPreconditionError(
-        Message("the %s share memory with an %s", name,
-                meets_input ? "input" : "output"));
-  }
-
   absl::Status CheckRanges() const {
     if (shard_.offset < 0 ||
         shard_.offset > shard_.row_length - plan_.row_length) {
@@ -187,7 +190,7 @@ class PlannedStep {
         (shard_.pass < 0 || shard_.pass >= passes)) {
       return absl::InvalidArgumentError(
           Message("pass %d of %s is outside [0, %d)", shard_.pass,
-                  reduction_.op->name, passes));
+                  call_.op->name, passes));
     }
     if (plan_.num_rows <= kMaxRows) return absl::OkStatus();
     return absl::InvalidArgumentError(
@@ -195,10 +198,10 @@ class PlannedStep {
                 plan_.num_rows));
   }
 
-  const Reduction& reduction_;
+  const Call& call_;
   const Shard& shard_;
   const ShardKernel* kernel_ = nullptr;
-  Plan plan_;
+  ReducePlan plan_;
 };
 
 // With empty rows there are no states, and any shard is the whole.
@@ -208,37 +211,33 @@ bool IsWholeCall(const Shard& shard) {
 
 }  // namespace
 
-absl::StatusOr<ShardSizes> SizesOf(const Reduction& reduction,
-                                   const Shard& shard) {
-  PlannedStep step(reduction, shard);
-  TREEFOLD_RETURN_IF_ERROR(step.Prepare({}));
+absl::StatusOr<ShardSizes> SizesOf(const Call& call, const Shard& shard) {
+  PlannedStep step(call, shard);
+  TREEFOLD_RETURN_IF_ERROR(step.Prepare());
   return step.sizes();
 }
 
-absl::StatusOr<int> RunStep(const Reduction& reduction, const Shard& shard,
-                            absl::Span<const TensorView> outputs,
+absl::StatusOr<int> RunStep(const Call& call, const Shard& shard,
                             const Resources& resources,
                             ScratchSource get_scratch) {
-  PlannedStep step(reduction, shard);
-  TREEFOLD_RETURN_IF_ERROR(step.Prepare(outputs));
+  PlannedStep step(call, shard);
+  Extents tensors;
+  TREEFOLD_RETURN_IF_ERROR(step.Prepare(&tensors));
   if (IsWholeCall(shard)) {
-    TREEFOLD_RETURN_IF_ERROR(Run(reduction, outputs, resources, get_scratch));
+    TREEFOLD_RETURN_IF_ERROR(Run(call, resources, get_scratch));
     return 0;
   }
-  TREEFOLD_RETURN_IF_ERROR(CheckMemory(reduction, outputs));
-  TREEFOLD_RETURN_IF_ERROR(step.CheckBuffers(outputs));
+  TREEFOLD_RETURN_IF_ERROR(step.CheckBuffers(tensors));
   TREEFOLD_ASSIGN_OR_RETURN(next_pass, step.Run(resources, get_scratch));
-  if (shard.step == Step::kFinish) CountServed(reduction);
+  if (shard.step == Step::kFinish) CountServed(call);
   return next_pass;
 }
 
-absl::StatusOr<size_t> StepScratchBytes(const Reduction& reduction,
-                                        const Shard& shard,
-                                        absl::Span<const TensorView> outputs,
+absl::StatusOr<size_t> StepScratchBytes(const Call& call, const Shard& shard,
                                         const Resources& resources) {
-  PlannedStep step(reduction, shard);
-  TREEFOLD_RETURN_IF_ERROR(step.Prepare(outputs));
-  if (IsWholeCall(shard)) return ScratchBytes(reduction, outputs, resources);
+  PlannedStep step(call, shard);
+  TREEFOLD_RETURN_IF_ERROR(step.Prepare());
+  if (IsWholeCall(shard)) return ScratchBytes(call, resources);
   TREEFOLD_ASSIGN_OR_RETURN(bytes, step.ScratchBytes(resources));
   return PaddedScratchBytes(bytes);
 }

@@ -1,5 +1,5 @@
-// The life of a step of a sharded reduction. Each `reduction` has its
-// whole_length, and has passed CheckReduction.
+// The life of a step of a sharded reduction. Each `call` has its whole_length,
+// and has passed CheckCall.
 
 #ifndef TREEFOLD_BACKEND_RUNTIME_SHARDS_H_
 #define TREEFOLD_BACKEND_RUNTIME_SHARDS_H_
@@ -7,9 +7,8 @@
 #include <cstddef>
 
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "backend/runtime/runtime.h"
-#include "kernels/shard/shard.h"
+#include "kernels/reduce/shard/shard.h"
 
 namespace treefold {
 
@@ -19,19 +18,15 @@ struct ShardSizes {
   size_t totals_bytes;
 };
 
-absl::StatusOr<ShardSizes> SizesOf(const Reduction& reduction,
-                                   const Shard& shard);
+absl::StatusOr<ShardSizes> SizesOf(const Call& call, const Shard& shard);
 
 // As Run. Only the last step has outputs. After a merge, returns the next pass
 // that some row may need, or else the number of passes.
-absl::StatusOr<int> RunStep(const Reduction& reduction, const Shard& shard,
-                            absl::Span<const TensorView> outputs,
+absl::StatusOr<int> RunStep(const Call& call, const Shard& shard,
                             const Resources& resources,
                             ScratchSource get_scratch);
 
-absl::StatusOr<size_t> StepScratchBytes(const Reduction& reduction,
-                                        const Shard& shard,
-                                        absl::Span<const TensorView> outputs,
+absl::StatusOr<size_t> StepScratchBytes(const Call& call, const Shard& shard,
                                         const Resources& resources);
 
 }  // namespace treefold

@@ -11,62 +11,69 @@
 
 namespace treefold {
 
-void CountServed(const Reduction& reduction) {
-  CountServed(static_cast<int>(reduction.op - Catalog().data()));
+void CountServed(const Call& call) {
+  CountServed(static_cast<int>(call.op - Catalog().data()));
 }
 
 size_t PaddedScratchBytes(size_t bytes) {
   return bytes == 0 ? 0 : bytes + kScratchAlignment - 1;
 }
 
-absl::StatusOr<const KernelEntry*> FindKernel(const Reduction& reduction) {
-  const TensorView& input = reduction.input();
-  if (input.device.type == DeviceType::kCuda) {
-    TREEFOLD_RETURN_IF_ERROR(CheckCudaDevice(input.device.index));
+absl::StatusOr<const KernelEntry*> FindKernel(const Call& call) {
+  if (call.device.type == DeviceType::kCuda) {
+    TREEFOLD_RETURN_IF_ERROR(CheckCudaDevice(call.device.index));
   }
   const KernelEntry* entry = BuiltinRegistry().Find(
-      *reduction.method(), DataTypeOf(reduction), input.device.type);
+      *call.method(), KernelDType(call), call.device.type);
   if (entry != nullptr) return entry;
   return absl::UnavailableError(Message(
-      "this build of treefold has no %s kernels", Name(input.device.type)));
+      "this build of treefold has no %s kernels", Name(call.device.type)));
 }
 
-absl::Status CheckStrides(const Reduction& reduction,
-                          absl::Span<const TensorView> outputs) {
-  for (const TensorView* input : reduction.inputs) {
+absl::Status CheckStrides(const Call& call) {
+  for (const TensorView* input : call.inputs) {
     if (input != nullptr) TREEFOLD_RETURN_IF_ERROR(CheckStrides(*input));
   }
-  for (const TensorView& output : outputs) {
+  for (const TensorView& output : call.outputs) {
     TREEFOLD_RETURN_IF_ERROR(CheckStrides(output));
   }
   return absl::OkStatus();
 }
 
-absl::Status CheckMemory(const Reduction& reduction,
-                         absl::Span<const TensorView> outputs) {
-  std::array<Extent, kMaxOperands> extents;
-  size_t count = 0;
-  for (size_t i = 0; i < reduction.op->inputs.size(); ++i) {
-    if (reduction.inputs[i] == nullptr) continue;
-    TREEFOLD_ASSIGN_OR_RETURN(extent, ExtentOf(*reduction.inputs[i]));
-    extents[count++] = extent;
+absl::StatusOr<Extents> CheckMemory(const Call& call) {
+  Extents extents = {};
+  const size_t num_inputs = call.op->inputs.size();
+  for (size_t i = 0; i < num_inputs; ++i) {
+    if (call.inputs[i] == nullptr) continue;
+    TREEFOLD_ASSIGN_OR_RETURN(extent, ExtentOf(*call.inputs[i]));
+    extents.inputs[i] = extent;
   }
-  const size_t num_inputs = count;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    TREEFOLD_ASSIGN_OR_RETURN(extent, ExtentOf(outputs[i]));
-    if (MayOverlapItself(outputs[i])) {
+  const auto overlap = [](size_t output, std::string_view other) {
+    return absl::FailedPreconditionError(
+        Message("output %d shares memory with %s", output, other));
+  };
+  for (size_t i = 0; i < call.outputs.size(); ++i) {
+    const TensorView& output = call.outputs[i];
+    TREEFOLD_ASSIGN_OR_RETURN(extent, ExtentOf(output));
+    if (MayOverlapItself(output)) {
       return absl::FailedPreconditionError(
           Message("elements of output %d share memory", i));
     }
-    for (size_t other = 0; other < count; ++other) {
-      if (!extent.Overlaps(extents[other])) continue;
-      return absl::FailedPreconditionError(
-          Message("output %d shares memory with %s", i,
-                  other < num_inputs ? "an input" : "another output"));
+    for (size_t input = 0; input < num_inputs; ++input) {
+      if (extent.Overlaps(extents.inputs[input]) &&
+          !(RulesOf(call.op->kind).runs_in_place &&
+            IsSameView(output, *call.inputs[input]))) {
+        return overlap(i, "an input");
+      }
     }
-    extents[count++] = extent;
+    for (size_t other = 0; other < i; ++other) {
+      if (extent.Overlaps(extents.outputs[other])) {
+        return overlap(i, "another output");
+      }
+    }
+    extents.outputs[i] = extent;
   }
-  return absl::OkStatus();
+  return extents;
 }
 
 absl::StatusOr<void*> TakeScratch(ScratchSource source, size_t bytes) {

@@ -3,6 +3,7 @@
 #ifndef TREEFOLD_BACKEND_RUNTIME_STAGES_H_
 #define TREEFOLD_BACKEND_RUNTIME_STAGES_H_
 
+#include <array>
 #include <cstddef>
 
 #include "absl/status/statusor.h"
@@ -11,15 +12,19 @@
 
 namespace treefold {
 
-absl::StatusOr<const KernelEntry*> FindKernel(const Reduction& reduction);
+absl::StatusOr<const KernelEntry*> FindKernel(const Call& call);
 
 // What planning needs. It reads no data pointer.
-absl::Status CheckStrides(const Reduction& reduction,
-                          absl::Span<const TensorView> outputs);
+absl::Status CheckStrides(const Call& call);
+
+// Of a call's tensors. One that it lacks is empty.
+struct Extents {
+  std::array<Extent, kMaxInputs> inputs;
+  std::array<Extent, kMaxOutputs> outputs;
+};
 
 // What running needs: that too, and outputs that overlap nothing.
-absl::Status CheckMemory(const Reduction& reduction,
-                         absl::Span<const TensorView> outputs);
+absl::StatusOr<Extents> CheckMemory(const Call& call);
 
 // Leaves room to align whatever address the caller supplies.
 size_t PaddedScratchBytes(size_t bytes);
@@ -27,7 +32,7 @@ size_t PaddedScratchBytes(size_t bytes);
 // What an AlignedScratch gives.
 absl::StatusOr<void*> TakeScratch(ScratchSource source, size_t bytes);
 
-void CountServed(const Reduction& reduction);
+void CountServed(const Call& call);
 
 }  // namespace treefold
 

@@ -1,7 +1,7 @@
-// Times the CPU kernels alone: no validation, planning or allocation. Each case
+// Times the CPU kernels alone: no validation or allocation. Each case
 // is named op/dtype/family/threads, and the op "read" only loads the input.
 //
-//   ./dev bazel run //tests/benchmarks:cpu_kernels --
+//   ./dev bazel run //benchmarks/kernels:cpu_kernels --
 //   --benchmark_filter=sum/float32
 
 #include <algorithm>
@@ -22,10 +22,9 @@
 #include "benchmark/benchmark.h"
 #include "kernels/cpu/targets.h"
 #include "kernels/kernel.h"
-#include "kernels/plan/planner.h"
-#include "kernels/reducers/elements.h"
+#include "kernels/math/elements.h"
+#include "ops/call.h"
 #include "ops/catalog.h"
-#include "ops/inference.h"
 
 namespace treefold {
 namespace {
@@ -130,39 +129,38 @@ void Read(benchmark::State& state, const Family& family, DType dtype,
   ReportBandwidth(state, family, dtype);
 }
 
-void Reduce(benchmark::State& state, const Op* op, const Family& family,
-            DType dtype, int threads) {
+void Compute(benchmark::State& state, const Op* op, const Family& family,
+             DType dtype, int threads) {
   const Device cpu = {DeviceType::kCpu};
   const TensorView input = {
       const_cast<CacheLine*>(InputOf(dtype, Elements(family.shape)).data()),
       dtype, cpu, family.shape,
       family.strides.empty() ? nullptr : family.strides.data()};
-  const Reduction reduction = {
-      .op = op,
-      .inputs = {&input},
-      .axes = AxisSet::Of(family.axes, input.rank()).value(),
-      .parameter = op->default_parameter};
+  Call call(*op);
+  call.inputs[0] = &input;
+  SettleShape(call).IgnoreError();  // One input cannot fail.
+  call.axes = AxisSet::Of(family.axes, input.rank()).value();
 
-  const Shape shape = OutputShape(reduction, 0);
+  const Shape shape = OutputShape(call, 0);
   std::vector<Buffer> buffers;
   std::vector<TensorView> outputs;
   for (int i = 0; i < (op->writes_elements() ? 1 : std::ssize(op->outputs));
        ++i) {
-    const DType type = OutputDType(reduction, i);
+    const DType type = OutputDType(call, i);
     buffers.push_back(Allocate(Elements(shape) * Info(type).bytes));
     outputs.push_back({buffers.back().data(), type, cpu, shape});
   }
 
+  call.outputs = outputs;
   const KernelEntry* entry = BuiltinRegistry().Find(
-      *reduction.method(), DataTypeOf(reduction), DeviceType::kCpu);
-  const Plan plan = MakePlan(reduction, outputs, entry->order);
+      *call.method(), KernelDType(call), DeviceType::kCpu);
   Resources resources = {DefaultWorkers()};
   resources.workers.count = threads;
   Buffer scratch =
-      Allocate(entry->kernel->ScratchBytes(plan, resources).value());
+      Allocate(entry->kernel->ScratchBytes(call, resources).value());
   for (auto _ : state) {
     const absl::Status status = entry->kernel->Run(
-        plan, resources,
+        call, resources,
         [&](size_t /*bytes*/) { return static_cast<void*>(scratch.data()); });
     if (!status.ok()) state.SkipWithError(status.ToString());
   }
@@ -180,8 +178,9 @@ void Register(const Family& family, DType dtype, int threads) {
   };
   add("read", Read);
   for (const Op& op : Catalog()) {
-    if (op.inputs.size() == 1 || op.inputs[1].if_absent.has_value()) {
-      add(op.name, Reduce, &op);
+    if (std::ranges::count(op.dtypes, dtype) > 0 &&
+        (op.inputs.size() == 1 || op.inputs[1].if_absent.has_value())) {
+      add(op.name, Compute, &op);
     }
   }
 }

@@ -1,8 +1,8 @@
 #ifndef TREEFOLD_EXAMPLES_NEW_REDUCER_MEAN_DEVIATION_H_
 #define TREEFOLD_EXAMPLES_NEW_REDUCER_MEAN_DEVIATION_H_
 
-#include "kernels/reducers/mean.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/reduce/functions/mean.h"
+#include "kernels/reduce/functions/sum.h"
 
 namespace treefold {
 

@@ -5,7 +5,7 @@
 
 namespace treefold {
 
-// Every reducer on the CPU. Each call runs on the target that is then in use.
+// Every function on the CPU. Each call runs on the target that is then in use.
 KernelList CpuKernels();
 
 }  // namespace treefold

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
+#include "kernels/cpu/lines.h"
 #include "ops/dtype.h"
 
 namespace treefold::cpu {

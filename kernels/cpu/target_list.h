@@ -1,28 +1,39 @@
-// The targets that this architecture has, best first, as in targets.bzl.
+// The targets that this build has, and the tables that each of them defines.
 
 #ifndef TREEFOLD_KERNELS_CPU_TARGET_LIST_H_
 #define TREEFOLD_KERNELS_CPU_TARGET_LIST_H_
 
+#include <array>
+#include <span>
+
 #include "absl/status/statusor.h"
+#include "kernels/cpu/built_targets.h"
 
 namespace treefold::cpu {
 
-// Calls visit(target, whether this CPU can run it, argument) for each.
-#if defined(__x86_64__)
-#define TREEFOLD_FOR_EACH_TARGET(visit, argument)                \
-  visit(avx512, __builtin_cpu_supports("x86-64-v4"), argument)   \
-      visit(avx2, __builtin_cpu_supports("x86-64-v3"), argument) \
-          visit(portable, true, argument)
-#else
-#define TREEFOLD_FOR_EACH_TARGET(visit, argument) \
-  visit(neon, true, argument) visit(portable, true, argument)
-#endif
-
 inline constexpr int kMaxTargets = 3;
 
-// The place in that list of the one in use.
+// A table from each target, in the order of TREEFOLD_FOR_EACH_TARGET.
+template <class Row>
+using Tables = std::array<std::span<const Row>, kMaxTargets>;
+
+// The place in that order of the one in use.
 absl::StatusOr<int> TargetInUse();
 
 }  // namespace treefold::cpu
+
+#define TREEFOLD_DECLARE_TABLE(target, runs, Row, name) \
+  namespace treefold::cpu::target {                     \
+  extern const std::span<const Row> name;               \
+  }
+#define TREEFOLD_NAME_TABLE(target, runs, name) treefold::cpu::target::name,
+
+// Outside any namespace: declares each target's table of this name.
+#define TREEFOLD_DECLARE_TABLES(Row, name) \
+  TREEFOLD_FOR_EACH_TARGET(TREEFOLD_DECLARE_TABLE, Row, name)
+
+// Initializes Tables with them.
+#define TREEFOLD_TABLES(name) \
+  {TREEFOLD_FOR_EACH_TARGET(TREEFOLD_NAME_TABLE, name)}
 
 #endif  // TREEFOLD_KERNELS_CPU_TARGET_LIST_H_

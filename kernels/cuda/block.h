@@ -7,32 +7,16 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cuda/hopper.h"
-#include "kernels/cuda/launch.h"
+#include "kernels/cuda/cluster.h"
+#include "kernels/cuda/hardware.h"
 #include "kernels/cuda/thread.h"
 #include "kernels/cuda/warp.h"
-#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/math/state.h"
 
 namespace treefold::cuda {
 
 extern __shared__ uint4 shared_memory[];
-
-// Each pass has `count` slots of its own, so one barrier for each is enough.
-template <class R>
-TREEFOLD_INLINE StateOf<R>* SharedSlots(int count) {
-  constexpr int kEarlier = PassesOf<R>().all_states_bytes - sizeof(StateOf<R>);
-  return reinterpret_cast<StateOf<R>*>(
-      reinterpret_cast<std::byte*>(shared_memory) + kInboxesBytes +
-      kEarlier * count);
-}
-
-static_assert(kMaxPasses * sizeof(Inbox) <= kInboxesBytes);
-
-TREEFOLD_INLINE Inbox& InboxOf(int pass) {
-  return reinterpret_cast<Inbox*>(shared_memory)[pass];
-}
 
 // Numbers the block's warps, in an order that differs from block to block. A
 // row's last warp has the least to do, and would otherwise always fall to the
@@ -58,31 +42,21 @@ TREEFOLD_INLINE StateOf<R> FoldSlots(const StateOf<R>* slots, int count) {
 }
 
 // Folds one state from each of the block's `warps`, of which this one is number
-// `warp`. Every thread has the result.
+// `warp`, through a slot for each. Every thread has the result.
 template <class R>
-TREEFOLD_INLINE StateOf<R> BlockReduce(StateOf<R> state, int warp, int warps) {
-  StateOf<R>* const slots = SharedSlots<R>(kRowSlots);
+TREEFOLD_INLINE StateOf<R> BlockReduce(StateOf<R> state, int warp, int warps,
+                                       StateOf<R>* slots) {
   if (LaneIndex() == 0) slots[warp] = state;
   __syncthreads();
   return FoldSlots<R>(slots, warps);
 }
 
-// A block may be sent states only once it is ready for them. So this comes
-// first, and AwaitCluster() between it and the first ClusterReduce.
-TREEFOLD_INLINE void JoinCluster(int num_passes) {
-  const auto pass = static_cast<int>(threadIdx.x);
-  if (pass < num_passes) InboxOf(pass).Open();
-  ArriveInCluster();
-}
-
 // Folds one state from each of the cluster's `blocks`, of which this is number
-// `rank`. Every thread has the result.
+// `rank`, through a slot for each. Every block has opened its `inbox`, and the
+// cluster has met since. Every thread has the result.
 template <class R>
-TREEFOLD_INLINE StateOf<R> ClusterReduce(StateOf<R> state, int rank,
-                                         int blocks) {
-  StateOf<R>* const slots = SharedSlots<R>(kRowSlots) + kMaxBlockWarps;
-  static_assert(kNumPasses<R> <= kMaxPasses);
-  Inbox& inbox = InboxOf(kNumPasses<R> - 1);
+TREEFOLD_INLINE StateOf<R> ClusterReduce(StateOf<R> state, int rank, int blocks,
+                                         StateOf<R>* slots, Inbox& inbox) {
   // Writing to the others, and not reading from them, lets a block leave early.
   if (static_cast<int>(threadIdx.x) < blocks) {
     const Words<StateOf<R>> words = WordsOf(state);
@@ -96,19 +70,19 @@ TREEFOLD_INLINE StateOf<R> ClusterReduce(StateOf<R> state, int rank,
   return FoldSlots<R>(slots, blocks);
 }
 
-// Folds the threads' states over the slices of a strip `width` rows wide. Every
-// thread has the result for its row.
-template <class R>
-TREEFOLD_INLINE StateOf<R> StripReduce(StateOf<R> state, int width) {
-  if (width == kStripThreads) return state;
-  StateOf<R>* const slots = SharedSlots<R>(kStripThreads);
+// Folds the states of the threads that are `width` apart in a block of
+// kThreads, through a slot for each thread. Each of those has the result.
+template <class R, int kThreads>
+TREEFOLD_INLINE StateOf<R> StridedBlockReduce(StateOf<R> state, int width,
+                                              StateOf<R>* slots) {
+  if (width == kThreads) return state;
   const int thread = static_cast<int>(threadIdx.x);
   slots[thread] = WarpReduce<R>(state, kWarpLanes, width);
   __syncthreads();
   const int spacing = width > kWarpLanes ? width : kWarpLanes;
-  return Tree<R, kStripThreads / kWarpLanes>([&](int i) {
+  return Tree<R, kThreads / kWarpLanes>([&](int i) {
     const int slot = i * spacing + (thread & (spacing - 1));
-    return slot < kStripThreads ? slots[slot] : R::Identity();
+    return slot < kThreads ? slots[slot] : R::Identity();
   });
 }
 

@@ -6,7 +6,7 @@
 
 namespace treefold {
 
-// Every reducer on CUDA; empty in a CPU-only build. Touches no driver.
+// Every function on CUDA; empty in a CPU-only build. Touches no driver.
 KernelList CudaKernels();
 
 // Whether they can run on this device. If not, an Unavailable error that names

@@ -1,4 +1,4 @@
-// The last layer: blocks meet in scratch, from one launch to the next. That
+// The last layer. Blocks meet in scratch, from one launch to the next. That
 // takes no atomics and no fences, and nothing has to be cleared.
 
 #ifndef TREEFOLD_KERNELS_CUDA_GRID_H_
@@ -6,53 +6,25 @@
 
 #include <cstdint>
 
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/thread.h"
+#include "kernels/cuda/hardware.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/reducer.h"
 
 namespace treefold::cuda {
 
-// In a launch that has a thread for each row. It may be past the last.
-TREEFOLD_INLINE int64_t RowOfLoneThread() {
-  return int64_t{blockIdx.x} * kStripThreads + threadIdx.x;
+// Numbers the threads of a launch whose blocks have kThreads.
+template <int kThreads>
+TREEFOLD_INLINE int64_t ThreadInGrid() {
+  return int64_t{blockIdx.x} * kThreads + threadIdx.x;
 }
 
-// One row's states in scratch.
-class RowScratch {
- public:
-  TREEFOLD_INLINE RowScratch(const Arguments& arguments, int64_t row)
-      : arguments_(arguments), row_(row) {}
-
-  // The whole row's, for the pass of R.
-  template <class R>
-  TREEFOLD_INLINE StateOf<R>& total() const {
-    return reinterpret_cast<StateOf<R>*>(
-        arguments_.totals[kNumPasses<R> - 1])[row_];
-  }
-
-  // A chunk's, for the pass under way. They are placed so that neighbouring
-  // threads of the merge kernel read neighbouring states.
-  template <class R>
-  TREEFOLD_INLINE StateOf<R>& partial(int64_t chunk) const {
-    const int slice_log2 = arguments_.launch.merge.slice_log2;
-    const int64_t slice = chunk >> slice_log2;
-    const int64_t step = chunk - (slice << slice_log2);
-    return reinterpret_cast<StateOf<R>*>(
-        arguments_.scratch)[step * partial_stride() +
-                            slice * arguments_.plan.num_rows + row_];
-  }
-
-  // From one partial to the next, within a slice of the merge kernel.
-  TREEFOLD_INLINE int64_t partial_stride() const {
-    return (kStripThreads >> arguments_.launch.merge.width_log2) *
-           arguments_.plan.num_rows;
-  }
-
- private:
-  const Arguments& arguments_;
-  int64_t row_;
-};
+// For a kernel that may be launched before the one ahead of it has ended: waits
+// for that one, and lets the next be launched in the same way.
+TREEFOLD_INLINE void AwaitPreviousLaunch() {
+#ifdef TREEFOLD_HOPPER_PTX
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
 
 }  // namespace treefold::cuda
 

@@ -5,16 +5,10 @@
 
 #include <cstdint>
 
-#include "kernels/cuda/pack.h"
-#include "kernels/cuda/packed_pair.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/elements.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/math/state.h"
 
 namespace treefold::cuda {
-
-template <class R>
-using StateOf = typename R::State;
 
 // How many of the `length` elements from `first` on lie before `end`.
 template <class Index>
@@ -42,45 +36,6 @@ TREEFOLD_INLINE StateOf<R> FoldStates(const StateOf<R> (&states)[N], bool whole,
   if (whole) return Tree<R, N>([&](int i) { return states[i]; });
   return Tree<R, N>(
       [&](int i) { return i < count ? states[i] : R::Identity(); });
-}
-
-// The same for a pack's elements, at positions counted from 0. Unless the
-// reducer stays packed, `mapped` receives each element's MapIn.
-template <class T, class R>
-TREEFOLD_INLINE StateOf<R> FoldPack(const R& reducer, const Pack& pack,
-                                    bool whole, int count,
-                                    StateOf<R> (&mapped)[kPackLength<T>]) {
-  if constexpr (kIsHalf<T> && R::kTraits.stays_packed) {
-    if (whole) {
-      using Packed = Rebind<R, PackedPair<T>>;
-      const PackedPair<T> pair = Tree<Packed, kPackWords>(
-          [&](int i) { return Packed().MapIn(PackedPair<T>(pack.words[i])); });
-      return R::Reduce(pair.low(), pair.high());
-    }
-  }
-  TREEFOLD_UNROLLED
-  for (int i = 0; i < kPackLength<T>; ++i) {
-    mapped[i] =
-        MapElementIn(reducer, [&](int) { return WidenAt<T>(pack, i); }, i);
-  }
-  return FoldStates<R>(mapped, whole, count);
-}
-
-template <class R>
-TREEFOLD_INLINE auto TermIfAny(const R& /*reducer*/,
-                               [[maybe_unused]] StateOf<R> mapped) {
-  if constexpr (R::ElementMap::kTraits.uses_term) return R::TermOf(mapped);
-}
-
-// An element's output, from its inputs alone.
-TREEFOLD_INLINE auto MapElement(const auto& reducer, const auto& map,
-                                const auto& input, int64_t position) {
-  return MapElementOut(
-      map, input,
-      [&] {
-        return TermIfAny(reducer, MapElementIn(reducer, input, position));
-      },
-      position);
 }
 
 // The tree over fold_tile(0), ..., fold_tile(num_tiles - 1), for at most

@@ -8,10 +8,10 @@
 #include <cstdint>
 #include <limits>
 
-#include "kernels/cuda/launch.h"
+#include "kernels/cuda/hardware.h"
 #include "kernels/cuda/thread.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/math/state.h"
 
 namespace treefold::cuda {
 

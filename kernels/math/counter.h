@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_KERNELS_CPU_COUNTER_H_
-#define TREEFOLD_KERNELS_CPU_COUNTER_H_
+#ifndef TREEFOLD_KERNELS_MATH_COUNTER_H_
+#define TREEFOLD_KERNELS_MATH_COUNTER_H_
 
 #include <bit>
 #include <cstdint>
@@ -17,4 +17,4 @@ TREEFOLD_INLINE int CarriesAt(uint64_t index, int depth, bool is_last) {
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_COUNTER_H_
+#endif  // TREEFOLD_KERNELS_MATH_COUNTER_H_

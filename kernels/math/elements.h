@@ -1,7 +1,7 @@
 // The types that tensors hold, and how they become accumulators and back.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_ELEMENTS_H_
-#define TREEFOLD_KERNELS_REDUCERS_ELEMENTS_H_
+#ifndef TREEFOLD_KERNELS_MATH_ELEMENTS_H_
+#define TREEFOLD_KERNELS_MATH_ELEMENTS_H_
 
 #include <bit>
 #include <cstdint>
@@ -9,7 +9,7 @@
 #include <type_traits>
 
 #include "kernels/inline.h"
-#include "kernels/reducers/lanes.h"
+#include "kernels/math/lanes.h"
 #include "ops/dtype.h"
 
 namespace treefold {
@@ -152,4 +152,4 @@ TREEFOLD_INLINE To Convert(From element) {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_ELEMENTS_H_
+#endif  // TREEFOLD_KERNELS_MATH_ELEMENTS_H_

@@ -1,10 +1,10 @@
 // exp and log from exactly defined operations, so that every device agrees.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_EXP_LOG_H_
-#define TREEFOLD_KERNELS_REDUCERS_EXP_LOG_H_
+#ifndef TREEFOLD_KERNELS_MATH_EXP_LOG_H_
+#define TREEFOLD_KERNELS_MATH_EXP_LOG_H_
 
 #include "kernels/inline.h"
-#include "kernels/reducers/lanes.h"
+#include "kernels/math/lanes.h"
 
 namespace treefold {
 
@@ -146,4 +146,4 @@ TREEFOLD_INLINE V AddLog(V addend, V all, V top, V rest) {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_EXP_LOG_H_
+#endif  // TREEFOLD_KERNELS_MATH_EXP_LOG_H_

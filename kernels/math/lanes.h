@@ -4,8 +4,8 @@
 // on masks, V(x) for a constant, and + and == on positions. Every one is exact
 // under IEEE 754. Lanes hold float, double, int64_t or uint64_t; integers wrap.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_LANES_H_
-#define TREEFOLD_KERNELS_REDUCERS_LANES_H_
+#ifndef TREEFOLD_KERNELS_MATH_LANES_H_
+#define TREEFOLD_KERNELS_MATH_LANES_H_
 
 #include <bit>
 #include <cmath>
@@ -148,4 +148,4 @@ TREEFOLD_INLINE T AddToExponent(T x, T carried_n) {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_LANES_H_
+#endif  // TREEFOLD_KERNELS_MATH_LANES_H_

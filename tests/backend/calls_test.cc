@@ -36,17 +36,9 @@ TEST_F(Calls, TakePinnedMemoryAsTheCpus) {
   EXPECT_THAT(values, ElementsAre(3, 6));
 }
 
-// Where a caller that was built for version 1 puts its last field.
-static_assert(offsetof(treefold_call, keepdims) == 52);
-
-TEST_F(Calls, OfVersion1EndBeforeTheLaterFields) {
-  // What follows the caller's shorter struct is not to be read.
-  const double not_taken = 1;
-  call.abi_version = 1;
-  call.dtype = {200, 8, 1};
-  call.parameter = &not_taken;
-  ASSERT_EQ(RunCall(), TREEFOLD_OK);
-  EXPECT_THAT(values, ElementsAre(3, 6));
+TEST_F(Calls, OfAnOlderVersionAreToldToCompileAgain) {
+  call.abi_version = TREEFOLD_ABI_VERSION - 1;
+  ExpectError(TREEFOLD_INVALID_ARGUMENT, "compile the program again");
 }
 
 TEST_F(Calls, InferOutputsWithoutData) {

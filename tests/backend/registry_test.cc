@@ -15,9 +15,9 @@ using enum DType;
 
 constexpr std::array kTypes = {kFloat16, kFloat32, kFloat64, kUInt8, kUInt64};
 constexpr std::array<Op::Method, 3> kMethods = {{
-    {.reducer = "shared", .id = 0},
-    {.reducer = "shared", .id = 1},
-    {.reducer = "shared", .reads_as_bool = true, .id = 2},
+    {.function = "shared", .id = 0},
+    {.function = "shared", .id = 1},
+    {.function = "shared", .reads_as_bool = true, .id = 2},
 }};
 constexpr std::array<Op, 2> kOps = {{
     {.name = "first",

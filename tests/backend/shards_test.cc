@@ -152,10 +152,10 @@ TEST_F(Step, RescuesTakeARoundOnlyIfSomeRowNeedsOne) {
   EXPECT_THAT(PassesRun(), ElementsAre(0, 1));
 }
 
-TEST_F(Step, OlderCallersHaveNoShard) {
-  call.abi_version = 1;
-  ASSERT_EQ(RunCall(), TREEFOLD_OK);
-  EXPECT_THAT(indices, ElementsAre(1, 0));
+TEST_F(Step, IsRefusedForAMap) {
+  UseOp("sqrt");
+  call.num_axes = 0;
+  ExpectError(TREEFOLD_INVALID_ARGUMENT, "sqrt has no steps");
 }
 
 TEST_F(Step, RefusesBuffersThatOverlap) {

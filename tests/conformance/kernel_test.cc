@@ -21,6 +21,13 @@ bool IsAmong(std::string_view op, std::initializer_list<std::string_view> ops) {
   return std::ranges::count(ops, op) > 0;
 }
 
+bool IsReduction(const char* op) {
+  treefold_signature signature;
+  return treefold_describe_signature(treefold_find_op(op), &signature) ==
+             TREEFOLD_OK &&
+         std::string_view(signature.kind) == "reduce";
+}
+
 // A kernel takes one case in this many. Every reducer runs on the same drivers,
 // so a few that use them in different ways take the most.
 int RarityOf(const Registered& kernel) {
@@ -78,7 +85,10 @@ std::vector<Registered> Registry(std::initializer_list<std::string_view> ops) {
   using List = std::vector<Registered>;
   const auto add = [](void* context, const char* op, const char* dtype,
                       const char* device) {
-    if (std::string_view(device) != (OnCpu() ? "cpu" : "cuda")) return;
+    if (std::string_view(device) != (OnCpu() ? "cpu" : "cuda") ||
+        !IsReduction(op)) {
+      return;
+    }
     for (const std::optional<double> parameter : MethodsOf(op)) {
       static_cast<List*>(context)->push_back(
           {op, FindFormat(dtype), parameter});

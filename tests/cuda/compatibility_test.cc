@@ -1,6 +1,6 @@
 // Which drivers and GPUs a build accepts, through the stand-in driver.
 
-#include "kernels/cuda/compatibility.h"
+#include "kernels/cuda/launch/compatibility.h"
 
 #include <array>
 #include <cstdlib>
@@ -8,7 +8,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "kernels/cuda/driver.h"
+#include "kernels/cuda/launch/driver.h"
 
 namespace treefold::cuda {
 namespace {

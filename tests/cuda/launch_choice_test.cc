@@ -1,4 +1,4 @@
-#include "kernels/cuda/launch_choice.h"
+#include "kernels/reduce/cuda/host/launch_choice.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,14 +7,14 @@
 
 #include "absl/strings/str_format.h"
 #include "gtest/gtest.h"
-#include "kernels/reducers/arg_extreme.h"
-#include "kernels/reducers/cross_entropy.h"
-#include "kernels/reducers/elements.h"
-#include "kernels/reducers/normalize.h"
-#include "kernels/reducers/normalize_backward.h"
-#include "kernels/reducers/product.h"
-#include "kernels/reducers/softmax.h"
-#include "kernels/reducers/softmax_backward.h"
+#include "kernels/math/elements.h"
+#include "kernels/reduce/functions/arg_extreme.h"
+#include "kernels/reduce/functions/cross_entropy.h"
+#include "kernels/reduce/functions/normalize.h"
+#include "kernels/reduce/functions/normalize_backward.h"
+#include "kernels/reduce/functions/product.h"
+#include "kernels/reduce/functions/softmax.h"
+#include "kernels/reduce/functions/softmax_backward.h"
 #include "tests/support/random.h"
 
 namespace treefold::cuda {
@@ -26,27 +26,27 @@ constexpr DeviceLimits kA100 = {.multiprocessors = 108, .cluster_blocks = 1};
 constexpr Workload kSum = kWorkloadOf<Sum<float>, float>;
 constexpr Workload kSoftmax = kWorkloadOf<Softmax<float>, float>;
 
-Plan Matrix(int64_t rows, int64_t length, int64_t row_stride,
-            int64_t element_stride) {
-  Plan plan = {.inputs = {{.dtype = DType::kFloat32}},
-               .dtype = DType::kFloat32,
-               .num_rows = rows,
-               .row_length = length,
-               .reduced_rank = 1,
-               .kept_rank = 1,
-               .axes = {{length}, {rows}}};
+ReducePlan Matrix(int64_t rows, int64_t length, int64_t row_stride,
+                  int64_t element_stride) {
+  ReducePlan plan = {.inputs = {{.dtype = DType::kFloat32}},
+                     .dtype = DType::kFloat32,
+                     .num_rows = rows,
+                     .row_length = length,
+                     .reduced_rank = 1,
+                     .kept_rank = 1,
+                     .axes = {{length}, {rows}}};
   std::ranges::fill(plan.axes[0].strides, element_stride);
   std::ranges::fill(plan.axes[1].strides, row_stride);
   return plan;
 }
 
-Plan Rows(int64_t rows, int64_t length) {
+ReducePlan Rows(int64_t rows, int64_t length) {
   return Matrix(rows, length, length, 1);
 }
-Plan Columns(int64_t rows, int64_t length) {
+ReducePlan Columns(int64_t rows, int64_t length) {
   return Matrix(rows, length, 1, rows);
 }
-Plan Sliced(int64_t rows, int64_t length) {
+ReducePlan Sliced(int64_t rows, int64_t length) {
   return Matrix(rows, length, 2 * length, 2);
 }
 
@@ -84,7 +84,7 @@ DType NarrowestFor(const Workload& workload) {
   return workload.element_bytes == 2 ? DType::kFloat16 : DType::kFloat32;
 }
 
-void ExpectSound(Plan plan, const Workload& workload,
+void ExpectSound(ReducePlan plan, const Workload& workload,
                  const DeviceLimits& limits) {
   plan.dtype = plan.inputs[kInput].dtype = NarrowestFor(workload);
   const Launch launch = ChooseLaunch(plan, workload, limits);
@@ -173,7 +173,7 @@ TEST(LaunchChoice, KeepsGeneralRowsOnChipWhileTheyFit) {
 }
 
 TEST(LaunchChoice, SpreadsFewLongRowsOverTheDevice) {
-  for (const Plan& plan : {Rows(1, 1 << 26), Columns(3, 1 << 24)}) {
+  for (const ReducePlan& plan : {Rows(1, 1 << 26), Columns(3, 1 << 24)}) {
     const Launch launch = ChooseLaunch(plan, kSum, kH100);
     EXPECT_GE(launch.row_blocks * launch.chunks, 8 * kH100.multiprocessors);
   }

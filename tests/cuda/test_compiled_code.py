@@ -9,10 +9,14 @@ from pathlib import Path
 import pytest
 
 ARCHITECTURES = os.environ["CUDA_ARCHS"].split(",")
+SOURCES = int(os.environ["NUM_SOURCES"])
 # A general variant has kernels for rows and columns, and two for merging; a packed one three for
-# rows and one for columns. One more source has four for the labels of shards.
-SOURCES = int(os.environ["NUM_REDUCERS"]) + 1
-KERNELS = 4 * int(os.environ["NUM_GENERAL"]) + 4 * int(os.environ["NUM_PACKED"]) + 4
+# rows and one for columns. A map has a packed and a general one for each accumulator.
+KERNELS = (
+    4 * int(os.environ["NUM_GENERAL"])
+    + 4 * int(os.environ["NUM_PACKED"])
+    + 2 * int(os.environ["NUM_MAPS"])
+)
 
 # Mangled names: the first two values of Access, or the general kernel, which takes any rows.
 CONTIGUOUS_ROWS = re.compile(r"RowKernel.*(AccessE[01]E|7General)")
@@ -47,8 +51,8 @@ def machine_code(request):
     opcode = re.compile(r"\*/ +(?:@\S+ )?([A-Z][\w.]*)")
     functions = listing.split("Function : ")[1:]
     kernels = {text.split()[0]: set(opcode.findall(text)) for text in functions}
-    # Only some reducers have this one.
-    assert len([name for name in kernels if "LeadPiecesKernel" not in name]) == KERNELS
+    # Only some reducers have these.
+    assert len([name for name in kernels if not re.search("LeadPieces|Label", name)]) == KERNELS
     return kernels
 
 
@@ -101,6 +105,12 @@ def test_contiguous_rows_are_loaded_128_bits_at_a_time(machine_code):
 def test_contiguous_rows_are_stored_128_bits_at_a_time(machine_code):
     writers = named(machine_code, CONTIGUOUS_ROWS, WRITES_ELEMENTS)
     assert writers <= kernels_with(machine_code, r"^STG.*\.128")
+
+
+def test_packed_maps_move_128_bits_at_a_time(machine_code):
+    packed = named(machine_code, re.compile("PackedMapKernel"))
+    assert packed <= kernels_with(machine_code, r"^LDG.*\.128")
+    assert packed <= kernels_with(machine_code, r"^STG.*\.128")
 
 
 def test_sixteen_bit_extremes_stay_packed(machine_code):

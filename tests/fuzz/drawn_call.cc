@@ -30,14 +30,14 @@ DrawnCall::DrawnCall(Choices& choices)
       op_(choices.Among(Catalog())),
       shape_(DrawShape(choices)),
       tensors_(choices),
-      call_{.abi_version = choices.OneIn(16) ? 1 : TREEFOLD_ABI_VERSION,
+      call_{.abi_version = TREEFOLD_ABI_VERSION,
             .op = static_cast<int32_t>(&op_ - Catalog().data()),
             .keepdims = choices.Pick({0, 1, -7})} {
-  const bool has_options = call_.abi_version > 1;
-  const bool is_sharded = has_options && !shape_.empty() && choices.OneIn(4);
+  const bool is_sharded =
+      op_.kind == Kind::kReduce && !shape_.empty() && choices.OneIn(4);
   DrawAxes(is_sharded);
   DrawInputs();
-  if (has_options) DrawOptions();
+  DrawOptions();
   if (is_sharded) DrawShard();
   if (!is_sharded || shard_.step == TREEFOLD_FINISH) DrawOutputs();
   SpoilFields();
@@ -45,7 +45,8 @@ DrawnCall::DrawnCall(Choices& choices)
 
 void DrawnCall::DrawAxes(bool is_sharded) {
   const int rank = static_cast<int>(shape_.size());
-  if (!is_sharded && (rank == 0 || choices_.OneIn(4))) {
+  if (!is_sharded &&
+      (rank == 0 || op_.kind == Kind::kMap || choices_.OneIn(4))) {
     axes_ = test::AllAxes(shape_);
     call_.num_axes = TREEFOLD_ALL_AXES;
     return;
@@ -115,7 +116,9 @@ void DrawnCall::DrawOptions() {
     parameter_ = choices_.Pick<double>(
         {0, 1, -1, 0.5, 1e-300, 1e300, 0x1p63, HUGE_VAL, -HUGE_VAL, NAN});
     call_.parameter = &parameter_;
-    if (std::isnan(parameter_)) choices_.NoteFault("the parameter is NaN");
+    if (std::isnan(parameter_) && op_.kind == Kind::kReduce) {
+      choices_.NoteFault("the parameter is NaN");
+    }
   }
 }
 
@@ -180,7 +183,9 @@ void DrawnCall::DrawShardBuffers() {
 
 void DrawnCall::DrawOutputs() {
   const int most = static_cast<int>(op_.outputs.size());
-  outputs_.resize(op_.writes_elements() ? choices_.Between(1, most) : most);
+  outputs_.resize(op_.kind == Kind::kReduce && op_.writes_elements()
+                      ? choices_.Between(1, most)
+                      : most);
   call_.outputs = outputs_.data();
   call_.num_outputs = static_cast<int32_t>(outputs_.size());
   for (int32_t i = 0; i < call_.num_outputs; ++i) {
@@ -197,7 +202,7 @@ void DrawnCall::SpoilFields() {
                           static_cast<int32_t>(last) + 1, INT32_MAX});
   };
   if (choices_.Breaks("the version is unknown")) {
-    call_.abi_version = outside(1, TREEFOLD_ABI_VERSION);
+    call_.abi_version = outside(TREEFOLD_ABI_VERSION, TREEFOLD_ABI_VERSION);
   }
   if (choices_.Breaks("the op is unknown")) {
     call_.op = outside(0, Catalog().size() - 1);

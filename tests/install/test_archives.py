@@ -42,7 +42,7 @@ def distribution(site_packages):
 
 def test_the_sdist_has_the_sources_and_nothing_built_or_private(sdist):
     files = files_under(sdist)
-    needed = [".bazelrc", "LICENSE", "WORKSPACE", "environment.yml", "ops/catalog.textproto"]
+    needed = [".bazelrc", "LICENSE", "WORKSPACE", "environment.yml", "ops/catalog/reduce.bzl"]
     assert set(map(Path, needed)) <= files
     assert not {file.suffix for file in files} & {".a", ".o", ".pyc", ".so", ".whl"}
     assert not (sdist / "user.bazelrc").exists()

@@ -1,4 +1,4 @@
-#include "ops/reduction.h"
+#include "ops/call.h"
 
 #include <cmath>
 #include <cstdint>
@@ -14,69 +14,99 @@ namespace {
 using enum absl::StatusCode;
 using enum DType;
 
-TEST(CheckReduction, ListsTheSupportedTypes) {
+TEST(CheckCall, ListsTheSupportedTypes) {
   const OwnedView x = {.shape = {2}, .dtype = kInt64};
-  Reduction reduction = ReductionOf("softmax", x, {0});
-  EXPECT_THAT(CheckReduction(reduction),
+  Call call = CallOf("softmax", x, {0});
+  EXPECT_THAT(CheckCall(call),
               IsError(kUnimplemented, "int64; it takes float16, bfloat16"));
-  reduction.asked_dtype = kFloat32;
-  EXPECT_TRUE(CheckReduction(reduction).ok());
+  call.asked_dtype = kFloat32;
+  EXPECT_TRUE(CheckCall(call).ok());
 }
 
-TEST(CheckReduction, IndexOpsTakeOneAxisOrAll) {
+TEST(CheckCall, IndexOpsTakeOneAxisOrAll) {
   const OwnedView x = {{2, 3, 4}};
-  EXPECT_TRUE(CheckReduction(ReductionOf("argmax", x, {1})).ok());
-  EXPECT_TRUE(CheckReduction(ReductionOf("argmax", x, {0, 1, 2})).ok());
-  EXPECT_THAT(CheckReduction(ReductionOf("argmax", x, {0, 1})),
+  EXPECT_TRUE(CheckCall(CallOf("argmax", x, {1})).ok());
+  EXPECT_TRUE(CheckCall(CallOf("argmax", x, {0, 1, 2})).ok());
+  EXPECT_THAT(CheckCall(CallOf("argmax", x, {0, 1})),
               IsError(kInvalidArgument, "one axis or all, not 2 of 3"));
 }
 
-TEST(CheckReduction, ExtremesNeedElementsButNotRows) {
+TEST(CheckCall, ExtremesNeedElementsButNotRows) {
   const OwnedView x = {{3, 0}};
-  EXPECT_TRUE(CheckReduction(ReductionOf("sum", x, {1})).ok());
+  EXPECT_TRUE(CheckCall(CallOf("sum", x, {1})).ok());
   for (const std::string_view op :
        {"max", "min", "minmax", "argmax", "argmin", "max_with_index",
         "min_with_index", "nanmax", "nanmin", "nanargmax", "nanargmin"}) {
-    EXPECT_TRUE(CheckReduction(ReductionOf(op, x, {0})).ok());
-    EXPECT_THAT(CheckReduction(ReductionOf(op, x, {1})),
+    EXPECT_TRUE(CheckCall(CallOf(op, x, {0})).ok());
+    EXPECT_THAT(CheckCall(CallOf(op, x, {1})),
                 IsError(kInvalidArgument, "axis 1 is empty"));
   }
 }
 
-TEST(Reduction, AParameterMayPickTheMethod) {
+TEST(Call, AParameterMayPickTheMethod) {
   const OwnedView x = {{0}};
-  Reduction norm = ReductionOf("vector_norm", x, {0});
-  EXPECT_EQ(norm.method()->reducer, "norm");
-  norm.parameter = HUGE_VAL;
-  EXPECT_TRUE(CheckReduction(norm).ok());
-  norm.parameter = -HUGE_VAL;
-  EXPECT_THAT(CheckReduction(norm),
-              IsError(kInvalidArgument, "of no elements"));
+  Call norm = CallOf("vector_norm", x, {0});
+  EXPECT_EQ(norm.method()->function, "reduce::Norm");
+  norm.attributes[0] = HUGE_VAL;
+  EXPECT_TRUE(CheckCall(norm).ok());
+  norm.attributes[0] = -HUGE_VAL;
+  EXPECT_THAT(CheckCall(norm), IsError(kInvalidArgument, "of no elements"));
 }
 
-TEST(CheckReduction, InputsBroadcastByTheirRoles) {
+TEST(CheckCall, InputsBroadcastByTheirRoles) {
   const OwnedView x = {{2, 3, 4}};
   const auto check = [&](const OwnedView& weight, const OwnedView& inverse,
                          bool keepdims) {
-    return CheckReduction(ReductionOf("norm_backward", x, {1}, keepdims,
-                                      {&x, &weight, &inverse}));
+    return CheckCall(
+        CallOf("norm_backward", x, {1}, keepdims, {&x, &weight, &inverse}));
   };
   EXPECT_TRUE(check({{3, 1}}, {{2, 4}}, false).ok());
   EXPECT_TRUE(check({}, {{2, 1, 1}}, true).ok());
-  EXPECT_THAT(
-      check({{3}}, {}, false),
-      IsError(kInvalidArgument, "[3], which does not broadcast to [2, 3, 4]"));
-  EXPECT_THAT(check({{1, 2, 3, 4}}, {}, false),
-              IsError(kInvalidArgument, "weight"));
   EXPECT_THAT(check({}, {{2, 4}}, true),
               IsError(kInvalidArgument, "does not broadcast to [2, 1, 4]"));
 }
 
-TEST(CheckReduction, LimitsTheNumberOfClasses) {
+absl::StatusOr<Shape> ShapeOf(std::string_view op, const OwnedView& x,
+                              const OwnedView& y) {
+  Call call(OpNamed(op));
+  call.inputs = {&x.view(), &y.view()};
+  const absl::Status status = SettleShape(call);
+  if (!status.ok()) return status;
+  return call.shape;
+}
+
+TEST(SettleShape, BroadcastsAmongAllInputs) {
+  for (const std::string_view op : {"vecdot", "layer_norm", "add"}) {
+    EXPECT_EQ(*ShapeOf(op, {{3, 1}}, {{2, 1, 4}}), Shape({2, 3, 4}));
+    EXPECT_EQ(*ShapeOf(op, {{2, 0, 4}}, {{1, 4}}), Shape({2, 0, 4}));
+    EXPECT_EQ(*ShapeOf(op, {}, {{0}}), Shape({0}));
+    EXPECT_THAT(
+        ShapeOf(op, {{2, 4}}, {{3}}).status(),
+        IsError(kInvalidArgument, "[3], which does not broadcast with [2, 4]"));
+  }
+}
+
+TEST(SettleShape, LetsOnlyAMapMixHostNumbersWithAGpu) {
+  const OwnedView on_gpu = {.shape = {2}, .device = {DeviceType::kCuda, 1}};
+  const OwnedView number;
+  EXPECT_EQ(CallOf("add", number, {}, false, {&on_gpu}).device, on_gpu.device);
+  const auto refused = IsError(kInvalidArgument, "on cuda:1, not cpu:0");
+  EXPECT_THAT(ShapeOf("add", on_gpu, {{1}}).status(), refused);
+  EXPECT_THAT(ShapeOf("vecdot", on_gpu, number).status(), refused);
+}
+
+TEST(CheckCall, RefusesAShapeThatBroadcastingMadeTooLarge) {
+  const OwnedView column = {{int64_t{1} << 40, 1}};
+  const OwnedView row = {{int64_t{1} << 40}};
+  EXPECT_THAT(CheckCall(CallOf("add", column, {}, false, {&row})),
+              IsError(kInvalidArgument, "over 2^60"));
+}
+
+TEST(CheckCall, LimitsTheNumberOfClasses) {
   const OwnedView labels = {.dtype = kInt64};
   const auto check = [&](int64_t classes) {
-    return CheckReduction(
-        ReductionOf("cross_entropy", {{classes}}, {0}, false, {&labels}));
+    return CheckCall(
+        CallOf("cross_entropy", {{classes}}, {0}, false, {&labels}));
   };
   EXPECT_TRUE(check(kMaxClasses).ok());
   EXPECT_THAT(check(kMaxClasses + 1),

@@ -1,5 +1,3 @@
-#include "ops/inference.h"
-
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -7,6 +5,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "ops/call.h"
 #include "tests/support/views.h"
 
 namespace treefold {
@@ -19,12 +18,12 @@ using ::testing::IsEmpty;
 
 TEST(OutputShape, DropsOrKeepsTheReducedAxes) {
   const OwnedView x = {{2, 3, 4}};
-  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {2, 0}), 0), ElementsAre(3));
-  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {2, 0}, /*keepdims=*/true), 0),
+  EXPECT_THAT(OutputShape(CallOf("sum", x, {2, 0}), 0), ElementsAre(3));
+  EXPECT_THAT(OutputShape(CallOf("sum", x, {2, 0}, /*keepdims=*/true), 0),
               ElementsAre(1, 3, 1));
-  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {0, 1, 2}), 0), IsEmpty());
-  EXPECT_THAT(OutputShape(ReductionOf("sum", x, {}), 0), ElementsAre(2, 3, 4));
-  const Reduction norm = ReductionOf("layer_norm", x, {1});
+  EXPECT_THAT(OutputShape(CallOf("sum", x, {0, 1, 2}), 0), IsEmpty());
+  EXPECT_THAT(OutputShape(CallOf("sum", x, {}), 0), ElementsAre(2, 3, 4));
+  const Call norm = CallOf("layer_norm", x, {1});
   EXPECT_THAT(OutputShape(norm, 0), ElementsAre(2, 3, 4));
   EXPECT_THAT(OutputShape(norm, 1), ElementsAre(2, 4));
 }
@@ -32,11 +31,10 @@ TEST(OutputShape, DropsOrKeepsTheReducedAxes) {
 std::vector<DType> TypesOf(std::string_view op, DType input,
                            std::optional<DType> asked = {}) {
   const OwnedView x = {.shape = {2}, .dtype = input};
-  Reduction reduction = ReductionOf(op, x, {0});
-  reduction.asked_dtype = asked;
-  std::vector<DType> types(reduction.op->outputs.size());
-  for (int i = 0; i < std::ssize(types); ++i)
-    types[i] = OutputDType(reduction, i);
+  Call call = CallOf(op, x, {0});
+  call.asked_dtype = asked;
+  std::vector<DType> types(call.op->outputs.size());
+  for (int i = 0; i < std::ssize(types); ++i) types[i] = OutputDType(call, i);
   return types;
 }
 
@@ -60,7 +58,7 @@ TEST(OutputDType, IsTheAskedOneExceptForTruthsAndCounts) {
 absl::Status CheckOutput(std::string_view op, const OwnedView& output,
                          int64_t length = 3) {
   const OwnedView x = {.shape = {2, length}, .dtype = kFloat16};
-  return CheckOutputs(ReductionOf(op, x, {1}), {output.view()});
+  return CheckOutputs(WithOutput(CallOf(op, x, {1}), output.view()));
 }
 
 TEST(CheckOutputs, OnlyValuesForEachRowMayBeWide) {

@@ -10,8 +10,8 @@
 
 #include "absl/status/status.h"
 #include "gmock/gmock.h"
+#include "ops/call.h"
 #include "ops/catalog.h"
-#include "ops/inference.h"
 #include "ops/tensor_view.h"
 
 namespace treefold {
@@ -29,7 +29,7 @@ struct OwnedView {
   void* data = nullptr;
   DType dtype = DType::kFloat32;
   Device device = {DeviceType::kCpu, 0};
-  mutable TensorView latest = {};  // For a Reduction to point to.
+  mutable TensorView latest = {};  // For a Call to point to.
 };
 
 inline const Op& OpNamed(std::string_view name) {
@@ -37,19 +37,24 @@ inline const Op& OpNamed(std::string_view name) {
 }
 
 // It borrows `input` and `others`. Inputs that are null are absent.
-inline Reduction ReductionOf(std::string_view op, const OwnedView& input,
-                             const std::vector<int64_t>& axes,
-                             bool keepdims = false,
-                             const std::vector<const OwnedView*>& others = {}) {
-  Reduction reduction = {.op = &OpNamed(op),
-                         .inputs = {&input.view()},
-                         .axes = AxisSet::Of(axes, input.view().rank()).value(),
-                         .keepdims = keepdims,
-                         .parameter = OpNamed(op).default_parameter};
+inline Call CallOf(std::string_view op, const OwnedView& input,
+                   const std::vector<int64_t>& axes, bool keepdims = false,
+                   const std::vector<const OwnedView*>& others = {}) {
+  Call call(OpNamed(op));
+  call.inputs[0] = &input.view();
   for (size_t i = 0; i < others.size(); ++i) {
-    if (others[i] != nullptr) reduction.inputs[i + 1] = &others[i]->view();
+    if (others[i] != nullptr) call.inputs[i + 1] = &others[i]->view();
   }
-  return reduction;
+  EXPECT_EQ(SettleShape(call), absl::OkStatus());
+  call.axes = AxisSet::Of(axes, call.rank()).value();
+  call.keepdims = keepdims;
+  return call;
+}
+
+// The call borrows `output` too.
+inline Call WithOutput(Call call, const TensorView& output) {
+  call.outputs = {&output, 1};
+  return call;
 }
 
 inline auto IsError(absl::StatusCode code, std::string_view text) {

@@ -1,4 +1,4 @@
-// The vocabulary of reducers/lanes.h on several vectors at once.
+// The vocabulary of math/lanes.h on several vectors at once.
 //
 // exp is a long chain of dependent steps. Written one after another, too few
 // chains fit in the CPU's scheduler to keep its multipliers busy. A reducer
@@ -12,7 +12,7 @@
 
 #include "hwy/highway.h"
 #include "kernels/cpu/simd/loops.h"
-#include "kernels/reducers/lanes.h"
+#include "kernels/math/lanes.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 

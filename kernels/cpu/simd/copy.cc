@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "kernels/cpu/routines.h"
+#include "kernels/cpu/lines.h"
 #include "kernels/cpu/simd/loops.h"
 #include "kernels/cpu/simd/memory.h"
 #include "kernels/cpu/simd/transpose.h"

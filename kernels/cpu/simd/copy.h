@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
+#include "kernels/cpu/lines.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 

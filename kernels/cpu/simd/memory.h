@@ -9,10 +9,10 @@
 #include <cstring>
 #include <type_traits>
 
-#include "kernels/cpu/routines.h"
+#include "kernels/cpu/lines.h"
 #include "kernels/cpu/simd/loops.h"
 #include "kernels/cpu/simd/vector.h"
-#include "kernels/reducers/elements.h"
+#include "kernels/math/elements.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 

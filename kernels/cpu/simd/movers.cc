@@ -8,7 +8,7 @@
 #include "kernels/cpu/simd/copy.h"
 #include "kernels/cpu/simd/loops.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/reducers/elements.h"
+#include "kernels/math/elements.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 namespace {

@@ -1,7 +1,7 @@
 #ifndef TREEFOLD_KERNELS_CPU_SIMD_MOVERS_H_
 #define TREEFOLD_KERNELS_CPU_SIMD_MOVERS_H_
 
-#include "kernels/cpu/routines.h"
+#include "kernels/cpu/lines.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 

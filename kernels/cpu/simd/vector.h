@@ -1,4 +1,4 @@
-// The vocabulary of reducers/lanes.h on Highway's vectors.
+// The vocabulary of math/lanes.h on Highway's vectors.
 //
 // All of simd/ is compiled once for each target, with that target's flags, in
 // the namespace that TREEFOLD_TARGET names. The portable target has one lane.
@@ -11,7 +11,7 @@
 #include <limits>
 
 #include "hwy/highway.h"
-#include "kernels/reducers/lanes.h"
+#include "kernels/math/lanes.h"
 
 // Marks a loop that the driver or other loops call. All that it uses is inlined
 // into it, except for other routines. One that takes a Block by value does so

@@ -1,4 +1,4 @@
-#include "kernels/cuda/compatibility.h"
+#include "kernels/cuda/launch/compatibility.h"
 
 #include <algorithm>
 #include <string>

@@ -1,12 +1,12 @@
 // Whether a driver and a GPU can run the kernels of a build.
 
-#ifndef TREEFOLD_KERNELS_CUDA_COMPATIBILITY_H_
-#define TREEFOLD_KERNELS_CUDA_COMPATIBILITY_H_
+#ifndef TREEFOLD_KERNELS_CUDA_LAUNCH_COMPATIBILITY_H_
+#define TREEFOLD_KERNELS_CUDA_LAUNCH_COMPATIBILITY_H_
 
 #include <span>
 
 #include "absl/status/status.h"
-#include "kernels/cuda/driver.h"
+#include "kernels/cuda/launch/driver.h"
 
 namespace treefold::cuda {
 
@@ -22,4 +22,4 @@ absl::Status CheckCompatibility(const Build& build, const Driver* driver,
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_COMPATIBILITY_H_
+#endif  // TREEFOLD_KERNELS_CUDA_LAUNCH_COMPATIBILITY_H_

@@ -1,4 +1,4 @@
-#include "kernels/cuda/device.h"
+#include "kernels/cuda/launch/device.h"
 
 #include <cuda_runtime_api.h>
 
@@ -6,9 +6,9 @@
 #include <array>
 #include <atomic>
 
-#include "kernels/cuda/compatibility.h"
 #include "kernels/cuda/cuda_kernels.h"
-#include "kernels/cuda/driver.h"
+#include "kernels/cuda/launch/compatibility.h"
+#include "kernels/cuda/launch/driver.h"
 #include "ops/message.h"
 #include "ops/status_macros.h"
 
@@ -112,7 +112,7 @@ absl::StatusOr<DeviceLimits> KernelLimits::On(int device) const {
   return limits;
 }
 
-absl::Status Enqueue(const void* kernel, const Grid& grid, Arguments& arguments,
+absl::Status Enqueue(const void* kernel, const Grid& grid, void* arguments,
                      void* stream) {
   if (grid.cluster_blocks > kPortableClusterBlocks) {
     TREEFOLD_RETURN_IF_ERROR(AllowLargeClusters(kernel));
@@ -120,8 +120,7 @@ absl::Status Enqueue(const void* kernel, const Grid& grid, Arguments& arguments,
   Attributes attributes;
   cudaLaunchConfig_t config = ConfigOf(grid, attributes);
   config.stream = static_cast<cudaStream_t>(stream);
-  void* parameters[] = {&arguments};
-  return Check(cudaLaunchKernelExC(&config, kernel, parameters),
+  return Check(cudaLaunchKernelExC(&config, kernel, &arguments),
                "a CUDA launch failed");
 }
 

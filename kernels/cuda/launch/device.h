@@ -1,7 +1,7 @@
 // The host's dealings with the CUDA runtime.
 
-#ifndef TREEFOLD_KERNELS_CUDA_DEVICE_H_
-#define TREEFOLD_KERNELS_CUDA_DEVICE_H_
+#ifndef TREEFOLD_KERNELS_CUDA_LAUNCH_DEVICE_H_
+#define TREEFOLD_KERNELS_CUDA_LAUNCH_DEVICE_H_
 
 #include <array>
 #include <atomic>
@@ -10,8 +10,8 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/launch_choice.h"
+#include "kernels/cuda/hardware.h"
+#include "kernels/cuda/launch/limits.h"
 
 namespace treefold::cuda {
 
@@ -21,7 +21,7 @@ inline constexpr int kMaxDevices = 128;
 // context that was, or none. Here and below, `device` passed CheckCudaDevice.
 absl::Status OnDevice(int device, absl::FunctionRef<absl::Status()> action);
 
-// What the devices allow one row kernel, whose blocks have up to `threads`.
+// What the devices allow one kernel, whose blocks have up to `threads`.
 // Asks the driver once for each device.
 class KernelLimits {
  public:
@@ -46,10 +46,10 @@ struct Grid {
   bool early;  // May start before the launch ahead of it ends; needs sm_90.
 };
 
-// On the current device.
-absl::Status Enqueue(const void* kernel, const Grid& grid, Arguments& arguments,
+// On the current device. `arguments` points to the kernel's one parameter.
+absl::Status Enqueue(const void* kernel, const Grid& grid, void* arguments,
                      void* stream);
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_DEVICE_H_
+#endif  // TREEFOLD_KERNELS_CUDA_LAUNCH_DEVICE_H_

@@ -1,4 +1,4 @@
-#include "kernels/cuda/driver.h"
+#include "kernels/cuda/launch/driver.h"
 
 #include <dlfcn.h>
 

@@ -2,8 +2,8 @@
 // runtime cannot stand in for them: it does not start on an old driver, and it
 // creates a context wherever it finds none.
 
-#ifndef TREEFOLD_KERNELS_CUDA_DRIVER_H_
-#define TREEFOLD_KERNELS_CUDA_DRIVER_H_
+#ifndef TREEFOLD_KERNELS_CUDA_LAUNCH_DRIVER_H_
+#define TREEFOLD_KERNELS_CUDA_LAUNCH_DRIVER_H_
 
 namespace treefold::cuda {
 
@@ -29,4 +29,4 @@ const Driver* LoadDriver();
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_DRIVER_H_
+#endif  // TREEFOLD_KERNELS_CUDA_LAUNCH_DRIVER_H_

@@ -1,17 +1,17 @@
 // Sixteen bytes of elements in one thread's registers.
 
-#ifndef TREEFOLD_KERNELS_CUDA_PACK_H_
-#define TREEFOLD_KERNELS_CUDA_PACK_H_
+#ifndef TREEFOLD_KERNELS_CUDA_MEMORY_PACK_H_
+#define TREEFOLD_KERNELS_CUDA_MEMORY_PACK_H_
 
 #include <bit>
 #include <cstdint>
 #include <tuple>
 #include <type_traits>
 
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/packed_pair.h"
+#include "kernels/cuda/hardware.h"
+#include "kernels/cuda/memory/packed_pair.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/elements.h"
+#include "kernels/math/elements.h"
 
 namespace treefold::cuda {
 
@@ -30,10 +30,24 @@ using RawOf =
     std::tuple_element_t<std::countr_zero(sizeof(T)),
                          std::tuple<uint8_t, uint16_t, uint32_t, uint64_t>>;
 
+// Whether the kernel may also write what it loads. The read-only path is
+// undefined on such memory.
+enum class Memory : uint8_t { kReadOnly, kWritable };
+
+template <Memory kMemory, class Raw>
+TREEFOLD_INLINE Raw LoadRaw(const Raw* address) {
+  if constexpr (kMemory == Memory::kReadOnly) {
+    return __ldg(address);
+  } else {
+    return __ldca(address);
+  }
+}
+
 // One element, whose address is a multiple of its size.
-template <class T>
+template <Memory kMemory = Memory::kReadOnly, class T>
 TREEFOLD_INLINE T LoadElement(const T* address) {
-  return std::bit_cast<T>(__ldg(reinterpret_cast<const RawOf<T>*>(address)));
+  return std::bit_cast<T>(
+      LoadRaw<kMemory>(reinterpret_cast<const RawOf<T>*>(address)));
 }
 
 template <class T>
@@ -43,8 +57,9 @@ TREEFOLD_INLINE void StoreElement(T* address, T element) {
 }
 
 // `address` is a multiple of kPackBytes.
+template <Memory kMemory = Memory::kReadOnly>
 TREEFOLD_INLINE Pack LoadPack(uintptr_t address) {
-  const uint4 wide = __ldg(reinterpret_cast<const uint4*>(address));
+  const uint4 wide = LoadRaw<kMemory>(reinterpret_cast<const uint4*>(address));
   return {{wide.x, wide.y, wide.z, wide.w}};
 }
 
@@ -182,4 +197,4 @@ TREEFOLD_INLINE Pack Straddle(const Pack& low, const Pack& high, int skip) {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_PACK_H_
+#endif  // TREEFOLD_KERNELS_CUDA_MEMORY_PACK_H_

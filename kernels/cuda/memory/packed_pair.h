@@ -1,12 +1,12 @@
-#ifndef TREEFOLD_KERNELS_CUDA_PACKED_PAIR_H_
-#define TREEFOLD_KERNELS_CUDA_PACKED_PAIR_H_
+#ifndef TREEFOLD_KERNELS_CUDA_MEMORY_PACKED_PAIR_H_
+#define TREEFOLD_KERNELS_CUDA_MEMORY_PACKED_PAIR_H_
 
 #include <cstdint>
 #include <type_traits>
 
 #include "kernels/inline.h"
-#include "kernels/reducers/elements.h"
-#include "kernels/reducers/lanes.h"
+#include "kernels/math/elements.h"
+#include "kernels/math/lanes.h"
 
 namespace treefold::cuda {
 
@@ -77,4 +77,4 @@ TREEFOLD_INLINE PackedPair<T> MinOrNaN(PackedPair<T> a, PackedPair<T> b) {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_PACKED_PAIR_H_
+#endif  // TREEFOLD_KERNELS_CUDA_MEMORY_PACKED_PAIR_H_

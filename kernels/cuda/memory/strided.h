@@ -1,14 +1,22 @@
 // How one thread finds elements that do not lie in packs.
 
-#ifndef TREEFOLD_KERNELS_CUDA_STRIDED_H_
-#define TREEFOLD_KERNELS_CUDA_STRIDED_H_
+#ifndef TREEFOLD_KERNELS_CUDA_MEMORY_STRIDED_H_
+#define TREEFOLD_KERNELS_CUDA_MEMORY_STRIDED_H_
 
 #include <cstdint>
 
+#include "kernels/cuda/memory/divisor.h"
 #include "kernels/inline.h"
 #include "kernels/plan/indexer.h"
 
 namespace treefold::cuda {
+
+// `dividend` is not negative.
+TREEFOLD_INLINE int64_t Quotient(int64_t dividend, Divisor divisor) {
+  const auto n = static_cast<uint64_t>(dividend);
+  return static_cast<int64_t>((__umul64hi(n, divisor.multiplier) + n) >>
+                              divisor.shift);
+}
 
 // Calls visit(i, pointer + i * stride) for i from 0 to N - 1.
 template <int N, class Pointer>
@@ -95,4 +103,4 @@ class TwoAxisRun {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_STRIDED_H_
+#endif  // TREEFOLD_KERNELS_CUDA_MEMORY_STRIDED_H_

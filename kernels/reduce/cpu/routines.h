@@ -4,8 +4,8 @@
 // Reducers, states and element maps are opaque here. Each is kept in arrays of
 // vectors with one lane for each row, aligned to kVectorBytes.
 
-#ifndef TREEFOLD_KERNELS_CPU_ROUTINES_H_
-#define TREEFOLD_KERNELS_CPU_ROUTINES_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_ROUTINES_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_ROUTINES_H_
 
 #include <algorithm>
 #include <array>
@@ -15,17 +15,14 @@
 #include <span>
 #include <string_view>
 
-#include "kernels/reducers/elements.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/cpu/lines.h"
+#include "kernels/math/elements.h"
+#include "kernels/reduce/functions/reducer.h"
 #include "ops/dtype.h"
 #include "ops/limits.h"
 #include "ops/result.h"
 
 namespace treefold::cpu {
-
-// The widest vector of any target, and its most lanes of accumulators.
-inline constexpr int kVectorBytes = 64;
-inline constexpr int kMaxLanes = 16;
 
 // Lanes count positions within a page of this length, as they may have 32 bits.
 inline constexpr int kPageBits = 30;
@@ -34,20 +31,10 @@ constexpr int64_t WithinPage(int64_t position) {
   return position & (kPageLength - 1);
 }
 
-// Copies transpose a dense matrix at full speed if a side is this short.
-inline constexpr int kMaxInterleaved = 15;
-// Any other goes in squares, whose side is at least this.
-inline constexpr int kLeastSquare = 4;
-
 // What lies contiguous in a block's lines.
 enum Layout : uint8_t {
   kRows,     // A line is a run of one row.
   kColumns,  // A line has one element of each row.
-};
-
-struct Lines {
-  std::byte* data;  // Needs no alignment.
-  int64_t stride;   // From one line to the next, in elements.
 };
 
 // Positions in a row.
@@ -165,28 +152,6 @@ constexpr int ArraysForFold(Layout layout, int64_t length) {
              : std::max<int>(4, std::bit_width(static_cast<uint64_t>(length)));
 }
 
-// A matrix with any strides, in elements.
-struct Matrix {
-  std::byte* data;
-  int64_t outer_stride;
-  int64_t inner_stride;
-};
-
-using CopyRoutine = void (*)(Matrix from, Matrix to, int64_t outer_size,
-                             int64_t inner_size);
-
-// Converts `count` lines of `length` elements.
-using ConvertRoutine = void (*)(Lines from, Lines to, int64_t count,
-                                int64_t length);
-
-// What moves elements on one target.
-struct Movers {
-  std::array<CopyRoutine, 4> copies;  // For elements of 1, 2, 4 and 8 bytes.
-  // Indexed by the DTypes from and to. Null where the way is through float32.
-  std::array<std::array<ConvertRoutine, kNumElementTypes>, kNumElementTypes>
-      conversions;
-};
-
 // All that scheduling knows of a reducer. It is the same on every target, so
 // the target may change between sizing scratch and using it.
 struct Footprint {
@@ -229,4 +194,4 @@ struct Routines {
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_ROUTINES_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_ROUTINES_H_

@@ -1,18 +1,19 @@
 // What the generated source of each reducer includes.
 
-#ifndef TREEFOLD_KERNELS_CUDA_INSTANTIATE_H_
-#define TREEFOLD_KERNELS_CUDA_INSTANTIATE_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_INSTANTIATE_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_INSTANTIATE_H_
 
 #include <span>
 #include <type_traits>
 
-#include "kernels/cuda/column_kernel.h"
-#include "kernels/cuda/lead_pieces_kernel.h"
-#include "kernels/cuda/merge_kernel.h"
-#include "kernels/cuda/row_kernel.h"
-#include "kernels/cuda/shard_kernel.h"
-#include "kernels/cuda/variant.h"
-#include "kernels/reducers/elements.h"
+#include "kernels/math/elements.h"
+#include "kernels/reduce/cuda/device/column_kernel.h"
+#include "kernels/reduce/cuda/device/label_kernels.h"
+#include "kernels/reduce/cuda/device/lead_pieces_kernel.h"
+#include "kernels/reduce/cuda/device/merge_kernel.h"
+#include "kernels/reduce/cuda/device/row_kernel.h"
+#include "kernels/reduce/cuda/device/shard_kernel.h"
+#include "kernels/reduce/cuda/variant.h"
 
 namespace treefold::cuda {
 
@@ -40,20 +41,25 @@ Variant VariantOf() {
   using V = LanesOf<R>;
   static_assert(kIsGeneral<T> || kAllReads<R>.size() == 1,
                 "The packed kernels read one input.");
-  return {.dtype = kDTypeOf<std::conditional_t<kIsGeneral<T>, V, T>>,
-          .lanes = kDTypeOf<V>,
-          .ignores_order = kIgnoresOrder<R>,
-          .workload = kWorkloadOf<R, T>,
-          .by_access = {RowKernelIfAny<R, T, Access::kLongRows>(),
-                        RowKernelIfAny<R, T, Access::kShortRows>(),
-                        RowKernelIfAny<R, T, Access::kStridedRows>(),
-                        Erased(&ColumnKernel<R, T>)},
-          .merge = Erased(&MergeKernel<R>),
-          .merge_shards = Erased(&MergeShardsKernel<R>),
-          .lead_pieces = LeadPiecesKernelIfAny<R>(),
-          .passes = kPassTraitsOf<R>};
+  Variant variant = {.dtype = kDTypeOf<std::conditional_t<kIsGeneral<T>, V, T>>,
+                     .lanes = kDTypeOf<V>,
+                     .ignores_order = kIgnoresOrder<R>,
+                     .workload = kWorkloadOf<R, T>,
+                     .by_access = {RowKernelIfAny<R, T, Access::kLongRows>(),
+                                   RowKernelIfAny<R, T, Access::kShortRows>(),
+                                   RowKernelIfAny<R, T, Access::kStridedRows>(),
+                                   Erased(&ColumnKernel<R, T>)},
+                     .merge = Erased(&MergeKernel<R>),
+                     .merge_shards = Erased(&MergeShardsKernel<R>),
+                     .lead_pieces = LeadPiecesKernelIfAny<R>(),
+                     .passes = kPassTraitsOf<R>};
+  if constexpr (kIsFloat<V>) {
+    variant.pick_labels = Erased(&PickLabelsKernel<V>);
+    variant.merge_labels = Erased(&MergeLabelsKernel<BitsOf<V>>);
+  }
+  return variant;
 }
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_INSTANTIATE_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_INSTANTIATE_H_

@@ -1,25 +1,17 @@
 // How a call is laid out on the GPU: plain data that the host chooses and the
 // kernels read.
 
-#ifndef TREEFOLD_KERNELS_CUDA_LAUNCH_H_
-#define TREEFOLD_KERNELS_CUDA_LAUNCH_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_LAUNCH_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_LAUNCH_H_
 
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/cuda/hardware.h"
 #include "kernels/inline.h"
-#include "kernels/plan/plan.h"
+#include "kernels/reduce/plan/plan.h"
 
 namespace treefold::cuda {
-
-inline constexpr int kWarpLanesLog2 = 5;
-inline constexpr int kWarpLanes = 1 << kWarpLanesLog2;
-inline constexpr int kMaxBlockWarps = 32;
-inline constexpr int kMaxClusterBlocks = 16;
-inline constexpr int kPackBytes = 16;  // The widest load.
-
-// The general kernels take elements this many at a time, whatever their type.
-inline constexpr int kRunLength = 8;
 
 enum class Access : uint8_t {
   kLongRows,     // Contiguous, with whole warps on each.
@@ -91,11 +83,7 @@ struct Launch {
 // the last, writes the elements.
 inline constexpr int kAllStages = -1;
 
-// A kernel's parameters must fit in 4 KB. It takes 2^32 elements, and strides
-// that let no two axes merge, to need more.
-inline constexpr int kMaxAxes = 32;
-
-// What the kernels read of a Plan.
+// What the kernels read of a ReducePlan.
 struct DevicePlan {
   TREEFOLD_INLINE Indexer reduced() const { return {axes, reduced_rank}; }
   TREEFOLD_INLINE Indexer kept() const {
@@ -167,4 +155,4 @@ static_assert(sizeof(Arguments) <= 4096);
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_LAUNCH_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_LAUNCH_H_

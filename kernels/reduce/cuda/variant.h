@@ -1,11 +1,11 @@
-#ifndef TREEFOLD_KERNELS_CUDA_VARIANT_H_
-#define TREEFOLD_KERNELS_CUDA_VARIANT_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_VARIANT_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_VARIANT_H_
 
 #include <span>
 
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/workload.h"
-#include "kernels/shard/pass_traits.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/cuda/workload.h"
+#include "kernels/reduce/shard/pass_traits.h"
 #include "ops/dtype.h"
 
 namespace treefold::cuda {
@@ -25,9 +25,11 @@ struct Variant {
   const void* merge;
   const void* merge_shards;
   const void* lead_pieces;  // Null unless the reducer follows a lead.
+  const void* pick_labels;  // These two are null for integer lanes.
+  const void* merge_labels;
   std::span<const PassTraits> passes;
 };
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_VARIANT_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_VARIANT_H_

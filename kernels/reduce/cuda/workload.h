@@ -1,13 +1,13 @@
 // What a kernel's shape depends on, for the kernels and for the host alike.
 
-#ifndef TREEFOLD_KERNELS_CUDA_WORKLOAD_H_
-#define TREEFOLD_KERNELS_CUDA_WORKLOAD_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_WORKLOAD_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_WORKLOAD_H_
 
 #include <algorithm>
 #include <type_traits>
 
-#include "kernels/cuda/launch.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cuda {
 
@@ -168,4 +168,4 @@ inline constexpr Workload kWorkloadOf = {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_WORKLOAD_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_WORKLOAD_H_

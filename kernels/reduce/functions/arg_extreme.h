@@ -1,8 +1,8 @@
-#ifndef TREEFOLD_KERNELS_REDUCERS_ARG_EXTREME_H_
-#define TREEFOLD_KERNELS_REDUCERS_ARG_EXTREME_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_ARG_EXTREME_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_ARG_EXTREME_H_
 
-#include "kernels/reducers/extreme.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/functions/extreme.h"
+#include "kernels/reduce/functions/reducer.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -40,4 +40,4 @@ struct ArgMin : ArgExtreme<V, Min<V>> {};
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_ARG_EXTREME_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_ARG_EXTREME_H_

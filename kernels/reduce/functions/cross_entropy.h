@@ -1,9 +1,9 @@
-#ifndef TREEFOLD_KERNELS_REDUCERS_CROSS_ENTROPY_H_
-#define TREEFOLD_KERNELS_REDUCERS_CROSS_ENTROPY_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_CROSS_ENTROPY_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_CROSS_ENTROPY_H_
 
-#include "kernels/reducers/exp_sum.h"
-#include "kernels/reducers/exp_terms.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/functions/exp_sum.h"
+#include "kernels/reduce/functions/exp_terms.h"
+#include "kernels/reduce/functions/reducer.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -72,4 +72,4 @@ struct CrossEntropyBackward : ExpSum<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_CROSS_ENTROPY_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_CROSS_ENTROPY_H_

@@ -1,12 +1,12 @@
 // Both give NaN for a row whose maximum is not finite.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_ENTROPY_H_
-#define TREEFOLD_KERNELS_REDUCERS_ENTROPY_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_ENTROPY_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_ENTROPY_H_
 
-#include "kernels/reducers/exp_sum.h"
-#include "kernels/reducers/lead.h"
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/reduce/functions/exp_sum.h"
+#include "kernels/reduce/functions/lead.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/sum.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -103,4 +103,4 @@ struct EntropyBackward : DepthSum<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_ENTROPY_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_ENTROPY_H_

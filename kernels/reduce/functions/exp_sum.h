@@ -1,11 +1,11 @@
-#ifndef TREEFOLD_KERNELS_REDUCERS_EXP_SUM_H_
-#define TREEFOLD_KERNELS_REDUCERS_EXP_SUM_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_EXP_SUM_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_EXP_SUM_H_
 
-#include "kernels/reducers/exp_log.h"
-#include "kernels/reducers/exp_terms.h"
-#include "kernels/reducers/lead.h"
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/math/exp_log.h"
+#include "kernels/reduce/functions/exp_terms.h"
+#include "kernels/reduce/functions/lead.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/sum.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -108,4 +108,4 @@ class ExpSum {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_EXP_SUM_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_EXP_SUM_H_

@@ -1,9 +1,9 @@
-#ifndef TREEFOLD_KERNELS_REDUCERS_EXP_TERMS_H_
-#define TREEFOLD_KERNELS_REDUCERS_EXP_TERMS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_EXP_TERMS_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_EXP_TERMS_H_
 
 #include "kernels/inline.h"
-#include "kernels/reducers/exp_log.h"
-#include "kernels/reducers/lanes.h"
+#include "kernels/math/exp_log.h"
+#include "kernels/math/lanes.h"
 
 namespace treefold {
 
@@ -75,4 +75,4 @@ struct Probability {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_EXP_TERMS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_EXP_TERMS_H_

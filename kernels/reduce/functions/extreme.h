@@ -1,9 +1,9 @@
-#ifndef TREEFOLD_KERNELS_REDUCERS_EXTREME_H_
-#define TREEFOLD_KERNELS_REDUCERS_EXTREME_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_EXTREME_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_EXTREME_H_
 
 #include <limits>
 
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/functions/reducer.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -88,4 +88,4 @@ struct MinMax {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_EXTREME_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_EXTREME_H_

@@ -2,11 +2,11 @@
 // pass after the search for it numbers the row from there, so padding on the
 // left changes no bit.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_LEAD_H_
-#define TREEFOLD_KERNELS_REDUCERS_LEAD_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_LEAD_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_LEAD_H_
 
-#include "kernels/reducers/extreme.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/functions/extreme.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold {
 
@@ -56,4 +56,4 @@ struct FromLead : Pass {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_LEAD_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_LEAD_H_

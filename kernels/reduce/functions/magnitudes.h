@@ -1,11 +1,11 @@
 // The norms of order 0, 1, inf and -inf.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_MAGNITUDES_H_
-#define TREEFOLD_KERNELS_REDUCERS_MAGNITUDES_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_MAGNITUDES_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_MAGNITUDES_H_
 
-#include "kernels/reducers/extreme.h"
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/reduce/functions/extreme.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/sum.h"
 
 namespace treefold {
 
@@ -34,4 +34,4 @@ struct AbsMin : Min<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_MAGNITUDES_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_MAGNITUDES_H_

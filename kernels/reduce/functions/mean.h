@@ -1,10 +1,10 @@
-#ifndef TREEFOLD_KERNELS_REDUCERS_MEAN_H_
-#define TREEFOLD_KERNELS_REDUCERS_MEAN_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_MEAN_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_MEAN_H_
 
 #include <limits>
 
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/sum.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -52,4 +52,4 @@ class Mean : public Sum<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_MEAN_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_MEAN_H_

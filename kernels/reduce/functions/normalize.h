@@ -1,12 +1,12 @@
 // The normalisation layers. Layer, group and batch norm differ only in their
 // axes, and in how the weight and the bias are broadcast.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_NORMALIZE_H_
-#define TREEFOLD_KERNELS_REDUCERS_NORMALIZE_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_NORMALIZE_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_NORMALIZE_H_
 
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/squares.h"
-#include "kernels/reducers/variance.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/squares.h"
+#include "kernels/reduce/functions/variance.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -94,4 +94,4 @@ struct RmsNorm : Norm<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_NORMALIZE_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_NORMALIZE_H_

@@ -1,11 +1,11 @@
 // The gradients of the normalisation layers, from the statistics that they
 // returned.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_NORMALIZE_BACKWARD_H_
-#define TREEFOLD_KERNELS_REDUCERS_NORMALIZE_BACKWARD_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_NORMALIZE_BACKWARD_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_NORMALIZE_BACKWARD_H_
 
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/sum.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -85,4 +85,4 @@ struct NormBackward : GradientSums<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_NORMALIZE_BACKWARD_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_NORMALIZE_BACKWARD_H_

@@ -1,9 +1,9 @@
-#ifndef TREEFOLD_KERNELS_REDUCERS_PRODUCT_H_
-#define TREEFOLD_KERNELS_REDUCERS_PRODUCT_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_PRODUCT_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_PRODUCT_H_
 
 #include <limits>
 
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/functions/reducer.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -106,4 +106,4 @@ class Product<V> : public PlainProduct<V> {};
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_PRODUCT_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_PRODUCT_H_

@@ -56,14 +56,15 @@
 //   };
 //   static V TermOf(State mapped);       // If the map uses_term
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_REDUCER_H_
-#define TREEFOLD_KERNELS_REDUCERS_REDUCER_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_REDUCER_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_REDUCER_H_
 
 #include <cstdint>
 #include <type_traits>
 
 #include "kernels/inline.h"
-#include "kernels/reducers/lanes.h"
+#include "kernels/math/lanes.h"
+#include "kernels/math/state.h"
 
 namespace treefold {
 
@@ -111,19 +112,6 @@ struct Label {
   IndexOf<V> position;
   V element;
 };
-
-// A state that knows where in the row its value is. Drivers may count positions
-// from the start of a run, and move them with Shifted afterwards.
-template <class V>
-struct Indexed {
-  V value;
-  IndexOf<V> index;
-};
-
-template <class State>
-inline constexpr bool kIsIndexed = false;
-template <class V>
-inline constexpr bool kIsIndexed<Indexed<V>> = true;
 
 // The state of a search for the lead. Its position counts likewise.
 template <class V>
@@ -254,4 +242,4 @@ using Rebind = typename Rebinder<R, Lanes>::Type;
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_REDUCER_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_REDUCER_H_

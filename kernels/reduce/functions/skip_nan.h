@@ -1,13 +1,13 @@
 // Reducers that pass over NaN.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_SKIP_NAN_H_
-#define TREEFOLD_KERNELS_REDUCERS_SKIP_NAN_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SKIP_NAN_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SKIP_NAN_H_
 
-#include "kernels/reducers/arg_extreme.h"
-#include "kernels/reducers/extreme.h"
-#include "kernels/reducers/mean.h"
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/reduce/functions/arg_extreme.h"
+#include "kernels/reduce/functions/extreme.h"
+#include "kernels/reduce/functions/mean.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/sum.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -80,4 +80,4 @@ struct NanArgMin : NanArgExtreme<V, NanMin<V>> {};
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_SKIP_NAN_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SKIP_NAN_H_

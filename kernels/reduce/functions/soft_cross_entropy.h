@@ -2,15 +2,15 @@
 // at the label a further mass, which is the row's first input. A class that has
 // no mass adds nothing, even at -inf.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_SOFT_CROSS_ENTROPY_H_
-#define TREEFOLD_KERNELS_REDUCERS_SOFT_CROSS_ENTROPY_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SOFT_CROSS_ENTROPY_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SOFT_CROSS_ENTROPY_H_
 
-#include "kernels/reducers/cross_entropy.h"
-#include "kernels/reducers/exp_sum.h"
-#include "kernels/reducers/exp_terms.h"
-#include "kernels/reducers/lead.h"
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/reduce/functions/cross_entropy.h"
+#include "kernels/reduce/functions/exp_sum.h"
+#include "kernels/reduce/functions/exp_terms.h"
+#include "kernels/reduce/functions/lead.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/sum.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -118,4 +118,4 @@ struct SoftCrossEntropyBackward : SoftCrossEntropy<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_SOFT_CROSS_ENTROPY_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SOFT_CROSS_ENTROPY_H_

@@ -1,11 +1,11 @@
 // Both give NaN throughout a row whose maximum is not finite.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_SOFTMAX_H_
-#define TREEFOLD_KERNELS_REDUCERS_SOFTMAX_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SOFTMAX_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SOFTMAX_H_
 
-#include "kernels/reducers/exp_sum.h"
-#include "kernels/reducers/exp_terms.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/functions/exp_sum.h"
+#include "kernels/reduce/functions/exp_terms.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold {
 
@@ -49,4 +49,4 @@ struct LogSoftmax : ExpSum<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_SOFTMAX_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SOFTMAX_H_

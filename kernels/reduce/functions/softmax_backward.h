@@ -1,12 +1,12 @@
 // The gradients of softmax and log_softmax, from their outputs.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_SOFTMAX_BACKWARD_H_
-#define TREEFOLD_KERNELS_REDUCERS_SOFTMAX_BACKWARD_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SOFTMAX_BACKWARD_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SOFTMAX_BACKWARD_H_
 
-#include "kernels/reducers/exp_log.h"
-#include "kernels/reducers/lead.h"
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/math/exp_log.h"
+#include "kernels/reduce/functions/lead.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/sum.h"
 
 namespace treefold {
 
@@ -72,4 +72,4 @@ struct LogSoftmaxBackward : FromLead<Sum<V>, LogProbabilityLead<V>> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_SOFTMAX_BACKWARD_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SOFTMAX_BACKWARD_H_

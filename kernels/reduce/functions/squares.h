@@ -1,10 +1,10 @@
 // Sums of squares, and how they are kept in range.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_SQUARES_H_
-#define TREEFOLD_KERNELS_REDUCERS_SQUARES_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SQUARES_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SQUARES_H_
 
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/sum.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -99,4 +99,4 @@ struct Distance : SquaredErrors<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_SQUARES_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SQUARES_H_

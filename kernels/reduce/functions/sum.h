@@ -1,7 +1,7 @@
-#ifndef TREEFOLD_KERNELS_REDUCERS_SUM_H_
-#define TREEFOLD_KERNELS_REDUCERS_SUM_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SUM_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SUM_H_
 
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/functions/reducer.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -52,4 +52,4 @@ struct Dot : Sum<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_SUM_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_SUM_H_

@@ -1,10 +1,10 @@
 // Reducers of bools, which are 0 or 1 in their lanes.
 
-#ifndef TREEFOLD_KERNELS_REDUCERS_TRUTH_H_
-#define TREEFOLD_KERNELS_REDUCERS_TRUTH_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_TRUTH_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_TRUTH_H_
 
-#include "kernels/reducers/extreme.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/functions/extreme.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold {
 
@@ -20,4 +20,4 @@ struct All : Min<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_TRUTH_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_TRUTH_H_

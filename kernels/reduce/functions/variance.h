@@ -1,10 +1,10 @@
-#ifndef TREEFOLD_KERNELS_REDUCERS_VARIANCE_H_
-#define TREEFOLD_KERNELS_REDUCERS_VARIANCE_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_VARIANCE_H_
+#define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_VARIANCE_H_
 
-#include "kernels/reducers/mean.h"
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/squares.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/reduce/functions/mean.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/squares.h"
+#include "kernels/reduce/functions/sum.h"
 #include "ops/result.h"
 
 namespace treefold {
@@ -92,4 +92,4 @@ class Variance : public Deviations<V> {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_REDUCERS_VARIANCE_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_FUNCTIONS_VARIANCE_H_

@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_KERNELS_PLAN_PLAN_H_
-#define TREEFOLD_KERNELS_PLAN_PLAN_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_PLAN_PLAN_H_
+#define TREEFOLD_KERNELS_REDUCE_PLAN_PLAN_H_
 
 #include <cstdint>
 
@@ -28,7 +28,7 @@ struct Output {
 
 // A validated call as plain data, for either device: `num_rows` independent
 // reductions of `row_length` elements each, however those lie in memory.
-struct Plan {
+struct ReducePlan {
   Input inputs[kMaxInputs];
   Output outputs[kMaxOutputs];
   int num_inputs;
@@ -78,4 +78,4 @@ struct Plan {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_PLAN_PLAN_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_PLAN_PLAN_H_

@@ -1,17 +1,17 @@
 // How an operand's elements follow one another along a row.
 
-#ifndef TREEFOLD_KERNELS_PLAN_RUNS_H_
-#define TREEFOLD_KERNELS_PLAN_RUNS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_PLAN_RUNS_H_
+#define TREEFOLD_KERNELS_REDUCE_PLAN_RUNS_H_
 
 #include <cstdint>
 
-#include "kernels/plan/plan.h"
+#include "kernels/reduce/plan/plan.h"
 
 namespace treefold {
 
 // The operand steps evenly through aligned runs of this many positions. Other
 // operands may have kept axes apart that it could merge.
-inline int64_t UnbrokenLength(const Plan& plan, int operand) {
+inline int64_t UnbrokenLength(const ReducePlan& plan, int operand) {
   const Axis* axes = plan.reduced().axes;
   int64_t length = axes[0].size;
   for (int i = 1; i < plan.reduced_rank &&
@@ -22,7 +22,7 @@ inline int64_t UnbrokenLength(const Plan& plan, int operand) {
   return length;
 }
 
-inline bool IsUnbroken(const Plan& plan, int operand) {
+inline bool IsUnbroken(const ReducePlan& plan, int operand) {
   return plan.reduced_rank == 1 ||
          UnbrokenLength(plan, operand) == plan.row_length;
 }
@@ -34,7 +34,8 @@ struct InterleavedRuns {
   int64_t length;
 };
 
-inline InterleavedRuns FindInterleavedRuns(const Plan& plan, int operand) {
+inline InterleavedRuns FindInterleavedRuns(const ReducePlan& plan,
+                                           int operand) {
   const Axis* axes = plan.reduced().axes;
   int64_t length = 1;
   for (int i = 0; i < plan.reduced_rank; length *= axes[i++].size) {
@@ -45,4 +46,4 @@ inline InterleavedRuns FindInterleavedRuns(const Plan& plan, int operand) {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_PLAN_RUNS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_PLAN_RUNS_H_

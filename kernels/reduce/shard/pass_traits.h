@@ -1,9 +1,9 @@
-#ifndef TREEFOLD_KERNELS_SHARD_PASS_TRAITS_H_
-#define TREEFOLD_KERNELS_SHARD_PASS_TRAITS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_SHARD_PASS_TRAITS_H_
+#define TREEFOLD_KERNELS_REDUCE_SHARD_PASS_TRAITS_H_
 
 #include <array>
 
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold {
 
@@ -41,4 +41,4 @@ inline constexpr auto kPassTraitsOf = PassTraitsOf<R>();
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_SHARD_PASS_TRAITS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_SHARD_PASS_TRAITS_H_

@@ -1,8 +1,8 @@
 // A shard is folded in pieces: the largest subtrees that tile it, which are at
 // most two of each size, or else the whole of it, if a pass needs no tree.
 
-#ifndef TREEFOLD_KERNELS_SHARD_PIECES_H_
-#define TREEFOLD_KERNELS_SHARD_PIECES_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_SHARD_PIECES_H_
+#define TREEFOLD_KERNELS_REDUCE_SHARD_PIECES_H_
 
 #include <cstdint>
 
@@ -68,4 +68,4 @@ struct PieceStack {
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_SHARD_PIECES_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_SHARD_PIECES_H_

@@ -1,10 +1,10 @@
-#include "kernels/shard/shard.h"
+#include "kernels/reduce/shard/shard.h"
 
 #include <algorithm>
 #include <bit>
 
 #include "kernels/plan/address.h"
-#include "kernels/shard/pieces.h"
+#include "kernels/reduce/shard/pieces.h"
 
 namespace treefold {
 namespace {
@@ -15,7 +15,8 @@ size_t Aligned(size_t bytes) {
 
 }  // namespace
 
-StateLayout::StateLayout(const Plan& plan, std::span<const PassTraits> passes)
+StateLayout::StateLayout(const ReducePlan& plan,
+                         std::span<const PassTraits> passes)
     : rows_(plan.num_rows), passes_(passes) {
   if (plan.labels() != 0) {
     label_bytes_ = Aligned(rows_ * Info(Info(plan.dtype).accumulator).bytes);
@@ -53,8 +54,8 @@ int MaxStackDepth(int64_t row_length, const PassTraits& pass) {
                          : 2;
 }
 
-Plan InputSlice(const Plan& plan, int64_t first, int64_t length) {
-  Plan slice = plan;
+ReducePlan InputSlice(const ReducePlan& plan, int64_t first, int64_t length) {
+  ReducePlan slice = plan;
   Axis& axis = slice.axes[0];
   for (int i = 0; i < plan.num_inputs; ++i) {
     Input& input = slice.inputs[i];

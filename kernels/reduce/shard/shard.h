@@ -1,15 +1,15 @@
 // A step of a reduction whose rows are cut into shards, for either device.
 // treefold.h describes the steps.
 
-#ifndef TREEFOLD_KERNELS_SHARD_SHARD_H_
-#define TREEFOLD_KERNELS_SHARD_SHARD_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_SHARD_SHARD_H_
+#define TREEFOLD_KERNELS_REDUCE_SHARD_SHARD_H_
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
-#include "kernels/plan/plan.h"
-#include "kernels/shard/pass_traits.h"
+#include "kernels/reduce/plan/plan.h"
+#include "kernels/reduce/shard/pass_traits.h"
 
 namespace treefold {
 
@@ -36,7 +36,7 @@ inline constexpr int kStateAlignment = 8;
 // zero bits in a shard that lacks the element, so they merge by a bitwise or.
 class StateLayout {
  public:
-  StateLayout(const Plan& plan, std::span<const PassTraits> passes);
+  StateLayout(const ReducePlan& plan, std::span<const PassTraits> passes);
 
   int num_passes() const { return static_cast<int>(passes_.size()); }
   const PassTraits& traits(int pass) const { return passes_[pass]; }
@@ -74,8 +74,8 @@ int MaxStackDepth(int64_t row_length, const PassTraits& pass);
 
 // The same rows at positions [first, first + length), and with no outputs.
 // `plan` has one reduced axis.
-Plan InputSlice(const Plan& plan, int64_t first, int64_t length);
+ReducePlan InputSlice(const ReducePlan& plan, int64_t first, int64_t length);
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_KERNELS_SHARD_SHARD_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_SHARD_SHARD_H_

@@ -37,6 +37,11 @@ T __ldg(const T* address) {
 }
 
 template <class T>
+T __ldca(const T* address) {
+  return __ldg(address);
+}
+
+template <class T>
 void __stwb(T* address, T value) {
   treefold::emulator::CheckAccess(address, sizeof(T));
   std::memcpy(address, &value, sizeof(T));
@@ -46,6 +51,10 @@ inline int __clz(int x) { return std::countl_zero(static_cast<uint32_t>(x)); }
 
 inline uint32_t __umulhi(uint32_t a, uint32_t b) {
   return static_cast<uint32_t>(uint64_t{a} * b >> 32);
+}
+
+inline uint64_t __umul64hi(uint64_t a, uint64_t b) {
+  return static_cast<uint64_t>(__uint128_t{a} * b >> 64);
 }
 
 inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {

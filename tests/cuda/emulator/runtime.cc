@@ -6,7 +6,7 @@
 #include <string>
 
 #include "cuda_runtime_api.h"
-#include "kernels/cuda/driver.h"
+#include "kernels/cuda/launch/driver.h"
 #include "tests/cuda/emulator/scheduler.h"
 
 namespace {

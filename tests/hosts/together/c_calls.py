@@ -11,7 +11,7 @@ import treefold
 library = ctypes.CDLL(Path(treefold.__file__).parent / "lib/libtreefold.so")
 library.treefold_last_error.restype = ctypes.c_char_p
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 CPU = 1
 TYPE_CODES = {"int": 0, "float": 2, "bfloat": 4}
 
@@ -45,6 +45,8 @@ class Call(ctypes.Structure):
         ("dtype", c_uint16 * 2),
         ("parameter", POINTER(c_double)),
         ("shard", ctypes.c_void_p),
+        ("attributes", ctypes.c_void_p),
+        ("num_attributes", c_int32),
     )
 
 

@@ -22,7 +22,7 @@ from torch_checks import (
 
 import treefold.torch
 from treefold import _torch_plugin
-from treefold._torch_eager import above_autograd, fused
+from treefold.torch._eager import above_autograd, fused
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
 
@@ -328,4 +328,4 @@ def test_dynamo_compiles_none_of_the_plugin_s_own_code():
     with plugin_serves("norm_backward"):
         step(*leaves("cpu"))
     traces = [node.stack_trace or "" for graph in graphs for node in graph.graph.nodes]
-    assert not [trace for trace in traces if "_torch_eager" in trace]
+    assert not [trace for trace in traces if "_eager" in trace]

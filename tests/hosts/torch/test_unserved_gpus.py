@@ -34,7 +34,7 @@ SETUP = """
     def has_twin(device):
         from torch._subclasses import FakeTensorMode
         from torch.fx.experimental.proxy_tensor import make_fx
-        from treefold._torch_compile import operators
+        from treefold.torch._compile import operators
 
         with FakeTensorMode():
             trace = make_fx(lambda x: x.sum(0), operators.swap_into({}))

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "kernels/cpu/routines.h"
-#include "kernels/reducers/elements.h"
-#include "tests/kernels/cpu/every_target.h"
+#include "kernels/math/elements.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "tests/kernels/reduce/routines_in_use.h"
 
 namespace treefold::cpu {
 namespace {
@@ -78,13 +78,13 @@ void ExpectExactNarrowing(const Routines& max) {
 TREEFOLD_TARGET_SUITE(Conversions);
 
 TEST_P(Conversions, WidenExactly) {
-  ExpectExactWidening<Float16>(RoutinesOf("sum", DType::kFloat16));
-  ExpectExactWidening<BFloat16>(RoutinesOf("sum", DType::kBFloat16));
+  ExpectExactWidening<Float16>(RoutinesOf("reduce::Sum", DType::kFloat16));
+  ExpectExactWidening<BFloat16>(RoutinesOf("reduce::Sum", DType::kBFloat16));
 }
 
 TEST_P(Conversions, NarrowToNearestEven) {
-  ExpectExactNarrowing<Float16>(RoutinesOf("max", DType::kFloat16));
-  ExpectExactNarrowing<BFloat16>(RoutinesOf("max", DType::kBFloat16));
+  ExpectExactNarrowing<Float16>(RoutinesOf("reduce::Max", DType::kFloat16));
+  ExpectExactNarrowing<BFloat16>(RoutinesOf("reduce::Max", DType::kBFloat16));
 }
 
 }  // namespace

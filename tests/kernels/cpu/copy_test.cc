@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "kernels/cpu/routines.h"
-#include "tests/kernels/cpu/every_target.h"
+#include "kernels/cpu/lines.h"
+#include "tests/kernels/reduce/routines_in_use.h"
 
 namespace treefold::cpu {
 namespace {
@@ -34,7 +34,7 @@ void ExpectTranspose(const Routines& routines, int64_t lines, int64_t length,
 TREEFOLD_TARGET_SUITE(Copies);
 
 TEST_P(Copies, TransposeEveryShortSideAndLeaveGapsAlone) {
-  const Routines& routines = RoutinesOf("sum", DType::kFloat32);
+  const Routines& routines = RoutinesOf("reduce::Sum", DType::kFloat32);
   for (int64_t side = 1; side <= kMaxInterleaved + 2; ++side) {
     for (const int64_t other : {1, 7, 8, 9, 31, 32, 33, 100}) {
       for (const int64_t gap : {0, 3}) {

@@ -8,7 +8,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tests/kernels/cpu/every_target.h"
+#include "tests/kernels/reduce/routines_in_use.h"
 #include "tests/support/views.h"
 
 namespace treefold::cpu {
@@ -20,7 +20,8 @@ TEST(Targets, EndWithThePortableOne) {
 
 TEST(Targets, HaveRoutinesOfTheirOwnAndOneFootprint) {
   for (const std::string_view reducer :
-       {"sum", "arg_max", "softmax", "standardize"}) {
+       {"reduce::Sum", "reduce::ArgMax", "reduce::Softmax",
+        "reduce::Standardize"}) {
     std::set<const Routines*> seen;
     std::set<std::pair<int, int>> sizes;
     for (const std::string_view target : CpuTargets()) {

@@ -1,4 +1,4 @@
-#include "kernels/reducers/elements.h"
+#include "kernels/math/elements.h"
 
 #include <bit>
 #include <cmath>

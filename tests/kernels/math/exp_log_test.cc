@@ -1,4 +1,4 @@
-#include "kernels/reducers/exp_log.h"
+#include "kernels/math/exp_log.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "kernels/plan/planner.h"
+#include "kernels/reduce/plan/planner.h"
 
 #include <algorithm>
 #include <array>
@@ -22,15 +22,15 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::Pair;
 
-Plan PlanSum(OwnedView input, const std::vector<int64_t>& axes,
-             ElementOrder order = ElementOrder::kLogical) {
+ReducePlan PlanSum(OwnedView input, const std::vector<int64_t>& axes,
+                   ElementOrder order = ElementOrder::kLogical) {
   static std::array<float, 1000> memory;
   input.data = &memory[500];
-  const Reduction reduction = ReductionOf("sum", input, axes);
-  const Shape shape = OutputShape(reduction, 0);
+  const Call call = CallOf("sum", input, axes);
+  const Shape shape = OutputShape(call, 0);
   const OwnedView output = {
       {shape.begin(), shape.end()}, {}, memory.data(), input.dtype};
-  return MakePlan(reduction, {output.view()}, order);
+  return MakeReducePlan(WithOutput(call, output.view()), order);
 }
 
 // The size and the input's stride on each axis, innermost first.
@@ -43,14 +43,14 @@ std::vector<std::pair<int64_t, int64_t>> AxesOf(const Indexer& indexer) {
 }
 
 TEST(Planner, MergesAxesThatStepEvenly) {
-  const Plan plan = PlanSum({{2, 3, 1, 4, 5}}, {3, 4});
+  const ReducePlan plan = PlanSum({{2, 3, 1, 4, 5}}, {3, 4});
   EXPECT_THAT(AxesOf(plan.reduced()), ElementsAre(Pair(20, 1)));
   EXPECT_THAT(AxesOf(plan.kept()), ElementsAre(Pair(6, 20)));
   EXPECT_FALSE(plan.is_columns());
 }
 
 TEST(Planner, KeepsAxesThatAnotherSeparates) {
-  const Plan plan = PlanSum({{2, 3, 4, 5}}, {0, 2, 3});
+  const ReducePlan plan = PlanSum({{2, 3, 4, 5}}, {0, 2, 3});
   EXPECT_THAT(AxesOf(plan.reduced()), ElementsAre(Pair(20, 1), Pair(2, 60)));
   EXPECT_EQ(plan.row_length, 40);
   EXPECT_EQ(plan.num_rows, 3);
@@ -72,16 +72,17 @@ TEST(Planner, ReordersARowOnlyIfAllowed) {
 }
 
 TEST(Planner, GivesScalarsAndEmptyRowsAnAxis) {
-  const Plan scalar = PlanSum({}, {});
+  const ReducePlan scalar = PlanSum({}, {});
   EXPECT_THAT(AxesOf(scalar.reduced()), ElementsAre(Pair(1, 1)));
   EXPECT_THAT(AxesOf(scalar.kept()), ElementsAre(Pair(1, 1)));
-  const Plan empty = PlanSum({{3, 0}}, {1});
+  const ReducePlan empty = PlanSum({{3, 0}}, {1});
   EXPECT_EQ(empty.row_length, 0);
   EXPECT_EQ(empty.num_rows, 3);
 }
 
 TEST(Planner, MakesRowsOfTheRealAndImaginaryParts) {
-  const Plan plan = PlanSum({.shape = {4, 5}, .dtype = DType::kComplex64}, {0});
+  const ReducePlan plan =
+      PlanSum({.shape = {4, 5}, .dtype = DType::kComplex64}, {0});
   EXPECT_EQ(plan.dtype, DType::kFloat32);
   EXPECT_THAT(AxesOf(plan.reduced()), ElementsAre(Pair(4, 10)));
   EXPECT_THAT(AxesOf(plan.kept()), ElementsAre(Pair(10, 1)));
@@ -90,21 +91,21 @@ TEST(Planner, MakesRowsOfTheRealAndImaginaryParts) {
 TEST(Planner, KeepsAxesThatAWeightSeparatesAndFillsAnAbsentBias) {
   const OwnedView x = {{2, 3, 4}};
   const OwnedView weight = {{3, 1}};
-  const Plan plan =
-      MakePlan(ReductionOf("group_norm", x, {1, 2}, false, {&weight}),
-               {x.view()}, ElementOrder::kLogical);
+  const ReducePlan plan = MakeReducePlan(
+      WithOutput(CallOf("group_norm", x, {1, 2}, false, {&weight}), x.view()),
+      ElementOrder::kLogical);
   EXPECT_THAT(AxesOf(plan.reduced()), ElementsAre(Pair(4, 1), Pair(3, 4)));
   EXPECT_TRUE(plan.inputs[2].is_absent);
   EXPECT_TRUE(std::signbit(plan.inputs[2].filler));
 }
 
-TEST(DataTypeOf, LeavesOutOnlyConversionsThatChangeNothing) {
+TEST(KernelDType, LeavesOutOnlyConversionsThatChangeNothing) {
   using enum DType;
   const auto read_as = [](std::string_view op, DType given, DType asked) {
     const OwnedView x = {.shape = {2}, .dtype = given};
-    Reduction reduction = ReductionOf(op, x, {0});
-    reduction.asked_dtype = asked;
-    return DataTypeOf(reduction);
+    Call call = CallOf(op, x, {0});
+    call.asked_dtype = asked;
+    return KernelDType(call);
   };
   EXPECT_EQ(read_as("sum", kBFloat16, kFloat32), kBFloat16);
   EXPECT_EQ(read_as("sum", kUInt8, kInt64), kUInt8);
@@ -137,7 +138,7 @@ OwnedView ViewOf(const test::Tensor& tensor) {
 // The elements of one input that each output element depends on.
 using Sources = std::map<double, std::vector<double>>;
 
-Sources SourcesIn(const Plan& plan, int input) {
+Sources SourcesIn(const ReducePlan& plan, int input) {
   Sources sources;
   for (int64_t row = 0; row < plan.num_rows; ++row) {
     for (int64_t i = 0; i < plan.row_length; ++i) {
@@ -166,17 +167,17 @@ TEST(Planner, PairsEachOutputWithItsOwnElements) {
     const test::Tensor other =
         Numbered(part, test::DrawLayout(part, 0, random));
     const OwnedView other_view = ViewOf(other);
-    const Reduction reduction =
-        ReductionOf(elementwise ? "softmax_backward" : "vecdot", input_view,
-                    c.axes, random.OneIn(2), {&other_view});
-    const Shape shape = OutputShape(reduction, 0);
+    const Call call =
+        CallOf(elementwise ? "softmax_backward" : "vecdot", input_view, c.axes,
+               random.OneIn(2), {&other_view});
+    const Shape shape = OutputShape(call, 0);
     const test::Tensor output =
         Numbered({shape.begin(), shape.end()}, c.output);
     const ElementOrder order =
         random.Pick({ElementOrder::kLogical, ElementOrder::kMemory});
     const int number = random.Between(0, 1);
-    Sources actual =
-        SourcesIn(MakePlan(reduction, {ViewOf(output).view()}, order), number);
+    Sources actual = SourcesIn(
+        MakeReducePlan(WithOutput(call, ViewOf(output).view()), order), number);
 
     const test::Axes row_axes = elementwise ? test::Axes{} : c.axes;
     const std::vector<double> elements =

@@ -1,6 +1,6 @@
 // The laws that drivers rely on.
 
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/functions/reducer.h"
 
 #include <array>
 #include <bit>
@@ -8,13 +8,13 @@
 #include <utility>
 
 #include "gtest/gtest.h"
-#include "kernels/reducers/arg_extreme.h"
-#include "kernels/reducers/elements.h"
-#include "kernels/reducers/extreme.h"
-#include "kernels/reducers/lanes.h"
-#include "kernels/reducers/magnitudes.h"
-#include "kernels/reducers/skip_nan.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/math/elements.h"
+#include "kernels/math/lanes.h"
+#include "kernels/reduce/functions/arg_extreme.h"
+#include "kernels/reduce/functions/extreme.h"
+#include "kernels/reduce/functions/magnitudes.h"
+#include "kernels/reduce/functions/skip_nan.h"
+#include "kernels/reduce/functions/sum.h"
 
 namespace treefold {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_TESTS_KERNELS_CPU_EVERY_TARGET_H_
-#define TREEFOLD_TESTS_KERNELS_CPU_EVERY_TARGET_H_
+#ifndef TREEFOLD_TESTS_KERNELS_REDUCE_ROUTINES_IN_USE_H_
+#define TREEFOLD_TESTS_KERNELS_REDUCE_ROUTINES_IN_USE_H_
 
 #include <array>
 #include <cstdlib>
@@ -7,24 +7,25 @@
 #include <string_view>
 
 #include "gtest/gtest.h"
-#include "kernels/cpu/family.h"
+#include "kernels/cpu/target_list.h"
 #include "kernels/cpu/targets.h"
+#include "kernels/reduce/cpu/routines.h"
 
-TREEFOLD_FOR_EACH_TARGET(TREEFOLD_DECLARE_TABLE, extremes)
-TREEFOLD_FOR_EACH_TARGET(TREEFOLD_DECLARE_TABLE, logits)
-TREEFOLD_FOR_EACH_TARGET(TREEFOLD_DECLARE_TABLE, sums)
+TREEFOLD_DECLARE_TABLES(Routines, reduce_cpu_extremes)
+TREEFOLD_DECLARE_TABLES(Routines, reduce_cpu_logits)
+TREEFOLD_DECLARE_TABLES(Routines, reduce_cpu_sums)
 
 namespace treefold::cpu {
 
-inline std::array<Tables, 3> SomeFamilies() {
-  return {Tables{TREEFOLD_FOR_EACH_TARGET(TREEFOLD_NAME_TABLE, extremes)},
-          Tables{TREEFOLD_FOR_EACH_TARGET(TREEFOLD_NAME_TABLE, logits)},
-          Tables{TREEFOLD_FOR_EACH_TARGET(TREEFOLD_NAME_TABLE, sums)}};
+inline std::array<Tables<Routines>, 3> SomeUnits() {
+  return {{TREEFOLD_TABLES(reduce_cpu_extremes),
+           TREEFOLD_TABLES(reduce_cpu_logits),
+           TREEFOLD_TABLES(reduce_cpu_sums)}};
 }
 
 inline const Routines& RoutinesInUse(std::string_view reducer, DType dtype) {
-  for (const Tables& family : SomeFamilies()) {
-    for (const Routines& routines : family[TargetInUse().value()]) {
+  for (const Tables<Routines>& unit : SomeUnits()) {
+    for (const Routines& routines : unit[TargetInUse().value()]) {
       if (routines.reducer == reducer && routines.footprint.element == dtype) {
         return routines;
       }
@@ -49,4 +50,4 @@ class EveryTarget : public testing::TestWithParam<std::string_view> {
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_TESTS_KERNELS_CPU_EVERY_TARGET_H_
+#endif  // TREEFOLD_TESTS_KERNELS_REDUCE_ROUTINES_IN_USE_H_

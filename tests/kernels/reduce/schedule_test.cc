@@ -1,4 +1,4 @@
-#include "kernels/cpu/schedule.h"
+#include "kernels/reduce/cpu/schedule/schedule.h"
 
 #include <bit>
 #include <cstdint>
@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "kernels/plan/planner.h"
-#include "tests/kernels/cpu/every_target.h"
+#include "kernels/reduce/plan/planner.h"
+#include "tests/kernels/reduce/routines_in_use.h"
 #include "tests/support/views.h"
 
 namespace treefold::cpu {
@@ -16,15 +16,13 @@ namespace {
 Schedule ScheduleOf(std::string_view op, const OwnedView& input,
                     const std::vector<int64_t>& axes, int threads = 1,
                     const std::vector<const OwnedView*>& others = {}) {
-  const Reduction reduction =
-      ReductionOf(op, input, axes, /*keepdims=*/false, others);
-  const Shape shape = OutputShape(reduction, 0);
-  const TensorView output = {nullptr, OutputDType(reduction, 0), input.device,
+  const Call call = CallOf(op, input, axes, /*keepdims=*/false, others);
+  const Shape shape = OutputShape(call, 0);
+  const TensorView output = {nullptr, OutputDType(call, 0), input.device,
                              shape};
   return MakeSchedule(
-      MakePlan(reduction, {output}, ElementOrder::kLogical),
-      RoutinesInUse(reduction.method()->reducer, input.dtype).footprint,
-      threads);
+      MakeReducePlan(WithOutput(call, output), ElementOrder::kLogical),
+      RoutinesInUse(call.method()->function, input.dtype).footprint, threads);
 }
 
 TEST(Schedule, GivesTinyCallsNoThreadsAndNoScratch) {

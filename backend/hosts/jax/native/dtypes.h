@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_BACKEND_HOSTS_JAX_DTYPES_H_
-#define TREEFOLD_BACKEND_HOSTS_JAX_DTYPES_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_JAX_NATIVE_DTYPES_H_
+#define TREEFOLD_BACKEND_HOSTS_JAX_NATIVE_DTYPES_H_
 
 #include <dlpack/dlpack.h>
 #include <xla/ffi/api/c_api.h>
@@ -42,4 +42,4 @@ const DType* FindDType(auto field, const auto& key) {
 
 }  // namespace treefold::jax_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_JAX_DTYPES_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_JAX_NATIVE_DTYPES_H_

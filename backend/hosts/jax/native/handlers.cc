@@ -1,4 +1,4 @@
-#include "backend/hosts/jax/handlers.h"
+#include "backend/hosts/jax/native/handlers.h"
 
 #include <xla/ffi/api/ffi.h>
 
@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/jax/dtypes.h"
-#include "backend/hosts/jax/resources.h"
+#include "backend/hosts/jax/native/dtypes.h"
+#include "backend/hosts/jax/native/resources.h"
 
 namespace treefold::jax_plugin {
 namespace {

@@ -9,8 +9,8 @@
 //   order      Which axis each dimension is, in the buffers that have this
 //              rank; or empty. In memory, the axes are in row-major order.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_JAX_HANDLERS_H_
-#define TREEFOLD_BACKEND_HOSTS_JAX_HANDLERS_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_JAX_NATIVE_HANDLERS_H_
+#define TREEFOLD_BACKEND_HOSTS_JAX_NATIVE_HANDLERS_H_
 
 #include <xla/ffi/api/c_api.h>
 
@@ -21,4 +21,4 @@ XLA_FFI_Handler* CudaHandler();
 
 }  // namespace treefold::jax_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_JAX_HANDLERS_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_JAX_NATIVE_HANDLERS_H_

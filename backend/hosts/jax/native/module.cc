@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/jax/dtypes.h"
-#include "backend/hosts/jax/handlers.h"
+#include "backend/hosts/jax/native/dtypes.h"
+#include "backend/hosts/jax/native/handlers.h"
 
 namespace treefold::jax_plugin {
 namespace {

@@ -1,4 +1,4 @@
-#include "backend/hosts/jax/resources.h"
+#include "backend/hosts/jax/native/resources.h"
 
 #include <algorithm>
 #include <atomic>

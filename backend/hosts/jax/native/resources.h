@@ -1,7 +1,7 @@
 // What XLA lends a call. Each result points to its arguments.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_JAX_RESOURCES_H_
-#define TREEFOLD_BACKEND_HOSTS_JAX_RESOURCES_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_JAX_NATIVE_RESOURCES_H_
+#define TREEFOLD_BACKEND_HOSTS_JAX_NATIVE_RESOURCES_H_
 
 #include <xla/ffi/api/ffi.h>
 
@@ -16,4 +16,4 @@ treefold_resources CudaResources(void* stream,
 
 }  // namespace treefold::jax_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_JAX_RESOURCES_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_JAX_NATIVE_RESOURCES_H_

@@ -1,7 +1,7 @@
 // A node's attributes, from the graph or as its kernel is made.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_ATTRIBUTES_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_ATTRIBUTES_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_ATTRIBUTES_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_ATTRIBUTES_H_
 
 #include <cstdint>
 #include <optional>
@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "backend/hosts/onnxruntime/host.h"
+#include "backend/hosts/onnxruntime/native/host.h"
 
 namespace treefold::ort {
 
@@ -51,4 +51,4 @@ T AttributeOr(auto node, const char* name, T if_absent) {
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_ATTRIBUTES_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_ATTRIBUTES_H_

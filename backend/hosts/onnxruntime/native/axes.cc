@@ -1,10 +1,10 @@
-#include "backend/hosts/onnxruntime/axes.h"
+#include "backend/hosts/onnxruntime/native/axes.h"
 
 #include <functional>
 #include <numeric>
 #include <string>
 
-#include "backend/hosts/onnxruntime/host.h"
+#include "backend/hosts/onnxruntime/native/host.h"
 
 namespace treefold::ort {
 

@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/context.h"
+#include "backend/hosts/onnxruntime/native/context.h"
 
 #include <sched.h>
 

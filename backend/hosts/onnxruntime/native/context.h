@@ -1,14 +1,14 @@
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_CONTEXT_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_CONTEXT_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_CONTEXT_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_CONTEXT_H_
 
 #include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
 
-#include "backend/hosts/onnxruntime/axes.h"
-#include "backend/hosts/onnxruntime/host.h"
-#include "backend/hosts/onnxruntime/tensor.h"
+#include "backend/hosts/onnxruntime/native/axes.h"
+#include "backend/hosts/onnxruntime/native/host.h"
+#include "backend/hosts/onnxruntime/native/tensor.h"
 
 namespace treefold::ort {
 
@@ -60,4 +60,4 @@ using KernelMaker = Kernel(NodeInfo node, int32_t op);
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_CONTEXT_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_CONTEXT_H_

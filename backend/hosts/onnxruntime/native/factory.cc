@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/onnxruntime/host.h"
-#include "backend/hosts/onnxruntime/provider.h"
+#include "backend/hosts/onnxruntime/native/host.h"
+#include "backend/hosts/onnxruntime/native/provider.h"
 
 namespace treefold::ort {
 namespace {

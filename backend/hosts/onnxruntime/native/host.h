@@ -1,8 +1,8 @@
 // ONNX Runtime's API, which arrives as a table of functions: nothing links to
 // it. Inside the provider, errors are Ort::Exceptions.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_HOST_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_HOST_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_HOST_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_HOST_H_
 
 #include <onnxruntime_cxx_api.h>
 
@@ -37,4 +37,4 @@ OrtStatus* Guarded(auto action) noexcept {
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_HOST_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_HOST_H_

@@ -1,12 +1,12 @@
-#include "backend/hosts/onnxruntime/provider.h"
+#include "backend/hosts/onnxruntime/native/provider.h"
 
 #include <algorithm>
 #include <span>
 #include <utility>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/onnxruntime/operators.h"
-#include "backend/hosts/onnxruntime/partition.h"
+#include "backend/hosts/onnxruntime/native/graph/partition.h"
+#include "backend/hosts/onnxruntime/native/operators/operators.h"
 
 namespace treefold::ort {
 namespace {

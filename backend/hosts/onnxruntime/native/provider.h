@@ -1,14 +1,14 @@
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PROVIDER_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PROVIDER_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_PROVIDER_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_PROVIDER_H_
 
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "backend/hosts/onnxruntime/context.h"
-#include "backend/hosts/onnxruntime/host.h"
-#include "backend/hosts/onnxruntime/norm.h"
+#include "backend/hosts/onnxruntime/native/context.h"
+#include "backend/hosts/onnxruntime/native/host.h"
+#include "backend/hosts/onnxruntime/native/operators/norm.h"
 
 namespace treefold::ort {
 
@@ -40,4 +40,4 @@ class Provider : public OrtEp {
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PROVIDER_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_PROVIDER_H_

@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/tensor.h"
+#include "backend/hosts/onnxruntime/native/tensor.h"
 
 #include <cmath>
 #include <limits>

@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_TENSOR_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_TENSOR_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_TENSOR_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_TENSOR_H_
 
 #include <cstdint>
 #include <span>
@@ -7,8 +7,8 @@
 #include <type_traits>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/onnxruntime/axes.h"
-#include "backend/hosts/onnxruntime/host.h"
+#include "backend/hosts/onnxruntime/native/axes.h"
+#include "backend/hosts/onnxruntime/native/host.h"
 
 namespace treefold::ort {
 
@@ -92,4 +92,4 @@ DLTensor ToDLPack(const Tensor& tensor);
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_TENSOR_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_TENSOR_H_

@@ -68,7 +68,7 @@ def library_path() -> str:
     >>> treefold.onnxruntime.library_path()
     '/.../libtreefold_onnxruntime.so'
     """
-    return str(Path(__file__).with_name("libtreefold_onnxruntime.so"))
+    return str(Path(__file__).parents[1] / "libtreefold_onnxruntime.so")
 
 
 def _devices(provider: str) -> list[onnxruntime.OrtEpDevice]:

@@ -1,4 +1,4 @@
-// treefold._torch_plugin, which treefold/_torch_eager drives.
+// treefold._torch_plugin, which python/_eager drives.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string.h>
@@ -6,12 +6,12 @@
 
 #include <string>
 
-#include "backend/hosts/torch/call.h"
-#include "backend/hosts/torch/norm_loops.h"
-#include "backend/hosts/torch/overrides.h"
-#include "backend/hosts/torch/plugin.h"
-#include "backend/hosts/torch/python_kernel.h"
-#include "backend/hosts/torch/stock.h"
+#include "backend/hosts/torch/native/calls/call.h"
+#include "backend/hosts/torch/native/operators/norm_loops.h"
+#include "backend/hosts/torch/native/overrides.h"
+#include "backend/hosts/torch/native/plugin.h"
+#include "backend/hosts/torch/native/python_kernel.h"
+#include "backend/hosts/torch/native/stock.h"
 
 NB_MODULE(_torch_plugin, module) {
   namespace plugin = treefold::torch_plugin;

@@ -1,4 +1,4 @@
-#include "backend/hosts/torch/overrides.h"
+#include "backend/hosts/torch/native/overrides.h"
 
 #include <algorithm>
 #include <atomic>
@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/torch/call.h"
-#include "backend/hosts/torch/invalid_call.h"
-#include "backend/hosts/torch/stock.h"
+#include "backend/hosts/torch/native/calls/call.h"
+#include "backend/hosts/torch/native/stock.h"
+#include "backend/hosts/torch/native/tensors/invalid_call.h"
 
 namespace treefold::torch_plugin {
 namespace {

@@ -1,7 +1,7 @@
 // The aten operators that the plugin takes over, in a table for each family.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_OVERRIDES_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_OVERRIDES_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OVERRIDES_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OVERRIDES_H_
 
 #include <torch/csrc/stable/c/shim.h>
 
@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/torch/unbox.h"
+#include "backend/hosts/torch/native/calls/unbox.h"
 
 namespace treefold::torch_plugin {
 
@@ -75,4 +75,4 @@ bool HasOtherCallers();
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_OVERRIDES_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OVERRIDES_H_

@@ -1,12 +1,12 @@
-#include "backend/hosts/torch/plugin.h"
+#include "backend/hosts/torch/native/plugin.h"
 
 #include <torch/headeronly/util/shim_utils.h>
 
 #include <utility>
 
-#include "backend/hosts/torch/norm_loops.h"
-#include "backend/hosts/torch/overrides.h"
-#include "backend/hosts/torch/resources.h"
+#include "backend/hosts/torch/native/calls/resources.h"
+#include "backend/hosts/torch/native/operators/norm_loops.h"
+#include "backend/hosts/torch/native/overrides.h"
 
 namespace treefold::torch_plugin {
 

@@ -1,7 +1,7 @@
 // Puts the overrides in torch's dispatcher, and takes them out again.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_PLUGIN_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_PLUGIN_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_PLUGIN_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_PLUGIN_H_
 
 #include <torch/csrc/stable/c/shim.h>
 
@@ -35,4 +35,4 @@ class Library {
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_PLUGIN_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_PLUGIN_H_

@@ -1,4 +1,4 @@
-#include "backend/hosts/torch/python_kernel.h"
+#include "backend/hosts/torch/native/python_kernel.h"
 
 #include <dlfcn.h>
 #include <nanobind/stl/string.h>
@@ -13,10 +13,10 @@
 #include <stdexcept>
 #include <vector>
 
-#include "backend/hosts/torch/overrides.h"
-#include "backend/hosts/torch/python_exception.h"
-#include "backend/hosts/torch/tensor.h"
-#include "backend/hosts/torch/unbox.h"
+#include "backend/hosts/torch/native/calls/unbox.h"
+#include "backend/hosts/torch/native/overrides.h"
+#include "backend/hosts/torch/native/python_exception.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 namespace treefold::torch_plugin {
 namespace {

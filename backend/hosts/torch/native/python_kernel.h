@@ -1,8 +1,8 @@
 // Kernels for the operators that only Python can be given: a Scalar cannot
 // cross the stable ABI.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_PYTHON_KERNEL_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_PYTHON_KERNEL_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_PYTHON_KERNEL_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_PYTHON_KERNEL_H_
 
 #include <nanobind/nanobind.h>
 
@@ -18,4 +18,4 @@ nanobind::object PythonKernel(const std::string& overload,
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_PYTHON_KERNEL_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_PYTHON_KERNEL_H_

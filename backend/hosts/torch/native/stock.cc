@@ -1,4 +1,4 @@
-#include "backend/hosts/torch/stock.h"
+#include "backend/hosts/torch/native/stock.h"
 
 #include <torch/csrc/stable/library.h>
 
@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "backend/hosts/torch/python_exception.h"
+#include "backend/hosts/torch/native/python_exception.h"
 
 namespace treefold::torch_plugin {
 namespace {

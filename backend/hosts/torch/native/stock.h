@@ -5,8 +5,8 @@
 // An exception would lose its type on its way back through the ABI, so it is
 // caught on the Python side, and thrown again on this one.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_STOCK_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_STOCK_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_STOCK_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_STOCK_H_
 
 #include <nanobind/nanobind.h>
 #include <torch/csrc/stable/c/shim.h>
@@ -16,7 +16,7 @@
 #include <string>
 #include <string_view>
 
-#include "backend/hosts/torch/tensor.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 namespace treefold::torch_plugin {
 
@@ -51,4 +51,4 @@ class StockLoop {
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_STOCK_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_STOCK_H_

@@ -16,7 +16,8 @@ from treefold._hosts import Switch, require_host
 require_host("torch", oldest=(2, 10))
 
 # The plugin links to the libraries that torch has just loaded.
-from treefold import _torch_compile, _torch_eager, _torch_plugin  # noqa: E402
+from treefold import _torch_plugin  # noqa: E402
+from treefold.torch import _compile, _eager  # noqa: E402
 
 __all__ = ["disable", "enable", "enabled", "is_enabled"]
 
@@ -30,8 +31,8 @@ def _apply(options: _Options | None) -> None:
     if options is not None:
         _torch_plugin.set_strict(options.strict)
     strict = options is not None and options.strict
-    _torch_eager.switch(options is not None, strict)
-    _torch_compile.switch(options is not None and options.compile, strict)
+    _eager.switch(options is not None, strict)
+    _compile.switch(options is not None and options.compile, strict)
 
 
 _switch = Switch(_apply)

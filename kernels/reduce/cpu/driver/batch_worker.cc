@@ -1,14 +1,14 @@
-#include "kernels/cpu/batch_worker.h"
+#include "kernels/reduce/cpu/driver/batch_worker.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <utility>
 
-#include "kernels/cpu/counter.h"
-#include "kernels/cpu/lead_groups.h"
-#include "kernels/cpu/operand.h"
-#include "kernels/cpu/sizes.h"
+#include "kernels/math/counter.h"
+#include "kernels/reduce/cpu/driver/lead_groups.h"
+#include "kernels/reduce/cpu/driver/operand.h"
+#include "kernels/reduce/cpu/schedule/tuning.h"
 
 namespace treefold::cpu {
 namespace {

@@ -1,13 +1,13 @@
-#ifndef TREEFOLD_KERNELS_CPU_BATCH_WORKER_H_
-#define TREEFOLD_KERNELS_CPU_BATCH_WORKER_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_BATCH_WORKER_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_BATCH_WORKER_H_
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
-#include "kernels/cpu/job.h"
-#include "kernels/cpu/routines.h"
+#include "kernels/reduce/cpu/driver/job.h"
+#include "kernels/reduce/cpu/routines.h"
 
 namespace treefold::cpu {
 
@@ -71,4 +71,4 @@ class BatchWorker {
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_BATCH_WORKER_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_BATCH_WORKER_H_

@@ -1,4 +1,4 @@
-#include "kernels/cpu/driver.h"
+#include "kernels/reduce/cpu/driver/driver.h"
 
 #include <algorithm>
 #include <atomic>
@@ -6,11 +6,12 @@
 #include <cstring>
 #include <utility>
 
-#include "kernels/cpu/batch_worker.h"
-#include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/huge_pages.h"
-#include "kernels/cpu/row_operands.h"
-#include "kernels/cpu/sizes.h"
+#include "kernels/cpu/share_out.h"
+#include "kernels/float_mode.h"
+#include "kernels/reduce/cpu/driver/batch_worker.h"
+#include "kernels/reduce/cpu/driver/row_operands.h"
+#include "kernels/reduce/cpu/schedule/tuning.h"
 
 namespace treefold::cpu {
 namespace {
@@ -51,30 +52,13 @@ class Batches {
 
 // Calls visit(index, workspace) for each index below `count`. Each task takes
 // neighbouring ones, and has a workspace to itself.
-template <class Visit>
-void ShareOut(const Schedule& schedule, const Workers& workers,
-              std::byte* scratch, int64_t count, const Visit& visit) {
-  const int64_t tasks = std::min<int64_t>(schedule.threads, count);
-  const auto visit_range = [&](int64_t first, int64_t end,
-                               std::byte* workspace) {
-    const ScopedIeeeMode mode;
-    for (int64_t i = first; i < end; ++i) visit(i, workspace);
-  };
-  if (tasks == 1) return visit_range(0, count, scratch);
-
-  auto run = [&](int64_t task) {
-    const auto first = [&](int64_t of) {
-      return count / tasks * of + std::min(of, count % tasks);
-    };
-    visit_range(first(task), first(task + 1),
-                scratch + task * schedule.workspace.size);
-  };
-  workers.parallel_for(
-      workers.pool, tasks,
-      [](void* argument, int64_t task) {
-        (*static_cast<decltype(run)*>(argument))(task);
-      },
-      &run);
+void InWorkspaces(const Schedule& schedule, const Workers& workers,
+                  std::byte* scratch, int64_t count, const auto& visit) {
+  ShareOut(workers, schedule.threads, count,
+           [&](int64_t task, int64_t first, int64_t end) {
+             std::byte* workspace = scratch + task * schedule.workspace.size;
+             for (int64_t i = first; i < end; ++i) visit(i, workspace);
+           });
 }
 
 // A BatchWorker for all threads at once, each on some chunks of the positions.
@@ -150,14 +134,14 @@ class ChunkedWorker {
 
   void ForEachChunk(const auto& visit) const {
     const Schedule& schedule = job_.schedule;
-    ShareOut(schedule, workers_, scratch_, schedule.num_chunks,
-             [&](int64_t chunk, std::byte* workspace) {
-               BatchWorker worker(job_, batch_, workspace);
-               const int64_t first = chunk * schedule.chunk_length;
-               visit(worker, chunk,
-                     Range{first, std::min(schedule.chunk_length,
-                                           job_.plan.row_length - first)});
-             });
+    InWorkspaces(schedule, workers_, scratch_, schedule.num_chunks,
+                 [&](int64_t chunk, std::byte* workspace) {
+                   BatchWorker worker(job_, batch_, workspace);
+                   const int64_t first = chunk * schedule.chunk_length;
+                   visit(worker, chunk,
+                         Range{first, std::min(schedule.chunk_length,
+                                               job_.plan.row_length - first)});
+                 });
   }
 
   const Job& job_;
@@ -181,8 +165,8 @@ bool PrepareLeads(const Job& job, Batch batch, const Pass& search,
   return true;
 }
 
-// The contract of reducers/reducer.h, for one batch. Once a shortcut has failed
-// it is likely to again, so the call's other batches do not try it.
+// The contract of functions/reducer.h, for one batch. Once a shortcut has
+// failed it is likely to again, so the call's other batches do not try it.
 void RunPasses(const Job& job, Batch batch, std::byte* workspace, auto& worker,
                std::atomic<bool>& tries_shortcut) {
   const Range whole_row = {0, job.plan.row_length};
@@ -221,15 +205,20 @@ void ForEachBatch(const Job& job, const Workers& workers, std::byte* scratch,
   const Schedule& schedule = job.schedule;
   alignas(kVectorBytes) std::byte on_stack[kStackWorkspaceBytes];
   if (ScratchBytes(schedule) == 0) scratch = on_stack;
-  if (job.routines.footprint.writes_elements) AskForHugePages(job.plan);
+  if (job.routines.footprint.writes_elements) {
+    const ReducePlan& plan = job.plan;
+    AskForHugePages(plan.outputs[0].data, plan.outputs[0].dtype,
+                    {plan.axes, plan.axes + plan.reduced_rank + plan.kept_rank},
+                    kFirstOutput);
+  }
 
   const Batches batches(job);
   if (schedule.num_chunks == 0) {
-    ShareOut(schedule, workers, scratch, batches.size(),
-             [&](int64_t i, std::byte* workspace) {
-               const Batch batch = batches[i];
-               visit(batch, workspace, BatchWorker(job, batch, workspace));
-             });
+    InWorkspaces(schedule, workers, scratch, batches.size(),
+                 [&](int64_t i, std::byte* workspace) {
+                   const Batch batch = batches[i];
+                   visit(batch, workspace, BatchWorker(job, batch, workspace));
+                 });
   } else {
     const ScopedIeeeMode mode;
     for (int64_t i = 0; i < batches.size(); ++i) {

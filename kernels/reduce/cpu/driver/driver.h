@@ -1,10 +1,10 @@
-#ifndef TREEFOLD_KERNELS_CPU_DRIVER_H_
-#define TREEFOLD_KERNELS_CPU_DRIVER_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_DRIVER_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_DRIVER_H_
 
 #include <cstddef>
 
 #include "absl/functional/function_ref.h"
-#include "kernels/cpu/job.h"
+#include "kernels/reduce/cpu/driver/job.h"
 #include "kernels/resources.h"
 
 namespace treefold::cpu {
@@ -26,4 +26,4 @@ void Drive(const Job& job, const Workers& workers, std::byte* scratch,
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_DRIVER_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_DRIVER_H_

@@ -1,19 +1,19 @@
-#ifndef TREEFOLD_KERNELS_CPU_JOB_H_
-#define TREEFOLD_KERNELS_CPU_JOB_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_JOB_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_JOB_H_
 
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cpu/forms.h"
-#include "kernels/cpu/routines.h"
-#include "kernels/cpu/schedule.h"
-#include "kernels/plan/plan.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/schedule/forms.h"
+#include "kernels/reduce/cpu/schedule/schedule.h"
+#include "kernels/reduce/plan/plan.h"
 
 namespace treefold::cpu {
 
 // One call. Every thread reads it.
 struct Job {
-  const Plan& plan;
+  const ReducePlan& plan;
   const Routines& routines;
   Schedule schedule;
   // Where the plan starts in a row that labels count along.
@@ -51,4 +51,4 @@ struct Batch {
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_JOB_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_JOB_H_

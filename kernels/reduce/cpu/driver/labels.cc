@@ -1,4 +1,4 @@
-#include "kernels/cpu/labels.h"
+#include "kernels/reduce/cpu/driver/labels.h"
 
 #include <algorithm>
 #include <array>
@@ -17,7 +17,7 @@ std::byte* BytesOf(auto& array) {
   return reinterpret_cast<std::byte*>(array.data());
 }
 
-bool IsIgnored(const Plan& plan, int64_t label) {
+bool IsIgnored(const ReducePlan& plan, int64_t label) {
   return static_cast<double>(label) == plan.parameter;
 }
 
@@ -51,7 +51,7 @@ void ForEachLabelGroup(const Job& job, int operand, const Axis& axis,
 }  // namespace
 
 std::optional<int64_t> FindLabelOutOfRange(const Job& job, int64_t row_length) {
-  const Plan& plan = job.plan;
+  const ReducePlan& plan = job.plan;
   const Axis& axis = plan.kept().inner();
   const int operand = plan.labels();
   std::optional<int64_t> found;
@@ -72,7 +72,7 @@ std::optional<int64_t> FindLabelOutOfRange(const Job& job, int64_t row_length) {
 
 void ReadLabels(const Job& job, int operand, Batch batch, std::byte* positions,
                 std::byte* elements) {
-  const Plan& plan = job.plan;
+  const ReducePlan& plan = job.plan;
   const Footprint& footprint = job.routines.footprint;
   const DType stored = plan.inputs[kInput].dtype;
   const int64_t bytes = Info(stored).bytes;

@@ -1,11 +1,11 @@
-#ifndef TREEFOLD_KERNELS_CPU_LABELS_H_
-#define TREEFOLD_KERNELS_CPU_LABELS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_LABELS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_LABELS_H_
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 
-#include "kernels/cpu/job.h"
+#include "kernels/reduce/cpu/driver/job.h"
 
 namespace treefold::cpu {
 
@@ -19,4 +19,4 @@ void ReadLabels(const Job& job, int operand, Batch batch, std::byte* positions,
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_LABELS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_LABELS_H_

@@ -1,14 +1,14 @@
 // The routines fold the same positions of all their rows. So a batch whose rows
 // have unlike leads is folded in groups.
 
-#ifndef TREEFOLD_KERNELS_CPU_LEAD_GROUPS_H_
-#define TREEFOLD_KERNELS_CPU_LEAD_GROUPS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_LEAD_GROUPS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_LEAD_GROUPS_H_
 
 #include <algorithm>
 #include <cstdint>
 #include <span>
 
-#include "kernels/cpu/routines.h"
+#include "kernels/reduce/cpu/routines.h"
 
 namespace treefold::cpu {
 
@@ -49,4 +49,4 @@ void ForEachLeadGroup(std::span<const int64_t> leads, Layout layout,
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_LEAD_GROUPS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_LEAD_GROUPS_H_

@@ -1,10 +1,10 @@
-#include "kernels/cpu/operand.h"
+#include "kernels/reduce/cpu/driver/operand.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <utility>
 
-#include "kernels/cpu/forms.h"
+#include "kernels/reduce/cpu/schedule/forms.h"
 
 namespace treefold::cpu {
 namespace {
@@ -24,7 +24,7 @@ bool Operand::IsConstantIn(Range range) const {
 }
 
 Mover Operand::Reader() const {
-  const Plan& plan = job_.plan;
+  const ReducePlan& plan = job_.plan;
   const DType wanted = WantedType(plan, job_.routines.footprint, operand_);
   const bool is_data = plan.inputs[operand_].role == Role::kData;
   return {*job_.routines.movers, dtype_, is_data ? plan.dtype : wanted, wanted};

@@ -1,13 +1,13 @@
-#ifndef TREEFOLD_KERNELS_CPU_OPERAND_H_
-#define TREEFOLD_KERNELS_CPU_OPERAND_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_OPERAND_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_OPERAND_H_
 
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cpu/forms.h"
-#include "kernels/cpu/job.h"
 #include "kernels/cpu/mover.h"
-#include "kernels/cpu/routines.h"
+#include "kernels/reduce/cpu/driver/job.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/schedule/forms.h"
 
 namespace treefold::cpu {
 
@@ -67,4 +67,4 @@ class Operand {
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_OPERAND_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_OPERAND_H_

@@ -1,4 +1,4 @@
-#include "kernels/cpu/plain_states.h"
+#include "kernels/reduce/cpu/driver/plain_states.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,14 +1,14 @@
 // Moves a batch's totals between the target's vectors and a plain array, which
 // has a state for each row of the call, as a CUDA thread would hold it.
 
-#ifndef TREEFOLD_KERNELS_CPU_PLAIN_STATES_H_
-#define TREEFOLD_KERNELS_CPU_PLAIN_STATES_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_PLAIN_STATES_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_PLAIN_STATES_H_
 
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cpu/job.h"
-#include "kernels/shard/pass_traits.h"
+#include "kernels/reduce/cpu/driver/job.h"
+#include "kernels/reduce/shard/pass_traits.h"
 
 namespace treefold::cpu {
 
@@ -38,4 +38,4 @@ class PlainStates {
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_PLAIN_STATES_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_PLAIN_STATES_H_

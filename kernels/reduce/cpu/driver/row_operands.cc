@@ -1,14 +1,14 @@
-#include "kernels/cpu/row_operands.h"
+#include "kernels/reduce/cpu/driver/row_operands.h"
 
 #include <cstdint>
 
-#include "kernels/cpu/labels.h"
 #include "kernels/cpu/mover.h"
+#include "kernels/reduce/cpu/driver/labels.h"
 
 namespace treefold::cpu {
 
 RowFacts ReadRowFacts(const Job& job, Batch batch, std::byte* workspace) {
-  const Plan& plan = job.plan;
+  const ReducePlan& plan = job.plan;
   const WorkspaceLayout& layout = job.schedule.workspace;
   RowFacts facts = {batch.rows, plan.row_length, plan.parameter};
   std::byte* array = workspace + layout.row_inputs;
@@ -35,7 +35,7 @@ RowFacts ReadRowFacts(const Job& job, Batch batch, std::byte* workspace) {
 
 void FinishRows(const Job& job, Batch batch, const RowFacts& facts,
                 const void* reducers, void* maps, std::byte* workspace) {
-  const Plan& plan = job.plan;
+  const ReducePlan& plan = job.plan;
   const Footprint& footprint = job.routines.footprint;
   const WorkspaceLayout& layout = job.schedule.workspace;
   const int first = footprint.writes_elements ? 1 : 0;

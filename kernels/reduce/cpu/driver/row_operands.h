@@ -1,12 +1,12 @@
 // A batch's part of the tensors that have a number for each row.
 
-#ifndef TREEFOLD_KERNELS_CPU_ROW_OPERANDS_H_
-#define TREEFOLD_KERNELS_CPU_ROW_OPERANDS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_ROW_OPERANDS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_ROW_OPERANDS_H_
 
 #include <cstddef>
 
-#include "kernels/cpu/job.h"
-#include "kernels/cpu/routines.h"
+#include "kernels/reduce/cpu/driver/job.h"
+#include "kernels/reduce/cpu/routines.h"
 
 namespace treefold::cpu {
 
@@ -19,4 +19,4 @@ void FinishRows(const Job& job, Batch batch, const RowFacts& facts,
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_ROW_OPERANDS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_ROW_OPERANDS_H_

@@ -1,10 +1,10 @@
-#include "kernels/cpu/shard_batch.h"
+#include "kernels/reduce/cpu/driver/shard_batch.h"
 
 #include <utility>
 
-#include "kernels/cpu/batch_worker.h"
-#include "kernels/cpu/row_operands.h"
-#include "kernels/shard/pieces.h"
+#include "kernels/reduce/cpu/driver/batch_worker.h"
+#include "kernels/reduce/cpu/driver/row_operands.h"
+#include "kernels/reduce/shard/pieces.h"
 
 namespace treefold::cpu {
 

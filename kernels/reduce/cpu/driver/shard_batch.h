@@ -1,12 +1,12 @@
-#ifndef TREEFOLD_KERNELS_CPU_SHARD_BATCH_H_
-#define TREEFOLD_KERNELS_CPU_SHARD_BATCH_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_SHARD_BATCH_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_SHARD_BATCH_H_
 
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cpu/driver.h"
-#include "kernels/cpu/plain_states.h"
-#include "kernels/cpu/shard_driver.h"
+#include "kernels/reduce/cpu/driver/driver.h"
+#include "kernels/reduce/cpu/driver/plain_states.h"
+#include "kernels/reduce/cpu/driver/shard_driver.h"
 
 namespace treefold::cpu {
 
@@ -85,4 +85,4 @@ class ShardBatch {
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_SHARD_BATCH_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_SHARD_BATCH_H_

@@ -1,13 +1,13 @@
-#include "kernels/cpu/shard_driver.h"
+#include "kernels/reduce/cpu/driver/shard_driver.h"
 
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <functional>
 
-#include "kernels/cpu/driver.h"
-#include "kernels/cpu/shard_batch.h"
-#include "kernels/shard/pieces.h"
+#include "kernels/reduce/cpu/driver/driver.h"
+#include "kernels/reduce/cpu/driver/shard_batch.h"
+#include "kernels/reduce/shard/pieces.h"
 
 namespace treefold::cpu {
 namespace {
@@ -38,15 +38,15 @@ void ForEachJob(const ShardStep& step, std::atomic<int>& next_pass,
                 const auto& visit) {
   const Shard& shard = step.shard;
   const Routines routines = RoutinesFor(step);
-  const auto job_of = [&](const Plan& plan, int64_t first) {
+  const auto job_of = [&](const ReducePlan& plan, int64_t first) {
     return Job{plan, routines,
                MakeSchedule(plan, routines.footprint, step.workers.count),
                first};
   };
   if (shard.step == Shard::Step::kFinish) {
-    Plan plan = routines.footprint.writes_elements
-                    ? step.plan
-                    : InputSlice(step.plan, 0, 0);
+    ReducePlan plan = routines.footprint.writes_elements
+                          ? step.plan
+                          : InputSlice(step.plan, 0, 0);
     plan.num_outputs = step.plan.num_outputs;
     return visit(job_of(plan, shard.offset), &ShardBatch::Finish);
   }
@@ -55,7 +55,7 @@ void ForEachJob(const ShardStep& step, std::atomic<int>& next_pass,
   // With a search for the lead comes a guess at the next pass.
   const int folded = shard.pass + (traits.finds_lead ? 1 : 0);
   if (shard.step == Shard::Step::kMerge) {
-    const Plan plan = InputSlice(step.plan, 0, 0);
+    const ReducePlan plan = InputSlice(step.plan, 0, 0);
     Job job = job_of(plan, 0);
     MakeRoomForStack(
         MaxStackDepth(shard.row_length, step.layout.traits(folded)),
@@ -70,7 +70,7 @@ void ForEachJob(const ShardStep& step, std::atomic<int>& next_pass,
   }
 
   const auto whole_shard = [&](int threads, const auto& action) {
-    const Plan plan = InputSlice(step.plan, 0, step.plan.row_length);
+    const ReducePlan plan = InputSlice(step.plan, 0, step.plan.row_length);
     visit(Job{plan, routines, MakeSchedule(plan, routines.footprint, threads),
               shard.offset},
           action);
@@ -84,7 +84,7 @@ void ForEachJob(const ShardStep& step, std::atomic<int>& next_pass,
   if (traits.finds_lead) whole_shard(1, &ShardBatch::FindLeads);
   ForEachPiece(shard.offset, shard.offset + step.plan.row_length,
                step.layout.traits(folded).needs_tree, [&](ShardPiece piece) {
-                 const Plan plan = InputSlice(
+                 const ReducePlan plan = InputSlice(
                      step.plan, piece.first - shard.offset, piece.length);
                  const size_t at =
                      traits.finds_lead

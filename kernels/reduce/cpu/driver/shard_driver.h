@@ -1,19 +1,19 @@
-#ifndef TREEFOLD_KERNELS_CPU_SHARD_DRIVER_H_
-#define TREEFOLD_KERNELS_CPU_SHARD_DRIVER_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_SHARD_DRIVER_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_SHARD_DRIVER_H_
 
 #include <cstddef>
 #include <span>
 
-#include "kernels/cpu/routines.h"
-#include "kernels/plan/plan.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/plan/plan.h"
+#include "kernels/reduce/shard/shard.h"
 #include "kernels/resources.h"
-#include "kernels/shard/shard.h"
 
 namespace treefold::cpu {
 
 // A step of a sharded call, as a few jobs for the driver of whole ones.
 struct ShardStep {
-  const Plan& plan;
+  const ReducePlan& plan;
   const Shard& shard;
   const Routines& routines;
   StateLayout layout;
@@ -27,4 +27,4 @@ int Drive(const ShardStep& step, std::byte* scratch);
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_SHARD_DRIVER_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_SHARD_DRIVER_H_

@@ -1,10 +1,10 @@
-#include "kernels/cpu/access.h"
+#include "kernels/reduce/cpu/schedule/access.h"
 
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/cpu/forms.h"
-#include "kernels/cpu/sizes.h"
+#include "kernels/reduce/cpu/schedule/forms.h"
+#include "kernels/reduce/cpu/schedule/tuning.h"
 
 namespace treefold::cpu {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 // Each choice may read those that Choose has already made.
 class Chooser {
  public:
-  Chooser(const Plan& plan, const Footprint& footprint, Access& access)
+  Chooser(const ReducePlan& plan, const Footprint& footprint, Access& access)
       : plan_(plan),
         footprint_(footprint),
         along_(plan.reduced().inner()),
@@ -139,7 +139,7 @@ class Chooser {
     }
   }
 
-  const Plan& plan_;
+  const ReducePlan& plan_;
   const Footprint& footprint_;
   const Axis& along_;
   Access& access_;
@@ -147,7 +147,7 @@ class Chooser {
 
 }  // namespace
 
-void ChooseAccess(const Plan& plan, const Footprint& footprint,
+void ChooseAccess(const ReducePlan& plan, const Footprint& footprint,
                   Access& access) {
   Chooser(plan, footprint, access).Choose();
 }

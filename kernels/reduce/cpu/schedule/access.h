@@ -1,13 +1,13 @@
 // How a call's operands are reached: which way its lines run, and what has to
 // pass through a tile. This depends on strides and types, and on no thread.
 
-#ifndef TREEFOLD_KERNELS_CPU_ACCESS_H_
-#define TREEFOLD_KERNELS_CPU_ACCESS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_ACCESS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_ACCESS_H_
 
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
-#include "kernels/plan/plan.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/plan/plan.h"
 
 namespace treefold::cpu {
 
@@ -52,8 +52,9 @@ struct Access {
 };
 
 // `access` starts as zeros.
-void ChooseAccess(const Plan& plan, const Footprint& footprint, Access& access);
+void ChooseAccess(const ReducePlan& plan, const Footprint& footprint,
+                  Access& access);
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_ACCESS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_ACCESS_H_

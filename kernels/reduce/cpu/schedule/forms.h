@@ -1,22 +1,22 @@
 // How an operand lies in memory, against how the routines want it.
 
-#ifndef TREEFOLD_KERNELS_CPU_FORMS_H_
-#define TREEFOLD_KERNELS_CPU_FORMS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_FORMS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_FORMS_H_
 
 #include "kernels/cpu/mover.h"
-#include "kernels/cpu/routines.h"
-#include "kernels/plan/plan.h"
-#include "kernels/plan/runs.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/plan/plan.h"
+#include "kernels/reduce/plan/runs.h"
 
 namespace treefold::cpu {
 
-inline DType StoredType(const Plan& plan, int operand) {
+inline DType StoredType(const ReducePlan& plan, int operand) {
   return operand < kFirstOutput ? plan.inputs[operand].dtype
                                 : plan.outputs[operand - kFirstOutput].dtype;
 }
 
 // Of an operand that has a number for each element.
-inline DType WantedType(const Plan& plan, const Footprint& footprint,
+inline DType WantedType(const ReducePlan& plan, const Footprint& footprint,
                         int operand) {
   return operand < kFirstOutput && plan.inputs[operand].role != Role::kData
              ? footprint.accumulator()
@@ -24,8 +24,8 @@ inline DType WantedType(const Plan& plan, const Footprint& footprint,
 }
 
 // Whether the routines can take such an operand's bytes as they are.
-inline bool NeedsNoConversion(const Plan& plan, const Footprint& footprint,
-                              int operand) {
+inline bool NeedsNoConversion(const ReducePlan& plan,
+                              const Footprint& footprint, int operand) {
   const DType stored = StoredType(plan, operand);
   const bool is_data =
       operand < kFirstOutput && plan.inputs[operand].role == Role::kData;
@@ -35,4 +35,4 @@ inline bool NeedsNoConversion(const Plan& plan, const Footprint& footprint,
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_FORMS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_FORMS_H_

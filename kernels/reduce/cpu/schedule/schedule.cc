@@ -1,12 +1,12 @@
-#include "kernels/cpu/schedule.h"
+#include "kernels/reduce/cpu/schedule/schedule.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 
-#include "kernels/cpu/forms.h"
-#include "kernels/cpu/sizes.h"
-#include "kernels/cpu/workspace.h"
+#include "kernels/reduce/cpu/schedule/forms.h"
+#include "kernels/reduce/cpu/schedule/tuning.h"
+#include "kernels/reduce/cpu/schedule/workspace.h"
 
 namespace treefold::cpu {
 namespace {
@@ -14,7 +14,8 @@ namespace {
 // Each choice may read those that Make has already made.
 class Scheduler {
  public:
-  Scheduler(const Plan& plan, const Footprint& footprint, Schedule& schedule)
+  Scheduler(const ReducePlan& plan, const Footprint& footprint,
+            Schedule& schedule)
       : plan_(plan),
         footprint_(footprint),
         length_(plan.row_length),
@@ -259,7 +260,7 @@ class Scheduler {
         lines, is_worthwhile};
   }
 
-  const Plan& plan_;
+  const ReducePlan& plan_;
   const Footprint& footprint_;
   int64_t length_;
   const Axis& along_;
@@ -268,7 +269,7 @@ class Scheduler {
 
 }  // namespace
 
-Schedule MakeSchedule(const Plan& plan, const Footprint& footprint,
+Schedule MakeSchedule(const ReducePlan& plan, const Footprint& footprint,
                       int max_threads) {
   Schedule schedule = {};
   Scheduler(plan, footprint, schedule).Make(max_threads);

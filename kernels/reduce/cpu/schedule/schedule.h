@@ -4,16 +4,16 @@
 // batch's positions go in segments, and each is one Block. Threads share out
 // the batches or, if those are few, chunks of each batch's positions.
 
-#ifndef TREEFOLD_KERNELS_CPU_SCHEDULE_H_
-#define TREEFOLD_KERNELS_CPU_SCHEDULE_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_SCHEDULE_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_SCHEDULE_H_
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cpu/access.h"
-#include "kernels/cpu/routines.h"
-#include "kernels/plan/plan.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/schedule/access.h"
+#include "kernels/reduce/plan/plan.h"
 
 namespace treefold::cpu {
 
@@ -76,7 +76,7 @@ struct Schedule : Access {
 // A workspace this small is on the stack, if it is the only one.
 inline constexpr size_t kStackWorkspaceBytes = 8192;
 
-Schedule MakeSchedule(const Plan& plan, const Footprint& footprint,
+Schedule MakeSchedule(const ReducePlan& plan, const Footprint& footprint,
                       int max_threads);
 
 // Each thread's workspace, and then each chunk's totals.
@@ -84,4 +84,4 @@ size_t ScratchBytes(const Schedule& schedule);
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_SCHEDULE_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_SCHEDULE_H_

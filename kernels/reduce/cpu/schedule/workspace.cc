@@ -1,12 +1,12 @@
-#include "kernels/cpu/workspace.h"
+#include "kernels/reduce/cpu/schedule/workspace.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <utility>
 
-#include "kernels/cpu/forms.h"
-#include "kernels/cpu/sizes.h"
+#include "kernels/reduce/cpu/schedule/forms.h"
+#include "kernels/reduce/cpu/schedule/tuning.h"
 
 namespace treefold::cpu {
 namespace {
@@ -42,7 +42,7 @@ int64_t TileElements(const Schedule& schedule, int operand, int64_t positions) {
 }
 
 // The stack of the segments' totals, and above it what a fold needs.
-int ArraysOfStates(const Plan& plan, const Schedule& schedule) {
+int ArraysOfStates(const ReducePlan& plan, const Schedule& schedule) {
   const int64_t longest =
       std::min(schedule.fold_cuts.length, schedule.fold_cuts.run);
   // At most twice as many, where a run is cut unevenly.
@@ -53,7 +53,8 @@ int ArraysOfStates(const Plan& plan, const Schedule& schedule) {
 
 }  // namespace
 
-int64_t PositionBytesOfAllTiles(const Plan& plan, const Footprint& footprint,
+int64_t PositionBytesOfAllTiles(const ReducePlan& plan,
+                                const Footprint& footprint,
                                 const Schedule& schedule) {
   const int64_t width =
       schedule.by_rows() ? schedule.batch_rows : StrideFor(schedule, 1);
@@ -68,7 +69,7 @@ int64_t PositionBytesOfAllTiles(const Plan& plan, const Footprint& footprint,
   return bytes;
 }
 
-void LayOutWorkspace(const Plan& plan, const Footprint& footprint,
+void LayOutWorkspace(const ReducePlan& plan, const Footprint& footprint,
                      Schedule& schedule) {
   WorkspaceLayout& layout = schedule.workspace;
   const auto take = [&](int64_t bytes) {

@@ -1,17 +1,17 @@
 // Finds the first element of a run that equals a value, or is NaN if that is.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_FIND_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_FIND_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FIND_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FIND_H_
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/fields.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/cpu/simd/tree.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/tree.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -117,4 +117,4 @@ IndexOf<VectorOf<T>> FindInShortRows(Lines lines, int rows, int64_t length,
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_FIND_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FIND_H_

@@ -1,20 +1,20 @@
 // Folds a kColumns block. Each row has a lane to itself, so the tree needs no
 // shuffle: a sweep across the block folds a few lines onto a stack of states.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_FOLD_COLUMNS_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_FOLD_COLUMNS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_COLUMNS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_COLUMNS_H_
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 
-#include "kernels/cpu/counter.h"
-#include "kernels/cpu/routines.h"
-#include "kernels/cpu/simd/leaves.h"
-#include "kernels/cpu/simd/narrow_columns.h"
-#include "kernels/cpu/simd/totals.h"
-#include "kernels/cpu/simd/tree.h"
+#include "kernels/math/counter.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/leaves.h"
+#include "kernels/reduce/cpu/simd/narrow_columns.h"
+#include "kernels/reduce/cpu/simd/totals.h"
+#include "kernels/reduce/cpu/simd/tree.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -116,4 +116,4 @@ void FoldColumns(const Block& block, const R* reducers, TotalOf<R>* totals) {
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_FOLD_COLUMNS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_COLUMNS_H_

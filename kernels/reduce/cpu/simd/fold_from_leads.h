@@ -1,19 +1,19 @@
 // Pass::fold_from_leads, for short rows whose leads differ. Each takes about
 // twice as long as the plain fold, and is far less code.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_FOLD_FROM_LEADS_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_FOLD_FROM_LEADS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_FROM_LEADS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_FROM_LEADS_H_
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/fields.h"
-#include "kernels/cpu/simd/leaves.h"
-#include "kernels/cpu/simd/totals.h"
-#include "kernels/cpu/simd/tree.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/leaves.h"
+#include "kernels/reduce/cpu/simd/totals.h"
+#include "kernels/reduce/cpu/simd/tree.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -129,4 +129,4 @@ TREEFOLD_ROUTINE void FoldColumnsFromLeads(const Block& shared_block,
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_FOLD_FROM_LEADS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_FROM_LEADS_H_

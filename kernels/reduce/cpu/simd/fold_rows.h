@@ -1,21 +1,21 @@
 // Folds a kRows block. Each row comes down to one vector or less, and then a
 // vector's worth of rows share the last levels, which leaves a lane for each.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_FOLD_ROWS_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_FOLD_ROWS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_ROWS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_ROWS_H_
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/cpu/routines.h"
-#include "kernels/cpu/simd/fold_runs.h"
-#include "kernels/cpu/simd/leaves.h"
-#include "kernels/cpu/simd/side_by_side.h"
-#include "kernels/cpu/simd/stream.h"
-#include "kernels/cpu/simd/totals.h"
-#include "kernels/cpu/simd/tree.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/fold_runs.h"
+#include "kernels/reduce/cpu/simd/leaves.h"
+#include "kernels/reduce/cpu/simd/side_by_side.h"
+#include "kernels/reduce/cpu/simd/stream.h"
+#include "kernels/reduce/cpu/simd/totals.h"
+#include "kernels/reduce/cpu/simd/tree.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -97,4 +97,4 @@ void FoldRows(const Block& block, const R* reducers, TotalOf<R>* totals) {
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_FOLD_ROWS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_ROWS_H_

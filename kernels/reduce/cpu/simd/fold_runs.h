@@ -2,17 +2,17 @@
 // of images is, without gathering it. All rows break at the same positions, so
 // they go side by side.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_FOLD_RUNS_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_FOLD_RUNS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_RUNS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_RUNS_H_
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
-#include "kernels/cpu/simd/leaves.h"
-#include "kernels/cpu/simd/side_by_side.h"
-#include "kernels/cpu/simd/totals.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/leaves.h"
+#include "kernels/reduce/cpu/simd/side_by_side.h"
+#include "kernels/reduce/cpu/simd/totals.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -90,4 +90,4 @@ TREEFOLD_ROUTINE void FoldRuns(const Block block, const R* reducers,
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_FOLD_RUNS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_RUNS_H_

@@ -1,16 +1,16 @@
 // Pass::advance_leads. Most rows stop at their first element.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_LEADS_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_LEADS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_LEADS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_LEADS_H_
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/fields.h"
-#include "kernels/cpu/simd/leaves.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/leaves.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -143,4 +143,4 @@ TREEFOLD_ROUTINE int64_t AdvanceLeads(const Block& block, const void* reducers,
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_LEADS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_LEADS_H_

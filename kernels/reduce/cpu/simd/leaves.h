@@ -1,18 +1,18 @@
 // The bottom of the tree: elements in memory become vectors of states.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_LEAVES_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_LEAVES_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_LEAVES_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_LEAVES_H_
 
 #include <array>
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/bundle.h"
 #include "kernels/cpu/simd/fields.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/reducers/reducer.h"
-#include "kernels/reducers/sum.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/functions/sum.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -199,4 +199,4 @@ auto ReadRowLeaves(const Block& block,
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_LEAVES_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_LEAVES_H_

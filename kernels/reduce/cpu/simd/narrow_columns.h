@@ -1,17 +1,17 @@
 // A dense kColumns block whose lines are narrower than a vector is read as one
 // flat stream, with as many lines in a vector as fit.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_NARROW_COLUMNS_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_NARROW_COLUMNS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_NARROW_COLUMNS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_NARROW_COLUMNS_H_
 
 #include <bit>
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
-#include "kernels/cpu/simd/leaves.h"
-#include "kernels/cpu/simd/stream.h"
-#include "kernels/cpu/simd/totals.h"
-#include "kernels/cpu/simd/tree.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/leaves.h"
+#include "kernels/reduce/cpu/simd/stream.h"
+#include "kernels/reduce/cpu/simd/totals.h"
+#include "kernels/reduce/cpu/simd/tree.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -143,4 +143,4 @@ TREEFOLD_ROUTINE void FoldNarrowColumns(const Block block, const R* reducers,
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_NARROW_COLUMNS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_NARROW_COLUMNS_H_

@@ -1,17 +1,17 @@
 // The work that is done once for each row, a vector of rows at a time.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_PER_ROW_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_PER_ROW_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_PER_ROW_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_PER_ROW_H_
 
 #include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/cpu/simd/row.h"
-#include "kernels/cpu/simd/totals.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/row.h"
+#include "kernels/reduce/cpu/simd/totals.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -102,4 +102,4 @@ TREEFOLD_ROUTINE void Finish(const void* reducers, const void* totals,
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_PER_ROW_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_PER_ROW_H_

@@ -1,7 +1,7 @@
 // Folds a kColumns block for a reducer that only picks, or that has a Screen.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_PICK_COLUMNS_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_PICK_COLUMNS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_PICK_COLUMNS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_PICK_COLUMNS_H_
 
 #include <algorithm>
 #include <array>
@@ -9,11 +9,11 @@
 #include <cstdint>
 #include <limits>
 
-#include "kernels/cpu/routines.h"
-#include "kernels/cpu/simd/fold_columns.h"
-#include "kernels/cpu/simd/narrow_columns.h"
-#include "kernels/cpu/simd/shortlist.h"
-#include "kernels/cpu/simd/totals.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/fold_columns.h"
+#include "kernels/reduce/cpu/simd/narrow_columns.h"
+#include "kernels/reduce/cpu/simd/shortlist.h"
+#include "kernels/reduce/cpu/simd/totals.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -162,4 +162,4 @@ void SearchColumns(const Block& block, const R* reducers, TotalOf<R>* totals) {
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_PICK_COLUMNS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_PICK_COLUMNS_H_

@@ -1,19 +1,19 @@
 // Folds a kRows block for a reducer that only picks. It needs no tree, and no
 // harm comes of reading an element twice.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_PICK_ROWS_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_PICK_ROWS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_PICK_ROWS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_PICK_ROWS_H_
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
-#include "kernels/cpu/simd/fold_rows.h"
-#include "kernels/cpu/simd/leaves.h"
-#include "kernels/cpu/simd/shortlist.h"
-#include "kernels/cpu/simd/totals.h"
-#include "kernels/cpu/simd/tree.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/fold_rows.h"
+#include "kernels/reduce/cpu/simd/leaves.h"
+#include "kernels/reduce/cpu/simd/shortlist.h"
+#include "kernels/reduce/cpu/simd/totals.h"
+#include "kernels/reduce/cpu/simd/tree.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -83,4 +83,4 @@ TREEFOLD_ROUTINE void PickFromRows(const Block block, const R* /*reducers*/,
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_PICK_ROWS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_PICK_ROWS_H_

@@ -1,7 +1,7 @@
 // Fills in the Routines of a reducer.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_ROUTINES_OF_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_ROUTINES_OF_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_ROUTINES_OF_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_ROUTINES_OF_H_
 
 #include <algorithm>
 #include <array>
@@ -9,18 +9,18 @@
 #include <string_view>
 #include <type_traits>
 
-#include "kernels/cpu/routines.h"
-#include "kernels/cpu/simd/fold_columns.h"
-#include "kernels/cpu/simd/fold_from_leads.h"
-#include "kernels/cpu/simd/fold_rows.h"
-#include "kernels/cpu/simd/leads.h"
-#include "kernels/cpu/simd/map.h"
 #include "kernels/cpu/simd/movers.h"
-#include "kernels/cpu/simd/per_row.h"
-#include "kernels/cpu/simd/pick_columns.h"
-#include "kernels/cpu/simd/pick_rows.h"
-#include "kernels/cpu/simd/search_rows.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/fold_columns.h"
+#include "kernels/reduce/cpu/simd/fold_from_leads.h"
+#include "kernels/reduce/cpu/simd/fold_rows.h"
+#include "kernels/reduce/cpu/simd/leads.h"
+#include "kernels/reduce/cpu/simd/per_row.h"
+#include "kernels/reduce/cpu/simd/pick_columns.h"
+#include "kernels/reduce/cpu/simd/pick_rows.h"
+#include "kernels/reduce/cpu/simd/search_rows.h"
+#include "kernels/reduce/cpu/simd/write_elements.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -172,4 +172,4 @@ constexpr Routines RoutinesOf(std::string_view name) {
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_ROUTINES_OF_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_ROUTINES_OF_H_

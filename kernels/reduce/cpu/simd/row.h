@@ -1,13 +1,13 @@
-// The `row` of reducers/reducer.h, for a vector of rows.
+// The `row` of functions/reducer.h, for a vector of rows.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_ROW_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_ROW_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_ROW_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_ROW_H_
 
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/functions/reducer.h"
 #include "ops/result.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
@@ -111,4 +111,4 @@ class Row : public RowInputs<T> {
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_ROW_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_ROW_H_

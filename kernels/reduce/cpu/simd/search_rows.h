@@ -1,18 +1,18 @@
 // Folds a kRows block for a reducer with a Screen: finds each row's value at
 // the screen's speed, and then looks for it only where it must be.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_SEARCH_ROWS_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_SEARCH_ROWS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SEARCH_ROWS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SEARCH_ROWS_H_
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
-#include "kernels/cpu/simd/find.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/cpu/simd/pick_rows.h"
-#include "kernels/cpu/simd/totals.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/find.h"
+#include "kernels/reduce/cpu/simd/pick_rows.h"
+#include "kernels/reduce/cpu/simd/totals.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -90,4 +90,4 @@ TREEFOLD_ROUTINE void SearchRows(const Block& block, const R* /*reducers*/,
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_SEARCH_ROWS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SEARCH_ROWS_H_

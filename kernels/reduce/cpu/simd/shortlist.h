@@ -6,15 +6,15 @@
 // a NaN if there is one, are among the greatest as signed, the greatest as
 // unsigned and the least as unsigned.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_SHORTLIST_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_SHORTLIST_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SHORTLIST_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SHORTLIST_H_
 
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/cpu/simd/tree.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/tree.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -153,4 +153,4 @@ void ShortlistColumns(Lines from, int64_t width, int64_t length,
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_SHORTLIST_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SHORTLIST_H_

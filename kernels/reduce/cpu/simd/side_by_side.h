@@ -2,17 +2,17 @@
 // different rows are joined, so that no level runs part empty, whatever the
 // length.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_SIDE_BY_SIDE_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_SIDE_BY_SIDE_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SIDE_BY_SIDE_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SIDE_BY_SIDE_H_
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
-#include "kernels/cpu/simd/leaves.h"
-#include "kernels/cpu/simd/stream.h"
-#include "kernels/cpu/simd/tree.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/leaves.h"
+#include "kernels/reduce/cpu/simd/stream.h"
+#include "kernels/reduce/cpu/simd/tree.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -74,4 +74,4 @@ class SideBySide {
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_SIDE_BY_SIDE_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SIDE_BY_SIDE_H_

@@ -1,16 +1,16 @@
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_STREAM_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_STREAM_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_STREAM_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_STREAM_H_
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/bundle.h"
 #include "kernels/cpu/simd/loops.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/cpu/simd/tree.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/tree.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -103,4 +103,4 @@ auto FoldStream(const auto& joiner, const auto& read, Stream stream) {
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_STREAM_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_STREAM_H_

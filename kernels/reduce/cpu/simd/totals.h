@@ -1,13 +1,13 @@
 // States as the driver holds them between routines.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_TOTALS_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_TOTALS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_TOTALS_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_TOTALS_H_
 
 #include <cstdint>
 
-#include "kernels/cpu/routines.h"
 #include "kernels/cpu/simd/vector.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -48,4 +48,4 @@ using TotalOf = Total<typename R::State>;
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_TOTALS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_TOTALS_H_

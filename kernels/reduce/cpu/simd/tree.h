@@ -1,7 +1,7 @@
 // The tree across the lanes of vectors.
 
-#ifndef TREEFOLD_KERNELS_CPU_SIMD_TREE_H_
-#define TREEFOLD_KERNELS_CPU_SIMD_TREE_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_TREE_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_TREE_H_
 
 #include <algorithm>
 #include <array>
@@ -9,9 +9,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cpu/counter.h"
 #include "kernels/cpu/simd/fields.h"
 #include "kernels/cpu/simd/shuffle.h"
+#include "kernels/math/counter.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
@@ -115,4 +115,4 @@ class SubtreeStack {
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET
 
-#endif  // TREEFOLD_KERNELS_CPU_SIMD_TREE_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SIMD_TREE_H_

@@ -2,23 +2,23 @@
 // which coalesces their loads at any pitch, and each walks down its own. A
 // slice of one tile is read once, and stays in registers for every pass.
 
-#ifndef TREEFOLD_KERNELS_CUDA_COLUMN_KERNEL_H_
-#define TREEFOLD_KERNELS_CUDA_COLUMN_KERNEL_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_COLUMN_KERNEL_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_COLUMN_KERNEL_H_
 
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/cuda/general_runs.h"
 #include "kernels/cuda/grid.h"
-#include "kernels/cuda/hopper.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/lead.h"
-#include "kernels/cuda/pack_screen.h"
-#include "kernels/cuda/packed_tile.h"
-#include "kernels/cuda/passes.h"
-#include "kernels/cuda/strip.h"
-#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
+#include "kernels/reduce/cuda/device/lead.h"
+#include "kernels/reduce/cuda/device/passes.h"
+#include "kernels/reduce/cuda/device/row_scratch.h"
+#include "kernels/reduce/cuda/device/strip.h"
+#include "kernels/reduce/cuda/general/general_runs.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/cuda/tuned/pack_screen.h"
+#include "kernels/reduce/cuda/tuned/packed_tile.h"
+#include "kernels/reduce/cuda/workload.h"
 
 namespace treefold::cuda {
 
@@ -150,4 +150,4 @@ __global__ void __launch_bounds__(kStripThreads,
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_COLUMN_KERNEL_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_COLUMN_KERNEL_H_

@@ -2,19 +2,19 @@
 // time from cache, which leaves the registers to the rows that have no lead. T
 // is the element type, or General.
 
-#ifndef TREEFOLD_KERNELS_CUDA_LEAD_H_
-#define TREEFOLD_KERNELS_CUDA_LEAD_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_LEAD_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_LEAD_H_
 
 #include <cstdint>
 
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/pack.h"
-#include "kernels/cuda/row.h"
+#include "kernels/cuda/memory/pack.h"
 #include "kernels/cuda/thread.h"
 #include "kernels/cuda/warp.h"
-#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cuda/device/row.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/cuda/workload.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cuda {
 
@@ -72,4 +72,4 @@ TREEFOLD_INLINE StateOf<R> FoldFromMemory(const Arguments& arguments,
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_LEAD_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_LEAD_H_

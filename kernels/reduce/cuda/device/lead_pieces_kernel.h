@@ -1,18 +1,19 @@
 // A shard's pieces are folded as if every row's lead were 0. This kernel, with
 // a block for each row, then replaces those of the rows that have another.
 
-#ifndef TREEFOLD_KERNELS_CUDA_LEAD_PIECES_KERNEL_H_
-#define TREEFOLD_KERNELS_CUDA_LEAD_PIECES_KERNEL_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_LEAD_PIECES_KERNEL_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_LEAD_PIECES_KERNEL_H_
 
 #include <cstdint>
 
 #include "kernels/cuda/block.h"
-#include "kernels/cuda/general_runs.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/passes.h"
-#include "kernels/cuda/shard_kernel.h"
 #include "kernels/inline.h"
-#include "kernels/shard/pieces.h"
+#include "kernels/reduce/cuda/device/passes.h"
+#include "kernels/reduce/cuda/device/shard_kernel.h"
+#include "kernels/reduce/cuda/device/shared_slots.h"
+#include "kernels/reduce/cuda/general/general_runs.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/shard/pieces.h"
 
 namespace treefold::cuda {
 
@@ -71,4 +72,4 @@ __global__ void __launch_bounds__(kStripThreads, 1)
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_LEAD_PIECES_KERNEL_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_LEAD_PIECES_KERNEL_H_

@@ -1,16 +1,17 @@
 // Folds the partial states that the chunks of each row left in scratch.
 
-#ifndef TREEFOLD_KERNELS_CUDA_MERGE_KERNEL_H_
-#define TREEFOLD_KERNELS_CUDA_MERGE_KERNEL_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_MERGE_KERNEL_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_MERGE_KERNEL_H_
 
 #include <cstdint>
 
 #include "kernels/cuda/grid.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/passes.h"
-#include "kernels/cuda/strided.h"
-#include "kernels/cuda/strip.h"
+#include "kernels/cuda/memory/strided.h"
 #include "kernels/inline.h"
+#include "kernels/reduce/cuda/device/passes.h"
+#include "kernels/reduce/cuda/device/row_scratch.h"
+#include "kernels/reduce/cuda/device/strip.h"
+#include "kernels/reduce/cuda/launch.h"
 
 namespace treefold::cuda {
 
@@ -88,4 +89,4 @@ __global__ void __launch_bounds__(kStripThreads, kMergeBlocksOf<R>)
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_MERGE_KERNEL_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_MERGE_KERNEL_H_

@@ -12,19 +12,19 @@
 //   0 void Keep<R>(R::State) const;        // Saves that for a later launch
 //   static constexpr bool kKeepsMapped;  // Whether Write needs a Fold first
 
-#ifndef TREEFOLD_KERNELS_CUDA_PASSES_H_
-#define TREEFOLD_KERNELS_CUDA_PASSES_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_PASSES_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_PASSES_H_
 
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/cuda/grid.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/row.h"
 #include "kernels/cuda/thread.h"
-#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cuda/device/row.h"
+#include "kernels/reduce/cuda/device/row_scratch.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/cuda/workload.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cuda {
 
@@ -169,4 +169,4 @@ TREEFOLD_INLINE void RunStage(const Arguments& arguments, Part& part) {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_PASSES_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_PASSES_H_

@@ -1,14 +1,14 @@
-#ifndef TREEFOLD_KERNELS_CUDA_ROW_H_
-#define TREEFOLD_KERNELS_CUDA_ROW_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_ROW_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_ROW_H_
 
 #include <cstdint>
 
-#include "kernels/cuda/conversion.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/pack.h"
+#include "kernels/cuda/memory/pack.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/elements.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/math/elements.h"
+#include "kernels/reduce/cuda/general/conversion.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/functions/reducer.h"
 #include "ops/result.h"
 
 namespace treefold::cuda {
@@ -105,4 +105,4 @@ class Row {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_ROW_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_ROW_H_

@@ -2,21 +2,24 @@
 // cluster or many blocks for each. A launch reads an element once, into a
 // register, and runs all of its passes from there.
 
-#ifndef TREEFOLD_KERNELS_CUDA_ROW_KERNEL_H_
-#define TREEFOLD_KERNELS_CUDA_ROW_KERNEL_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_ROW_KERNEL_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_ROW_KERNEL_H_
 
 #include <cstdint>
 #include <type_traits>
 
 #include "kernels/cuda/block.h"
-#include "kernels/cuda/general_span.h"
+#include "kernels/cuda/cluster.h"
 #include "kernels/cuda/grid.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/lead.h"
-#include "kernels/cuda/packed_span.h"
-#include "kernels/cuda/passes.h"
-#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
+#include "kernels/reduce/cuda/device/lead.h"
+#include "kernels/reduce/cuda/device/passes.h"
+#include "kernels/reduce/cuda/device/row_scratch.h"
+#include "kernels/reduce/cuda/device/shared_slots.h"
+#include "kernels/reduce/cuda/general/general_span.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/cuda/tuned/packed_span.h"
+#include "kernels/reduce/cuda/workload.h"
 
 namespace treefold::cuda {
 
@@ -127,10 +130,16 @@ class RowPart {
 
   template <class R>
   TREEFOLD_INLINE StateOf<R> JoinSpans(StateOf<R> state) const {
-    if (has_block()) state = BlockReduce<R>(state, warp_, launch().rows.warps);
+    if (has_block()) {
+      state = BlockReduce<R>(state, warp_, launch().rows.warps,
+                             SharedSlots<R>(kRowSlots));
+    }
     if (has_cluster()) {
+      static_assert(kNumPasses<R> <= kMaxPasses);
       state = ClusterReduce<R>(state, static_cast<int>(block_.chunk),
-                               static_cast<int>(launch().chunks));
+                               static_cast<int>(launch().chunks),
+                               SharedSlots<R>(kRowSlots) + kMaxBlockWarps,
+                               InboxOf(kNumPasses<R> - 1));
     }
     return state;
   }
@@ -180,4 +189,4 @@ __global__ void __launch_bounds__((kMaxRowThreads<R, T, kAccess>),
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_ROW_KERNEL_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_ROW_KERNEL_H_

@@ -1,17 +1,18 @@
 // Takes the pieces of some shards through the tree, with a thread for each row.
 // Its stack is in scratch, and so lasts from one launch to the next.
 
-#ifndef TREEFOLD_KERNELS_CUDA_SHARD_KERNEL_H_
-#define TREEFOLD_KERNELS_CUDA_SHARD_KERNEL_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_SHARD_KERNEL_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_SHARD_KERNEL_H_
 
 #include <cstddef>
 #include <cstdint>
 
 #include "kernels/cuda/grid.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/passes.h"
 #include "kernels/inline.h"
-#include "kernels/shard/pieces.h"
+#include "kernels/reduce/cuda/device/passes.h"
+#include "kernels/reduce/cuda/device/row_scratch.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/shard/pieces.h"
 
 namespace treefold::cuda {
 
@@ -27,7 +28,7 @@ TREEFOLD_INLINE StateOf<R>& StateIn(const Arguments& arguments,
 class ShardsPart {
  public:
   TREEFOLD_INLINE explicit ShardsPart(const Arguments& arguments)
-      : arguments_(arguments), row_(RowOfLoneThread()) {}
+      : arguments_(arguments), row_(ThreadInGrid<kStripThreads>()) {}
 
   TREEFOLD_INLINE int stage() const { return arguments_.stage; }
   TREEFOLD_INLINE int64_t row() const { return row_; }
@@ -90,4 +91,4 @@ __global__ void __launch_bounds__(kStripThreads)
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_SHARD_KERNEL_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_SHARD_KERNEL_H_

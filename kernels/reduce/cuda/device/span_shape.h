@@ -1,12 +1,12 @@
-#ifndef TREEFOLD_KERNELS_CUDA_SPAN_SHAPE_H_
-#define TREEFOLD_KERNELS_CUDA_SPAN_SHAPE_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_SPAN_SHAPE_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_SPAN_SHAPE_H_
 
 #include <cstdint>
 
 #include "kernels/cuda/thread.h"
 #include "kernels/cuda/warp.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cuda {
 
@@ -73,4 +73,4 @@ class SpanShape {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_SPAN_SHAPE_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_SPAN_SHAPE_H_

@@ -1,13 +1,14 @@
-#ifndef TREEFOLD_KERNELS_CUDA_STRIP_H_
-#define TREEFOLD_KERNELS_CUDA_STRIP_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_STRIP_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_STRIP_H_
 
 #include <cstdint>
 
 #include "kernels/cuda/block.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/passes.h"
 #include "kernels/cuda/thread.h"
 #include "kernels/inline.h"
+#include "kernels/reduce/cuda/device/passes.h"
+#include "kernels/reduce/cuda/device/shared_slots.h"
+#include "kernels/reduce/cuda/launch.h"
 
 namespace treefold::cuda {
 
@@ -80,4 +81,4 @@ class Strip {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_STRIP_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_STRIP_H_

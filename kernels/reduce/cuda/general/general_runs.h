@@ -1,17 +1,18 @@
-#ifndef TREEFOLD_KERNELS_CUDA_GENERAL_RUNS_H_
-#define TREEFOLD_KERNELS_CUDA_GENERAL_RUNS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_GENERAL_RUNS_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_GENERAL_RUNS_H_
 
 #include <cstdint>
 
-#include "kernels/cuda/conversion.h"
-#include "kernels/cuda/indexed_run.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/row.h"
-#include "kernels/cuda/run_memory.h"
 #include "kernels/cuda/thread.h"
-#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cuda/device/reducer_calls.h"
+#include "kernels/reduce/cuda/device/row.h"
+#include "kernels/reduce/cuda/general/conversion.h"
+#include "kernels/reduce/cuda/general/indexed_run.h"
+#include "kernels/reduce/cuda/general/run_memory.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/cuda/workload.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cuda {
 
@@ -181,4 +182,4 @@ class GeneralRuns {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_GENERAL_RUNS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_GENERAL_RUNS_H_

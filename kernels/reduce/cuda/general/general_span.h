@@ -1,15 +1,15 @@
-#ifndef TREEFOLD_KERNELS_CUDA_GENERAL_SPAN_H_
-#define TREEFOLD_KERNELS_CUDA_GENERAL_SPAN_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_GENERAL_SPAN_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_GENERAL_SPAN_H_
 
 #include <cstdint>
 
-#include "kernels/cuda/general_runs.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/row.h"
-#include "kernels/cuda/run_memory.h"
-#include "kernels/cuda/span_shape.h"
-#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
+#include "kernels/reduce/cuda/device/row.h"
+#include "kernels/reduce/cuda/device/span_shape.h"
+#include "kernels/reduce/cuda/general/general_runs.h"
+#include "kernels/reduce/cuda/general/run_memory.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/cuda/workload.h"
 
 namespace treefold::cuda {
 
@@ -62,4 +62,4 @@ class GeneralSpan {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_GENERAL_SPAN_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_GENERAL_SPAN_H_

@@ -1,15 +1,15 @@
 // The general kernels' way to any run: through the indexer, and with any
 // conversion. That is much code, so they call it.
 
-#ifndef TREEFOLD_KERNELS_CUDA_INDEXED_RUN_H_
-#define TREEFOLD_KERNELS_CUDA_INDEXED_RUN_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_INDEXED_RUN_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_INDEXED_RUN_H_
 
 #include <cstdint>
 
-#include "kernels/cuda/conversion.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/run_memory.h"
 #include "kernels/inline.h"
+#include "kernels/reduce/cuda/general/conversion.h"
+#include "kernels/reduce/cuda/general/run_memory.h"
+#include "kernels/reduce/cuda/launch.h"
 
 #ifdef __CUDACC__
 #define TREEFOLD_OUTLINED __device__ __noinline__
@@ -98,4 +98,4 @@ TREEFOLD_OUTLINED void ScatterRun(const DevicePlan& plan, int64_t row_offset,
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_INDEXED_RUN_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_INDEXED_RUN_H_

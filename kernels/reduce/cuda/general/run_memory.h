@@ -1,19 +1,19 @@
 // How a run of elements of type T moves between memory and registers. Both
 // classes take `count` elements, `stride` apart, and leave zeros for any more.
 
-#ifndef TREEFOLD_KERNELS_CUDA_RUN_MEMORY_H_
-#define TREEFOLD_KERNELS_CUDA_RUN_MEMORY_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_RUN_MEMORY_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_RUN_MEMORY_H_
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 
-#include "kernels/cuda/conversion.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/pack.h"
-#include "kernels/cuda/strided.h"
+#include "kernels/cuda/memory/pack.h"
+#include "kernels/cuda/memory/strided.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/elements.h"
+#include "kernels/math/elements.h"
+#include "kernels/reduce/cuda/general/conversion.h"
+#include "kernels/reduce/cuda/launch.h"
 
 namespace treefold::cuda {
 
@@ -100,4 +100,4 @@ class SpacedRun {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_RUN_MEMORY_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_RUN_MEMORY_H_

@@ -1,29 +1,23 @@
-#include "kernels/cuda/arguments.h"
+#include "kernels/reduce/cuda/host/arguments.h"
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
-#include "kernels/plan/runs.h"
+#include "kernels/cuda/launch/checks.h"
+#include "kernels/reduce/plan/runs.h"
 #include "ops/message.h"
 #include "ops/status_macros.h"
 
 namespace treefold::cuda {
 namespace {
 
-absl::Status CheckAlignment(const void* data, DType dtype) {
-  const int bytes = Info(dtype).bytes;
-  if (reinterpret_cast<uintptr_t>(data) % bytes == 0) return absl::OkStatus();
-  return absl::InvalidArgumentError(Message(
-      "CUDA data at %p is not aligned to its %d-byte elements", data, bytes));
-}
-
-std::span<const Axis> AxesOf(const Plan& plan) {
+std::span<const Axis> AxesOf(const ReducePlan& plan) {
   return {plan.axes, plan.axes + plan.reduced_rank + plan.kept_rank};
 }
 
-Route RouteOf(const Plan& plan, int number) {
+Route RouteOf(const ReducePlan& plan, int number) {
   const Input& input = plan.inputs[number];
   if (input.is_absent) return Route::kConstant;
   if (!IsUnbroken(plan, number)) return Route::kIndexed;
@@ -40,7 +34,7 @@ Route RouteOf(const Plan& plan, int number) {
   return plan.axes[0].strides[number] == 0 ? Route::kConstant : Route::kDirect;
 }
 
-void SetOperands(const Plan& plan, Arguments& arguments) {
+void SetOperands(const ReducePlan& plan, Arguments& arguments) {
   arguments.first_row_input = 0;
   for (int i = 0; i < plan.num_inputs; ++i) {
     const Role role = plan.inputs[i].role;
@@ -63,7 +57,7 @@ void SetOperands(const Plan& plan, Arguments& arguments) {
   }
 }
 
-void SetInputBounds(const Plan& plan, Arguments& arguments) {
+void SetInputBounds(const ReducePlan& plan, Arguments& arguments) {
   const Input& input = plan.inputs[kInput];
   const int bytes = Info(input.dtype).bytes;
   arguments.input_begin = reinterpret_cast<uintptr_t>(input.data);
@@ -74,7 +68,7 @@ void SetInputBounds(const Plan& plan, Arguments& arguments) {
   }
 }
 
-void CopyPlan(const Plan& from, DevicePlan& to) {
+void CopyPlan(const ReducePlan& from, DevicePlan& to) {
   std::copy_n(from.inputs, from.num_inputs, to.inputs);
   std::copy_n(from.outputs, from.num_outputs, to.outputs);
   to.dtype = from.dtype;
@@ -88,12 +82,8 @@ void CopyPlan(const Plan& from, DevicePlan& to) {
 
 }  // namespace
 
-absl::Status CheckPlan(const Plan& plan) {
-  if (const size_t rank = AxesOf(plan).size(); rank > kMaxAxes) {
-    return absl::UnimplementedError(
-        Message("CUDA takes at most %d axes once neighbours are merged, not %d",
-                kMaxAxes, rank));
-  }
+absl::Status CheckPlan(const ReducePlan& plan) {
+  TREEFOLD_RETURN_IF_ERROR(CheckRank(plan.reduced_rank + plan.kept_rank));
   for (const Input& input : std::span(plan.inputs, plan.num_inputs)) {
     TREEFOLD_RETURN_IF_ERROR(CheckAlignment(input.data, input.dtype));
   }
@@ -112,7 +102,8 @@ absl::Status CheckPlan(const Plan& plan) {
   return absl::OkStatus();
 }
 
-Arguments ArgumentsOf(const Plan& plan, const Launch& launch, void* scratch) {
+Arguments ArgumentsOf(const ReducePlan& plan, const Launch& launch,
+                      void* scratch) {
   Arguments arguments;
   arguments.launch = launch;
   arguments.stage = kAllStages;

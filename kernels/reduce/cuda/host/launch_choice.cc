@@ -1,4 +1,4 @@
-#include "kernels/cuda/launch_choice.h"
+#include "kernels/reduce/cuda/host/launch_choice.h"
 
 #include <algorithm>
 #include <bit>
@@ -53,18 +53,19 @@ int CeilLog2(int64_t n) {
              : static_cast<int>(std::bit_width(static_cast<uint64_t>(n - 1)));
 }
 
-size_t ShareOfScratch(const Plan& plan) {
+size_t ShareOfScratch(const ReducePlan& plan) {
   const int bytes =
       std::min(Info(plan.inputs[kInput].dtype).bytes, Info(plan.dtype).bytes);
   return plan.num_rows * plan.row_length / kInputToScratchRatio * bytes;
 }
 
-bool HasTooMuchScratch(const Launch& launch, const Plan& plan) {
+bool HasTooMuchScratch(const Launch& launch, const ReducePlan& plan) {
   return launch.scratch_bytes > ShareOfScratch(plan) + kSpareScratch;
 }
 
 // Completes a launch whose chunks meet in scratch.
-Launch WithMerge(Launch launch, const Plan& plan, const Workload& workload) {
+Launch WithMerge(Launch launch, const ReducePlan& plan,
+                 const Workload& workload) {
   const int chunks_log2 = CeilLog2(launch.chunks);
   const int slices_log2 =
       std::clamp(chunks_log2 - CeilLog2(kMergeTile), 0, kStripLog2);
@@ -79,12 +80,13 @@ Launch WithMerge(Launch launch, const Plan& plan, const Workload& workload) {
 }
 
 // The lanes that it takes to hold a row.
-int64_t LanesFor(const Plan& plan, const Workload& workload, Access access) {
+int64_t LanesFor(const ReducePlan& plan, const Workload& workload,
+                 Access access) {
   return CeilDiv(plan.row_length,
                  int64_t{workload.row_packs(access)} * workload.pack_length());
 }
 
-Access RowAccess(const Plan& plan, const Workload& workload) {
+Access RowAccess(const ReducePlan& plan, const Workload& workload) {
   const Indexer reduced = plan.reduced();
   const int64_t* const strides = reduced.inner().strides;
   if (workload.is_general || reduced.rank > 1 || strides[kInput] != 1 ||
@@ -109,7 +111,7 @@ int64_t SharingWarps(int64_t spans, Access access, const Workload& workload) {
              : kSharingWarps;
 }
 
-Launch Rows(const Plan& plan, const Workload& workload,
+Launch Rows(const ReducePlan& plan, const Workload& workload,
             const DeviceLimits& limits) {
   const Access access = RowAccess(plan, workload);
   const int64_t lanes = LanesFor(plan, workload, access);
@@ -166,7 +168,8 @@ Launch Rows(const Plan& plan, const Workload& workload,
   return launch;
 }
 
-Launch Strips(const Plan& plan, const Workload& workload, StripShape shape) {
+Launch Strips(const ReducePlan& plan, const Workload& workload,
+              StripShape shape) {
   const int64_t slices = kStripThreads >> shape.width_log2;
   const int64_t stretch = slices << shape.slice_log2;
   const int64_t chunks =
@@ -182,7 +185,7 @@ Launch Strips(const Plan& plan, const Workload& workload, StripShape shape) {
 }
 
 // Strips of whole rows, in as many slices as keep them wide enough.
-StripShape UnsplitShape(const Plan& plan, const Workload& workload,
+StripShape UnsplitShape(const ReducePlan& plan, const Workload& workload,
                         int tile_log2) {
   const int length_log2 = std::max(CeilLog2(plan.row_length), tile_log2);
   int slices_log2 = length_log2 - tile_log2;
@@ -198,7 +201,7 @@ StripShape UnsplitShape(const Plan& plan, const Workload& workload,
           std::max(length_log2 - (kStripLog2 - width_log2), tile_log2)};
 }
 
-Launch Columns(const Plan& plan, const Workload& workload,
+Launch Columns(const ReducePlan& plan, const Workload& workload,
                const DeviceLimits& limits) {
   const int tile_log2 =
       CeilLog2(int64_t{workload.column_packs()} * workload.pack_length());
@@ -234,7 +237,7 @@ Launch Columns(const Plan& plan, const Workload& workload,
 }
 
 // Whether the memory after a row is the next row.
-bool IsDense(const Plan& plan) {
+bool IsDense(const ReducePlan& plan) {
   return plan.num_rows == 1 ||
          (plan.kept_rank == 1 &&
           plan.kept().inner().strides[kInput] == plan.row_length);
@@ -242,7 +245,7 @@ bool IsDense(const Plan& plan) {
 
 }  // namespace
 
-Launch ChooseLaunch(const Plan& plan, const Workload& workload,
+Launch ChooseLaunch(const ReducePlan& plan, const Workload& workload,
                     const DeviceLimits& limits) {
   Launch launch = plan.is_columns() ? Columns(plan, workload, limits)
                                     : Rows(plan, workload, limits);
@@ -255,7 +258,7 @@ Launch ChooseLaunch(const Plan& plan, const Workload& workload,
   return launch;
 }
 
-Launch ChooseStagedLaunch(const Plan& plan, const Workload& workload,
+Launch ChooseStagedLaunch(const ReducePlan& plan, const Workload& workload,
                           const DeviceLimits& limits) {
   Launch launch = ChooseLaunch(plan, workload,
                                {limits.multiprocessors, /*cluster_blocks=*/1});
@@ -264,7 +267,7 @@ Launch ChooseStagedLaunch(const Plan& plan, const Workload& workload,
   return launch;
 }
 
-Launch ChooseRowsAlone(const Plan& plan) {
+Launch ChooseRowsAlone(const ReducePlan& plan) {
   return {.merge = {.width_log2 = kStripLog2},
           .merge_blocks = CeilDiv(plan.num_rows, kStripThreads)};
 }

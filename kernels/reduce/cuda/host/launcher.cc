@@ -1,4 +1,4 @@
-#include "kernels/cuda/launcher.h"
+#include "kernels/reduce/cuda/host/launcher.h"
 
 #include <cstdint>
 #include <limits>
@@ -13,7 +13,7 @@ Launcher::Launcher(const Variant& variant)
       limits_(KernelFor(workload().widest_access()),
               workload().max_warps(workload().widest_access()) * kWarpLanes) {}
 
-absl::StatusOr<Launch> Launcher::Choose(const Plan& plan, int device,
+absl::StatusOr<Launch> Launcher::Choose(const ReducePlan& plan, int device,
                                         Choice choice) const {
   TREEFOLD_ASSIGN_OR_RETURN(limits, limits_.On(device));
   const Launch launch = choice(plan, workload(), limits);
@@ -56,7 +56,7 @@ absl::Status Launcher::EnqueueReader(Arguments& arguments, void* stream,
       .shared_bytes = SharedBytes(
           launch.access == Access::kColumns ? kStripThreads : kRowSlots),
       .early = early};
-  return Enqueue(KernelFor(launch.access), grid, arguments, stream);
+  return Enqueue(KernelFor(launch.access), grid, &arguments, stream);
 }
 
 absl::Status Launcher::EnqueueMerge(Arguments& arguments, void* stream) const {
@@ -65,7 +65,7 @@ absl::Status Launcher::EnqueueMerge(Arguments& arguments, void* stream) const {
                      .cluster_blocks = 1,
                      .shared_bytes = SharedBytes(kStripThreads),
                      .early = arguments.launch.overlaps};
-  return Enqueue(variant_.merge, grid, arguments, stream);
+  return Enqueue(variant_.merge, grid, &arguments, stream);
 }
 
 absl::Status Launcher::EnqueueLeadPieces(Arguments& arguments,
@@ -74,7 +74,7 @@ absl::Status Launcher::EnqueueLeadPieces(Arguments& arguments,
                      .block_threads = kStripThreads,
                      .cluster_blocks = 1,
                      .shared_bytes = SharedBytes(kStripThreads + kMaxWaiting)};
-  return Enqueue(variant_.lead_pieces, grid, arguments, stream);
+  return Enqueue(variant_.lead_pieces, grid, &arguments, stream);
 }
 
 Launchers::Launchers(const Variant& general, std::span<const Variant> variants)
@@ -86,7 +86,7 @@ Launchers::Launchers(const Variant& general, std::span<const Variant> variants)
   }
 }
 
-const Launcher& Launchers::For(const Plan& plan) const {
+const Launcher& Launchers::For(const ReducePlan& plan) const {
   if (plan.inputs[kInput].dtype != plan.dtype) return general_;
   for (const Launcher& launcher : packed_) {
     if (launcher.variant().dtype == plan.dtype) return launcher;

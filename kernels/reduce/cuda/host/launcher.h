@@ -1,15 +1,16 @@
-#ifndef TREEFOLD_KERNELS_CUDA_LAUNCHER_H_
-#define TREEFOLD_KERNELS_CUDA_LAUNCHER_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_HOST_LAUNCHER_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_HOST_LAUNCHER_H_
 
 #include <list>
 #include <span>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "kernels/cuda/device.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/variant.h"
-#include "kernels/plan/plan.h"
+#include "kernels/cuda/launch/device.h"
+#include "kernels/reduce/cuda/host/launch_choice.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/cuda/variant.h"
+#include "kernels/reduce/plan/plan.h"
 
 namespace treefold::cuda {
 
@@ -22,7 +23,7 @@ class Launcher {
 
   const Variant& variant() const { return variant_; }
 
-  absl::StatusOr<Launch> Choose(const Plan& plan, int device,
+  absl::StatusOr<Launch> Choose(const ReducePlan& plan, int device,
                                 Choice choice = ChooseLaunch) const;
 
   // All that a whole call takes.
@@ -57,7 +58,7 @@ class Launchers {
   Launchers(const Variant& general, std::span<const Variant> variants);
 
   const Launcher& general() const { return general_; }
-  const Launcher& For(const Plan& plan) const;
+  const Launcher& For(const ReducePlan& plan) const;
 
  private:
   Launcher general_;
@@ -66,4 +67,4 @@ class Launchers {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_LAUNCHER_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_HOST_LAUNCHER_H_

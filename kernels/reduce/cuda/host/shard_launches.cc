@@ -1,11 +1,10 @@
-#include "kernels/cuda/shard_launches.h"
+#include "kernels/reduce/cuda/host/shard_launches.h"
 
 #include <algorithm>
 #include <limits>
 #include <span>
 
-#include "kernels/cuda/arguments.h"
-#include "kernels/cuda/label_kernels.h"
+#include "kernels/reduce/cuda/host/arguments.h"
 #include "ops/status_macros.h"
 
 namespace treefold::cuda {
@@ -17,8 +16,9 @@ absl::StatusOr<size_t> ShardLaunches::ScratchBytes() const {
            layout_.ArrayBytes(shard_.pass);
   }
   size_t bytes = 0;
-  TREEFOLD_RETURN_IF_ERROR(ForEachSlice(
-      [&](ShardPiece /*piece*/, const Plan& /*slice*/, const Launch& launch) {
+  TREEFOLD_RETURN_IF_ERROR(
+      ForEachSlice([&](ShardPiece /*piece*/, const ReducePlan& /*slice*/,
+                       const Launch& launch) {
         bytes = std::max(bytes, launch.partials_bytes);
         return absl::OkStatus();
       }));
@@ -31,14 +31,15 @@ absl::Status ShardLaunches::EnqueueAll(void* scratch) const {
 }
 
 absl::Status ShardLaunches::ForEachSlice(
-    absl::FunctionRef<absl::Status(ShardPiece, const Plan&, const Launch&)>
+    absl::FunctionRef<absl::Status(ShardPiece, const ReducePlan&,
+                                   const Launch&)>
         visit) const {
   absl::Status status;
   ForEachPiece(
       shard_.offset, shard_.offset + plan_.row_length,
       layout_.traits(shard_.pass).needs_tree, [&](ShardPiece piece) {
         if (!status.ok()) return;
-        const Plan slice =
+        const ReducePlan slice =
             InputSlice(plan_, piece.first - shard_.offset, piece.length);
         const absl::StatusOr<Launch> launch = launcher_.Choose(
             slice, resources_.device_index, ChooseStagedLaunch);
@@ -47,7 +48,7 @@ absl::Status ShardLaunches::ForEachSlice(
   return status;
 }
 
-Arguments ShardLaunches::ArgumentsFor(const Plan& plan, int64_t offset,
+Arguments ShardLaunches::ArgumentsFor(const ReducePlan& plan, int64_t offset,
                                       const Launch& launch,
                                       void* scratch) const {
   Arguments arguments = ArgumentsOf(plan, launch, scratch);
@@ -70,7 +71,7 @@ Arguments ShardLaunches::ThreadForEachRow(void* scratch) const {
 absl::Status ShardLaunches::EnqueueForEachRow(const void* kernel,
                                               Arguments& arguments) const {
   return Enqueue(kernel, {arguments.launch.merge_blocks, kStripThreads, 1},
-                 arguments, resources_.stream);
+                 &arguments, resources_.stream);
 }
 
 absl::Status ShardLaunches::Fold(void* scratch) const {
@@ -79,11 +80,11 @@ absl::Status ShardLaunches::Fold(void* scratch) const {
     arguments.label_elements = nullptr;
     // The true length may not be known yet.
     arguments.whole_length = std::numeric_limits<int64_t>::max();
-    TREEFOLD_RETURN_IF_ERROR(EnqueueForEachRow(
-        LabelKernelsFor(launcher_.variant().lanes).pick, arguments));
+    TREEFOLD_RETURN_IF_ERROR(
+        EnqueueForEachRow(launcher_.variant().pick_labels, arguments));
   }
   TREEFOLD_RETURN_IF_ERROR(ForEachSlice(
-      [&](ShardPiece piece, const Plan& slice, const Launch& launch) {
+      [&](ShardPiece piece, const ReducePlan& slice, const Launch& launch) {
         std::byte* const states =
             shard_.partials + layout_.PieceAt(shard_.pass, piece.number);
         // The partial states of a lone chunk are the piece's.
@@ -112,8 +113,8 @@ absl::Status ShardLaunches::Merge(void* scratch) const {
               .array_bytes = layout_.ArrayBytes(shard_.pass),
               .num_shards = std::ssize(shard_.lengths)};
   if (layout_.LabelBytes(shard_.pass) > 0) {
-    TREEFOLD_RETURN_IF_ERROR(EnqueueForEachRow(
-        LabelKernelsFor(launcher_.variant().lanes).merge, arguments));
+    TREEFOLD_RETURN_IF_ERROR(
+        EnqueueForEachRow(launcher_.variant().merge_labels, arguments));
   }
 
   gathered.partials += layout_.PieceAt(shard_.pass, 0);

@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_KERNELS_CUDA_SHARD_LAUNCHES_H_
-#define TREEFOLD_KERNELS_CUDA_SHARD_LAUNCHES_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_HOST_SHARD_LAUNCHES_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_HOST_SHARD_LAUNCHES_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -7,10 +7,10 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "kernels/cuda/launcher.h"
+#include "kernels/reduce/cuda/host/launcher.h"
+#include "kernels/reduce/shard/pieces.h"
+#include "kernels/reduce/shard/shard.h"
 #include "kernels/resources.h"
-#include "kernels/shard/pieces.h"
-#include "kernels/shard/shard.h"
 
 namespace treefold::cuda {
 
@@ -18,8 +18,8 @@ namespace treefold::cuda {
 // stage of a whole call's kernels, with the merged totals as its earlier ones.
 class ShardLaunches {
  public:
-  ShardLaunches(const Launcher& launcher, const Plan& plan, const Shard& shard,
-                const Resources& resources)
+  ShardLaunches(const Launcher& launcher, const ReducePlan& plan,
+                const Shard& shard, const Resources& resources)
       : launcher_(launcher),
         plan_(plan),
         shard_(shard),
@@ -32,13 +32,13 @@ class ShardLaunches {
   absl::Status EnqueueAll(void* scratch) const;
 
  private:
-  absl::Status ForEachSlice(
-      absl::FunctionRef<absl::Status(ShardPiece, const Plan&, const Launch&)>
-          visit) const;
+  absl::Status ForEachSlice(absl::FunctionRef<absl::Status(
+                                ShardPiece, const ReducePlan&, const Launch&)>
+                                visit) const;
 
   // Of `plan`, which starts at `offset` in the whole row.
-  Arguments ArgumentsFor(const Plan& plan, int64_t offset, const Launch& launch,
-                         void* scratch) const;
+  Arguments ArgumentsFor(const ReducePlan& plan, int64_t offset,
+                         const Launch& launch, void* scratch) const;
   Arguments ThreadForEachRow(void* scratch) const;
   absl::Status EnqueueForEachRow(const void* kernel,
                                  Arguments& arguments) const;
@@ -48,7 +48,7 @@ class ShardLaunches {
   absl::Status Finish() const;
 
   const Launcher& launcher_;
-  const Plan& plan_;
+  const ReducePlan& plan_;
   const Shard& shard_;
   const Resources& resources_;
   StateLayout layout_;
@@ -56,4 +56,4 @@ class ShardLaunches {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_SHARD_LAUNCHES_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_HOST_SHARD_LAUNCHES_H_

@@ -1,10 +1,11 @@
-#ifndef TREEFOLD_KERNELS_CUDA_PACK_SCREEN_H_
-#define TREEFOLD_KERNELS_CUDA_PACK_SCREEN_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACK_SCREEN_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACK_SCREEN_H_
 
-#include "kernels/cuda/pack.h"
+#include "kernels/cuda/memory/pack.h"
 #include "kernels/cuda/thread.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cuda/device/reducer_calls.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cuda {
 
@@ -45,4 +46,4 @@ class PackScreen {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_PACK_SCREEN_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACK_SCREEN_H_

@@ -1,19 +1,20 @@
-#ifndef TREEFOLD_KERNELS_CUDA_PACKED_SPAN_H_
-#define TREEFOLD_KERNELS_CUDA_PACKED_SPAN_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_SPAN_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_SPAN_H_
 
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/pack.h"
-#include "kernels/cuda/pack_screen.h"
-#include "kernels/cuda/row.h"
-#include "kernels/cuda/span.h"
+#include "kernels/cuda/memory/pack.h"
 #include "kernels/cuda/thread.h"
 #include "kernels/cuda/warp.h"
-#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cuda/device/reducer_calls.h"
+#include "kernels/reduce/cuda/device/row.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/cuda/tuned/pack_screen.h"
+#include "kernels/reduce/cuda/tuned/span.h"
+#include "kernels/reduce/cuda/workload.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cuda {
 
@@ -109,4 +110,4 @@ class PackedSpan {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_PACKED_SPAN_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_SPAN_H_

@@ -1,16 +1,17 @@
-#ifndef TREEFOLD_KERNELS_CUDA_PACKED_TILE_H_
-#define TREEFOLD_KERNELS_CUDA_PACKED_TILE_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_TILE_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_TILE_H_
 
 #include <cstdint>
 
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/pack.h"
-#include "kernels/cuda/row.h"
-#include "kernels/cuda/strided.h"
+#include "kernels/cuda/memory/pack.h"
+#include "kernels/cuda/memory/strided.h"
 #include "kernels/cuda/thread.h"
-#include "kernels/cuda/workload.h"
 #include "kernels/inline.h"
-#include "kernels/reducers/reducer.h"
+#include "kernels/reduce/cuda/device/reducer_calls.h"
+#include "kernels/reduce/cuda/device/row.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/cuda/workload.h"
+#include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cuda {
 
@@ -98,4 +99,4 @@ class PackedTile {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_PACKED_TILE_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_TILE_H_

@@ -1,10 +1,10 @@
 // Moves a run of packs by part of a pack, across the lanes that hold it. With
 // kUniform, the warp's lanes agree on `skip`.
 
-#ifndef TREEFOLD_KERNELS_CUDA_REALIGN_H_
-#define TREEFOLD_KERNELS_CUDA_REALIGN_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_REALIGN_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_REALIGN_H_
 
-#include "kernels/cuda/pack.h"
+#include "kernels/cuda/memory/pack.h"
 #include "kernels/cuda/warp.h"
 #include "kernels/inline.h"
 
@@ -67,4 +67,4 @@ TREEFOLD_INLINE Pack StraddlePrevious(const Pack& earlier, const Pack& own,
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_REALIGN_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_REALIGN_H_

@@ -1,17 +1,17 @@
-#ifndef TREEFOLD_KERNELS_CUDA_SPAN_H_
-#define TREEFOLD_KERNELS_CUDA_SPAN_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_SPAN_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_SPAN_H_
 
 #include <cstdint>
 
-#include "kernels/cuda/hopper.h"
-#include "kernels/cuda/launch.h"
-#include "kernels/cuda/pack.h"
-#include "kernels/cuda/realign.h"
-#include "kernels/cuda/span_shape.h"
-#include "kernels/cuda/strided.h"
+#include "kernels/cuda/memory/pack.h"
+#include "kernels/cuda/memory/prefetch.h"
+#include "kernels/cuda/memory/strided.h"
 #include "kernels/cuda/warp.h"
 #include "kernels/inline.h"
 #include "kernels/plan/indexer.h"
+#include "kernels/reduce/cuda/device/span_shape.h"
+#include "kernels/reduce/cuda/launch.h"
+#include "kernels/reduce/cuda/tuned/realign.h"
 
 namespace treefold::cuda {
 
@@ -176,4 +176,4 @@ class Span : public SpanShape<kPackLength<T>, kPacks> {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_SPAN_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_SPAN_H_

@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/float16_edges.h"
+#include "backend/hosts/onnxruntime/native/graph/float16_edges.h"
 
 #include <algorithm>
 #include <ranges>

@@ -2,13 +2,13 @@
 // between neighbours. It never does so for another provider's node, whose
 // inputs and outputs are rounded to float16, and may overflow there.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_FLOAT16_EDGES_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_FLOAT16_EDGES_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_FLOAT16_EDGES_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_FLOAT16_EDGES_H_
 
 #include <set>
 #include <span>
 
-#include "backend/hosts/onnxruntime/graph.h"
+#include "backend/hosts/onnxruntime/native/graph/graph.h"
 
 namespace treefold::ort {
 
@@ -34,4 +34,4 @@ class Float16Edges {
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_FLOAT16_EDGES_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_FLOAT16_EDGES_H_

@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/graph.h"
+#include "backend/hosts/onnxruntime/native/graph/graph.h"
 
 #include <algorithm>
 

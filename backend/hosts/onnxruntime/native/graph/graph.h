@@ -1,8 +1,8 @@
 // Steps through a graph. Each takes null and gives null for a step that is not
 // there, so that steps chain. A node that a provider already has is not there.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_GRAPH_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_GRAPH_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_GRAPH_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_GRAPH_H_
 
 #include <cstdint>
 #include <optional>
@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "backend/hosts/onnxruntime/attributes.h"
-#include "backend/hosts/onnxruntime/host.h"
-#include "backend/hosts/onnxruntime/tensor.h"
+#include "backend/hosts/onnxruntime/native/attributes.h"
+#include "backend/hosts/onnxruntime/native/host.h"
+#include "backend/hosts/onnxruntime/native/tensor.h"
 
 namespace treefold::ort {
 
@@ -52,4 +52,4 @@ std::optional<double> Scalar(Value value);
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_GRAPH_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_GRAPH_H_

@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/host_fusions.h"
+#include "backend/hosts/onnxruntime/native/graph/host_fusions.h"
 
 #include <algorithm>
 #include <initializer_list>

@@ -1,14 +1,14 @@
 // The host's fusions that contain a reduction and have no op in treefold. These
 // tests are a little wider than the host's own: a miss would cost a fusion.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_HOST_FUSIONS_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_HOST_FUSIONS_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_HOST_FUSIONS_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_HOST_FUSIONS_H_
 
 #include <set>
 #include <span>
 
-#include "backend/hosts/onnxruntime/graph.h"
-#include "backend/hosts/onnxruntime/norm_pattern.h"
+#include "backend/hosts/onnxruntime/native/graph/graph.h"
+#include "backend/hosts/onnxruntime/native/graph/norm_pattern.h"
 
 namespace treefold::ort {
 
@@ -31,4 +31,4 @@ class FusedAttention {
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_HOST_FUSIONS_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_HOST_FUSIONS_H_

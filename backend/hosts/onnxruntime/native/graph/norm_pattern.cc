@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/norm_pattern.h"
+#include "backend/hosts/onnxruntime/native/graph/norm_pattern.h"
 
 #include <algorithm>
 #include <optional>

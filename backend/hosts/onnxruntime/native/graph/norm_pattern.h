@@ -8,15 +8,15 @@
 //
 // The square may be a Mul, and the Div a Reciprocal and a Mul.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NORM_PATTERN_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NORM_PATTERN_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_NORM_PATTERN_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_NORM_PATTERN_H_
 
 #include <span>
 #include <vector>
 
-#include "backend/hosts/onnxruntime/float16_edges.h"
-#include "backend/hosts/onnxruntime/graph.h"
-#include "backend/hosts/onnxruntime/norm.h"
+#include "backend/hosts/onnxruntime/native/graph/float16_edges.h"
+#include "backend/hosts/onnxruntime/native/graph/graph.h"
+#include "backend/hosts/onnxruntime/native/operators/norm.h"
 
 namespace treefold::ort {
 
@@ -36,4 +36,4 @@ std::vector<NormPattern> FindNorms(std::span<const Node> nodes,
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NORM_PATTERN_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_NORM_PATTERN_H_

@@ -1,11 +1,11 @@
-#include "backend/hosts/onnxruntime/partition.h"
+#include "backend/hosts/onnxruntime/native/graph/partition.h"
 
 #include <set>
 #include <utility>
 
-#include "backend/hosts/onnxruntime/float16_edges.h"
-#include "backend/hosts/onnxruntime/host_fusions.h"
-#include "backend/hosts/onnxruntime/operators.h"
+#include "backend/hosts/onnxruntime/native/graph/float16_edges.h"
+#include "backend/hosts/onnxruntime/native/graph/host_fusions.h"
+#include "backend/hosts/onnxruntime/native/operators/operators.h"
 
 namespace treefold::ort {
 namespace {

@@ -2,14 +2,14 @@
 // after this, and only its own, so a fusion is either taken whole or left
 // whole.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PARTITION_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PARTITION_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_PARTITION_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_PARTITION_H_
 
 #include <string>
 #include <vector>
 
-#include "backend/hosts/onnxruntime/graph.h"
-#include "backend/hosts/onnxruntime/norm_pattern.h"
+#include "backend/hosts/onnxruntime/native/graph/graph.h"
+#include "backend/hosts/onnxruntime/native/graph/norm_pattern.h"
 
 namespace treefold::ort {
 
@@ -30,4 +30,4 @@ Partition ChooseNodes(Ort::ConstGraph graph, bool fuse);
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_PARTITION_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_PARTITION_H_

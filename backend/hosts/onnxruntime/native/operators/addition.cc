@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/addition.h"
+#include "backend/hosts/onnxruntime/native/operators/addition.h"
 
 #include <algorithm>
 #include <array>

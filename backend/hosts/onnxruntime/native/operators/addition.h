@@ -1,11 +1,11 @@
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_ADDITION_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_ADDITION_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_ADDITION_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_ADDITION_H_
 
 #include <span>
 
-#include "backend/hosts/onnxruntime/axes.h"
-#include "backend/hosts/onnxruntime/context.h"
-#include "backend/hosts/onnxruntime/tensor.h"
+#include "backend/hosts/onnxruntime/native/axes.h"
+#include "backend/hosts/onnxruntime/native/context.h"
+#include "backend/hosts/onnxruntime/native/tensor.h"
 
 namespace treefold::ort {
 
@@ -20,4 +20,4 @@ void Add(const Context& context, std::span<const Tensor> terms,
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_ADDITION_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_ADDITION_H_

@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/channel_norms.h"
+#include "backend/hosts/onnxruntime/native/operators/channel_norms.h"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <limits>
 #include <string>
 
-#include "backend/hosts/onnxruntime/attributes.h"
+#include "backend/hosts/onnxruntime/native/attributes.h"
 
 namespace treefold::ort {
 namespace {

@@ -1,9 +1,9 @@
 // The norms over channels, or over groups of them.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_CHANNEL_NORMS_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_CHANNEL_NORMS_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_CHANNEL_NORMS_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_CHANNEL_NORMS_H_
 
-#include "backend/hosts/onnxruntime/context.h"
+#include "backend/hosts/onnxruntime/native/context.h"
 
 namespace treefold::ort {
 
@@ -15,4 +15,4 @@ KernelMaker BranchwiseRmsNorm;
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_CHANNEL_NORMS_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_CHANNEL_NORMS_H_

@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/conversion.h"
+#include "backend/hosts/onnxruntime/native/operators/conversion.h"
 
 #include "backend/api/treefold.h"
 

@@ -1,11 +1,11 @@
 // Between types, by way of treefold's vector code: the host's 16-bit floats
 // convert one at a time. Each conversion is counted as a `sum`.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_CONVERSION_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_CONVERSION_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_CONVERSION_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_CONVERSION_H_
 
-#include "backend/hosts/onnxruntime/context.h"
-#include "backend/hosts/onnxruntime/tensor.h"
+#include "backend/hosts/onnxruntime/native/context.h"
+#include "backend/hosts/onnxruntime/native/tensor.h"
 
 namespace treefold::ort {
 
@@ -21,4 +21,4 @@ void Store(const Context& context, const Tensor& stand_in,
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_CONVERSION_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_CONVERSION_H_

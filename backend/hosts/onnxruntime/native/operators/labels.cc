@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/labels.h"
+#include "backend/hosts/onnxruntime/native/operators/labels.h"
 
 #include <span>
 #include <string>

@@ -1,12 +1,12 @@
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_LABELS_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_LABELS_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_LABELS_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_LABELS_H_
 
 #include <cstdint>
 #include <optional>
 
-#include "backend/hosts/onnxruntime/axes.h"
-#include "backend/hosts/onnxruntime/context.h"
-#include "backend/hosts/onnxruntime/tensor.h"
+#include "backend/hosts/onnxruntime/native/axes.h"
+#include "backend/hosts/onnxruntime/native/context.h"
+#include "backend/hosts/onnxruntime/native/tensor.h"
 
 namespace treefold::ort {
 
@@ -45,4 +45,4 @@ class Labels {
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_LABELS_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_LABELS_H_

@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/losses.h"
+#include "backend/hosts/onnxruntime/native/operators/losses.h"
 
 #include <algorithm>
 #include <array>
@@ -9,9 +9,9 @@
 #include <string>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/onnxruntime/attributes.h"
-#include "backend/hosts/onnxruntime/conversion.h"
-#include "backend/hosts/onnxruntime/labels.h"
+#include "backend/hosts/onnxruntime/native/attributes.h"
+#include "backend/hosts/onnxruntime/native/operators/conversion.h"
+#include "backend/hosts/onnxruntime/native/operators/labels.h"
 
 namespace treefold::ort {
 namespace {

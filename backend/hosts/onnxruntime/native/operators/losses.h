@@ -1,9 +1,9 @@
 // The losses of scores shaped [batch, classes, ...] against labels.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_LOSSES_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_LOSSES_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_LOSSES_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_LOSSES_H_
 
-#include "backend/hosts/onnxruntime/context.h"
+#include "backend/hosts/onnxruntime/native/context.h"
 
 namespace treefold::ort {
 
@@ -12,4 +12,4 @@ KernelMaker NegativeLogLikelihoodLoss;
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_LOSSES_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_LOSSES_H_

@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/lp_normalization.h"
+#include "backend/hosts/onnxruntime/native/operators/lp_normalization.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,8 +6,8 @@
 #include <span>
 #include <string>
 
-#include "backend/hosts/onnxruntime/attributes.h"
-#include "backend/hosts/onnxruntime/conversion.h"
+#include "backend/hosts/onnxruntime/native/attributes.h"
+#include "backend/hosts/onnxruntime/native/operators/conversion.h"
 
 namespace treefold::ort {
 namespace {

@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/norm.h"
+#include "backend/hosts/onnxruntime/native/operators/norm.h"
 
 #include <algorithm>
 #include <array>
@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/onnxruntime/addition.h"
-#include "backend/hosts/onnxruntime/conversion.h"
+#include "backend/hosts/onnxruntime/native/operators/addition.h"
+#include "backend/hosts/onnxruntime/native/operators/conversion.h"
 
 namespace treefold::ort {
 namespace {

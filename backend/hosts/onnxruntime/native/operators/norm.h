@@ -1,14 +1,14 @@
 // One kernel for every form of layer and RMS normalisation.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NORM_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NORM_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_NORM_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_NORM_H_
 
 #include <cstdint>
 #include <vector>
 
-#include "backend/hosts/onnxruntime/attributes.h"
-#include "backend/hosts/onnxruntime/context.h"
-#include "backend/hosts/onnxruntime/tensor.h"
+#include "backend/hosts/onnxruntime/native/attributes.h"
+#include "backend/hosts/onnxruntime/native/context.h"
+#include "backend/hosts/onnxruntime/native/tensor.h"
 
 namespace treefold::ort {
 
@@ -59,4 +59,4 @@ Kernel NormKernel(Norm norm, NormPorts ports);
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NORM_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_NORM_H_

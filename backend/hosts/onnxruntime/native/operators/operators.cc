@@ -1,14 +1,14 @@
-#include "backend/hosts/onnxruntime/operators.h"
+#include "backend/hosts/onnxruntime/native/operators/operators.h"
 
 #include <algorithm>
 #include <string>
 
-#include "backend/hosts/onnxruntime/attributes.h"
-#include "backend/hosts/onnxruntime/channel_norms.h"
-#include "backend/hosts/onnxruntime/losses.h"
-#include "backend/hosts/onnxruntime/lp_normalization.h"
-#include "backend/hosts/onnxruntime/norm.h"
-#include "backend/hosts/onnxruntime/reducers.h"
+#include "backend/hosts/onnxruntime/native/attributes.h"
+#include "backend/hosts/onnxruntime/native/operators/channel_norms.h"
+#include "backend/hosts/onnxruntime/native/operators/losses.h"
+#include "backend/hosts/onnxruntime/native/operators/lp_normalization.h"
+#include "backend/hosts/onnxruntime/native/operators/norm.h"
+#include "backend/hosts/onnxruntime/native/operators/reducers.h"
 
 namespace treefold::ort {
 namespace {

@@ -1,14 +1,14 @@
 // The ONNX operators that the provider has kernels for.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_OPERATORS_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_OPERATORS_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_OPERATORS_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_OPERATORS_H_
 
 #include <cstdint>
 #include <span>
 #include <string>
 
-#include "backend/hosts/onnxruntime/context.h"
-#include "backend/hosts/onnxruntime/host.h"
+#include "backend/hosts/onnxruntime/native/context.h"
+#include "backend/hosts/onnxruntime/native/host.h"
 
 namespace treefold::ort {
 
@@ -39,4 +39,4 @@ const Operator* FindOperator(Ort::ConstNode node);
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_OPERATORS_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_OPERATORS_H_

@@ -1,4 +1,4 @@
-#include "backend/hosts/onnxruntime/reducers.h"
+#include "backend/hosts/onnxruntime/native/operators/reducers.h"
 
 #include <algorithm>
 #include <array>

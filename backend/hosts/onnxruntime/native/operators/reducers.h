@@ -1,10 +1,10 @@
 // What each ONNX reduction means in treefold's ops.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_REDUCERS_H_
-#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_REDUCERS_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_REDUCERS_H_
+#define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_REDUCERS_H_
 
-#include "backend/hosts/onnxruntime/context.h"
-#include "backend/hosts/onnxruntime/tensor.h"
+#include "backend/hosts/onnxruntime/native/context.h"
+#include "backend/hosts/onnxruntime/native/tensor.h"
 
 namespace treefold::ort {
 
@@ -35,4 +35,4 @@ Reducer LogSum;
 
 }  // namespace treefold::ort
 
-#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_REDUCERS_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_OPERATORS_REDUCERS_H_

@@ -1,4 +1,4 @@
-#include "backend/hosts/torch/aten.h"
+#include "backend/hosts/torch/native/calls/aten.h"
 
 #include <torch/csrc/inductor/aoti_torch/generated/c_shim_aten.h>
 

@@ -1,7 +1,7 @@
 // Calls of torch's own operators. One that fails is an InvalidCall.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_ATEN_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_ATEN_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_ATEN_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_ATEN_H_
 
 #include <torch/csrc/stable/library.h>
 
@@ -11,10 +11,10 @@
 #include <optional>
 #include <tuple>
 
-#include "backend/hosts/torch/call.h"
-#include "backend/hosts/torch/invalid_call.h"
-#include "backend/hosts/torch/tensor.h"
-#include "backend/hosts/torch/unbox.h"
+#include "backend/hosts/torch/native/calls/call.h"
+#include "backend/hosts/torch/native/calls/unbox.h"
+#include "backend/hosts/torch/native/tensors/invalid_call.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 namespace treefold::torch_plugin {
 
@@ -71,4 +71,4 @@ void ResizeAndCopy(const Tensor& out, const Tensor& from);
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_ATEN_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_ATEN_H_

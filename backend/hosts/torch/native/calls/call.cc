@@ -1,11 +1,11 @@
-#include "backend/hosts/torch/call.h"
+#include "backend/hosts/torch/native/calls/call.h"
 
 #include <torch/csrc/stable/library.h>
 
 #include <atomic>
 #include <utility>
 
-#include "backend/hosts/torch/invalid_call.h"
+#include "backend/hosts/torch/native/tensors/invalid_call.h"
 
 namespace treefold::torch_plugin {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_CALL_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_CALL_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_CALL_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_CALL_H_
 
 #include <torch/csrc/stable/c/shim.h>
 
@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/hosts/torch/tensor.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 namespace treefold::torch_plugin {
 
@@ -83,4 +83,4 @@ void SetUsesLoops(bool on_cpu);
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_CALL_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_CALL_H_

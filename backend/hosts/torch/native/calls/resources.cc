@@ -1,4 +1,4 @@
-#include "backend/hosts/torch/resources.h"
+#include "backend/hosts/torch/native/calls/resources.h"
 
 #include <dlfcn.h>
 #include <torch/csrc/stable/c/shim.h>
@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "backend/hosts/torch/invalid_call.h"
-#include "backend/hosts/torch/tensor.h"
+#include "backend/hosts/torch/native/tensors/invalid_call.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 namespace treefold::torch_plugin {
 namespace {

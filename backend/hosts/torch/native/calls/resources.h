@@ -1,7 +1,7 @@
 // What torch lends a call: its threads, or its current stream and allocator.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_RESOURCES_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_RESOURCES_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_RESOURCES_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_RESOURCES_H_
 
 #include "backend/api/treefold.h"
 
@@ -15,4 +15,4 @@ bool HasCudaStreams();
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_RESOURCES_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_RESOURCES_H_

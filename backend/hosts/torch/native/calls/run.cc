@@ -1,11 +1,11 @@
-#include "backend/hosts/torch/run.h"
+#include "backend/hosts/torch/native/calls/run.h"
 
 #include <cstdint>
 #include <utility>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/torch/aten.h"
-#include "backend/hosts/torch/resources.h"
+#include "backend/hosts/torch/native/calls/aten.h"
+#include "backend/hosts/torch/native/calls/resources.h"
 
 namespace treefold::torch_plugin {
 namespace {

@@ -1,15 +1,15 @@
 // Calls of treefold on torch's tensors.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_RUN_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_RUN_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_RUN_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_RUN_H_
 
 #include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
 
-#include "backend/hosts/torch/call.h"
-#include "backend/hosts/torch/tensor.h"
+#include "backend/hosts/torch/native/calls/call.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 namespace treefold::torch_plugin {
 
@@ -37,4 +37,4 @@ void RunIntoResults(Call& call, const Reduction& reduction, const Ints& shape,
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_RUN_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_RUN_H_

@@ -1,8 +1,8 @@
 // Reads an operator's arguments off torch's stack, by the C++ signature of the
 // function that serves it.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_UNBOX_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_UNBOX_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_UNBOX_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_UNBOX_H_
 
 #include <torch/csrc/stable/library.h>
 
@@ -13,8 +13,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "backend/hosts/torch/call.h"
-#include "backend/hosts/torch/tensor.h"
+#include "backend/hosts/torch/native/calls/call.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 namespace treefold::torch_plugin {
 
@@ -156,4 +156,4 @@ inline constexpr Server kServer = []<class... Parameters>(
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_UNBOX_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_CALLS_UNBOX_H_

@@ -1,10 +1,10 @@
-#include "backend/hosts/torch/arithmetic.h"
+#include "backend/hosts/torch/native/operators/arithmetic.h"
 
 #include <cmath>
 #include <cstdint>
 
-#include "backend/hosts/torch/aten.h"
-#include "backend/hosts/torch/loops.h"
+#include "backend/hosts/torch/native/calls/aten.h"
+#include "backend/hosts/torch/native/operators/loops.h"
 
 namespace treefold::torch_plugin {
 namespace {

@@ -2,11 +2,11 @@
 // UsesLoops, and otherwise by torch's operators. All tensors but masks are of
 // floats, on one device.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_ARITHMETIC_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_ARITHMETIC_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_ARITHMETIC_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_ARITHMETIC_H_
 
-#include "backend/hosts/torch/call.h"
-#include "backend/hosts/torch/tensor.h"
+#include "backend/hosts/torch/native/calls/call.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 namespace treefold::torch_plugin {
 
@@ -37,4 +37,4 @@ Tensor InverseDeviation(Call& call, const Tensor& variance, double eps);
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_ARITHMETIC_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_ARITHMETIC_H_

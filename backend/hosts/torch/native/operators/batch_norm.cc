@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <optional>
 
-#include "backend/hosts/torch/arithmetic.h"
-#include "backend/hosts/torch/aten.h"
-#include "backend/hosts/torch/normalization.h"
-#include "backend/hosts/torch/overrides.h"
+#include "backend/hosts/torch/native/calls/aten.h"
+#include "backend/hosts/torch/native/operators/arithmetic.h"
+#include "backend/hosts/torch/native/operators/normalization.h"
+#include "backend/hosts/torch/native/overrides.h"
 
 namespace treefold::torch_plugin {
 namespace {

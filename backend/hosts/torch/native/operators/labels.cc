@@ -1,10 +1,10 @@
-#include "backend/hosts/torch/labels.h"
+#include "backend/hosts/torch/native/operators/labels.h"
 
 #include <atomic>
 
-#include "backend/hosts/torch/aten.h"
-#include "backend/hosts/torch/loops.h"
-#include "backend/hosts/torch/run.h"
+#include "backend/hosts/torch/native/calls/aten.h"
+#include "backend/hosts/torch/native/calls/run.h"
+#include "backend/hosts/torch/native/operators/loops.h"
 
 namespace treefold::torch_plugin {
 namespace {

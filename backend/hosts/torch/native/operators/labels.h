@@ -1,12 +1,12 @@
 // What nll_loss picks out by its labels, before it reduces.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_LABELS_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_LABELS_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_LABELS_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_LABELS_H_
 
 #include <cstdint>
 
-#include "backend/hosts/torch/call.h"
-#include "backend/hosts/torch/tensor.h"
+#include "backend/hosts/torch/native/calls/call.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 namespace treefold::torch_plugin {
 
@@ -34,4 +34,4 @@ Tensor CountLabels(Call& call, const Labels& labels, DType dtype);
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_LABELS_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_LABELS_H_

@@ -7,9 +7,9 @@
 #include <optional>
 #include <utility>
 
-#include "backend/hosts/torch/aten.h"
-#include "backend/hosts/torch/normalization.h"
-#include "backend/hosts/torch/overrides.h"
+#include "backend/hosts/torch/native/calls/aten.h"
+#include "backend/hosts/torch/native/operators/normalization.h"
+#include "backend/hosts/torch/native/overrides.h"
 
 namespace treefold::torch_plugin {
 namespace {

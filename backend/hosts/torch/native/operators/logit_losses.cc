@@ -1,5 +1,5 @@
 // The passes of cross_entropy and logsumexp that torch has no operator for.
-// treefold/_torch_eager defines them, and calls them from above autograd.
+// python/_eager defines them, and calls them from above autograd.
 //
 // The loss, its gradient and the class weights are of the accumulator's type.
 
@@ -8,12 +8,12 @@
 #include <cstdint>
 #include <utility>
 
-#include "backend/hosts/torch/arithmetic.h"
-#include "backend/hosts/torch/aten.h"
-#include "backend/hosts/torch/labels.h"
-#include "backend/hosts/torch/loops.h"
-#include "backend/hosts/torch/overrides.h"
-#include "backend/hosts/torch/run.h"
+#include "backend/hosts/torch/native/calls/aten.h"
+#include "backend/hosts/torch/native/calls/run.h"
+#include "backend/hosts/torch/native/operators/arithmetic.h"
+#include "backend/hosts/torch/native/operators/labels.h"
+#include "backend/hosts/torch/native/operators/loops.h"
+#include "backend/hosts/torch/native/overrides.h"
 
 namespace treefold::torch_plugin {
 namespace {

@@ -1,7 +1,7 @@
 // Plain loops over CPU tensors.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_LOOPS_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_LOOPS_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_LOOPS_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_LOOPS_H_
 
 #include <torch/csrc/stable/c/shim.h>
 #include <torch/headeronly/util/BFloat16.h>
@@ -10,8 +10,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "backend/hosts/torch/invalid_call.h"
-#include "backend/hosts/torch/tensor.h"
+#include "backend/hosts/torch/native/tensors/invalid_call.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 namespace treefold::torch_plugin {
 
@@ -78,4 +78,4 @@ void ForEach(const Ints& shape, const auto& visit, auto... cursors) {
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_LOOPS_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_LOOPS_H_

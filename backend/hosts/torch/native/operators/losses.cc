@@ -4,11 +4,11 @@
 #include <array>
 #include <cstdint>
 
-#include "backend/hosts/torch/arithmetic.h"
-#include "backend/hosts/torch/aten.h"
-#include "backend/hosts/torch/labels.h"
-#include "backend/hosts/torch/overrides.h"
-#include "backend/hosts/torch/run.h"
+#include "backend/hosts/torch/native/calls/aten.h"
+#include "backend/hosts/torch/native/calls/run.h"
+#include "backend/hosts/torch/native/operators/arithmetic.h"
+#include "backend/hosts/torch/native/operators/labels.h"
+#include "backend/hosts/torch/native/overrides.h"
 
 namespace treefold::torch_plugin {
 namespace {

@@ -1,4 +1,4 @@
-#include "backend/hosts/torch/norm_loops.h"
+#include "backend/hosts/torch/native/operators/norm_loops.h"
 
 #include <algorithm>
 #include <array>
@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "backend/hosts/torch/aten.h"
-#include "backend/hosts/torch/loops.h"
-#include "backend/hosts/torch/stock.h"
+#include "backend/hosts/torch/native/calls/aten.h"
+#include "backend/hosts/torch/native/operators/loops.h"
+#include "backend/hosts/torch/native/stock.h"
 
 namespace treefold::torch_plugin {
 namespace {

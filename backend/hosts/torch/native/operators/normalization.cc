@@ -1,11 +1,11 @@
-#include "backend/hosts/torch/normalization.h"
+#include "backend/hosts/torch/native/operators/normalization.h"
 
 #include <array>
 #include <optional>
 #include <utility>
 
-#include "backend/hosts/torch/arithmetic.h"
-#include "backend/hosts/torch/run.h"
+#include "backend/hosts/torch/native/calls/run.h"
+#include "backend/hosts/torch/native/operators/arithmetic.h"
 
 namespace treefold::torch_plugin {
 namespace {

@@ -1,14 +1,14 @@
 // What the norm layers share. They differ in how they view their input.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NORMALIZATION_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_NORMALIZATION_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_NORMALIZATION_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_NORMALIZATION_H_
 
 #include <cstdint>
 #include <initializer_list>
 
-#include "backend/hosts/torch/call.h"
-#include "backend/hosts/torch/tensor.h"
-#include "backend/hosts/torch/unbox.h"
+#include "backend/hosts/torch/native/calls/call.h"
+#include "backend/hosts/torch/native/calls/unbox.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 namespace treefold::torch_plugin {
 
@@ -55,4 +55,4 @@ DType ParameterDType(Call& call, const Tensor& x,
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NORMALIZATION_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_NORMALIZATION_H_

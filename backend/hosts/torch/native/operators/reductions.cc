@@ -8,8 +8,8 @@
 #include <string>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/torch/overrides.h"
-#include "backend/hosts/torch/run.h"
+#include "backend/hosts/torch/native/calls/run.h"
+#include "backend/hosts/torch/native/overrides.h"
 
 namespace treefold::torch_plugin {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 using OptionalDim = std::optional<int64_t>;
 using OptionalDims = std::optional<Ints>;
 using OptionalDType = std::optional<DType>;
-// A Scalar comes as a float: see treefold/_torch_eager.
+// A Scalar comes as a float: see python/_eager.
 using OptionalScalar = std::optional<double>;
 
 const int32_t kAll = treefold_find_op("all");

@@ -1,11 +1,11 @@
-#include "backend/hosts/torch/dtype.h"
+#include "backend/hosts/torch/native/tensors/dtype.h"
 
 #include <torch/csrc/stable/c/shim.h>
 
 #include <algorithm>
 #include <array>
 
-#include "backend/hosts/torch/invalid_call.h"
+#include "backend/hosts/torch/native/tensors/invalid_call.h"
 
 namespace treefold::torch_plugin {
 namespace {

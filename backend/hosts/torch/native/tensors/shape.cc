@@ -1,4 +1,4 @@
-#include "backend/hosts/torch/shape.h"
+#include "backend/hosts/torch/native/tensors/shape.h"
 
 namespace treefold::torch_plugin {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_SHAPE_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_SHAPE_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_TENSORS_SHAPE_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_TENSORS_SHAPE_H_
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include <span>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/torch/invalid_call.h"
+#include "backend/hosts/torch/native/tensors/invalid_call.h"
 
 namespace treefold::torch_plugin {
 
@@ -94,4 +94,4 @@ Format SuggestedFormat(const Ints& shape, const Ints& strides);
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_SHAPE_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_TENSORS_SHAPE_H_

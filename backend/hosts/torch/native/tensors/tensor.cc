@@ -1,9 +1,9 @@
-#include "backend/hosts/torch/tensor.h"
+#include "backend/hosts/torch/native/tensors/tensor.h"
 
 #include <cstddef>
 #include <span>
 
-#include "backend/hosts/torch/invalid_call.h"
+#include "backend/hosts/torch/native/tensors/invalid_call.h"
 
 namespace treefold::torch_plugin {
 namespace {

@@ -1,7 +1,7 @@
 // torch's tensors, through its stable C interface.
 
-#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_TENSOR_H_
-#define TREEFOLD_BACKEND_HOSTS_TORCH_TENSOR_H_
+#ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_TENSORS_TENSOR_H_
+#define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_TENSORS_TENSOR_H_
 
 #include <torch/csrc/stable/c/shim.h>
 
@@ -9,8 +9,8 @@
 #include <memory>
 
 #include "backend/api/treefold.h"
-#include "backend/hosts/torch/dtype.h"
-#include "backend/hosts/torch/shape.h"
+#include "backend/hosts/torch/native/tensors/dtype.h"
+#include "backend/hosts/torch/native/tensors/shape.h"
 
 namespace treefold::torch_plugin {
 
@@ -67,4 +67,4 @@ Tensor Expanded(const Tensor& tensor, const Ints& shape);
 
 }  // namespace treefold::torch_plugin
 
-#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_TENSOR_H_
+#endif  // TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_TENSORS_TENSOR_H_

@@ -17,8 +17,8 @@ import torch
 
 import treefold
 from treefold._imports import when_imported
-from treefold._torch_compile import operators
-from treefold._torch_eager import above_autograd, gpus, onlookers
+from treefold.torch._compile import operators
+from treefold.torch._eager import above_autograd, gpus, onlookers
 
 # Compiled functions check these before each call, unless they were compiled without the guards.
 _is_on = False
@@ -103,7 +103,7 @@ def _with_opaque_operators(
     inductor: ModuleType, frame: Any, compile_fx: Callable[..., Any], /, *args: Any, **kwargs: Any
 ) -> Callable[[], Any]:
     """This call of `compile_fx`, with our decompositions."""
-    from treefold._torch_compile.declining import Declines
+    from treefold.torch._compile.declining import Declines
 
     call = inspect.signature(compile_fx).bind(*args, **kwargs)
     call.apply_defaults()

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch.fx import Graph, Node
 
-from treefold._torch_compile import outer_products
-from treefold._torch_compile.buffers import Buffers, Evaluate, Lifetime, tensors_of
+from treefold.torch._compile import outer_products
+from treefold.torch._compile.buffers import Buffers, Evaluate, Lifetime, tensors_of
 
 _ALLOWANCE = 64 << 20
 # A dynamic size with no bound of its own is taken to grow at most this many times.

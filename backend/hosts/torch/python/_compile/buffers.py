@@ -15,7 +15,7 @@ from torch._ops import OpOverload
 from torch.fx import Graph, Node
 from torch.utils._pytree import tree_leaves
 
-from treefold._torch_compile import operators
+from treefold.torch._compile import operators
 
 # Gives a size, which may be symbolic, its value in some scenario.
 Evaluate = Callable[[Any], int]

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch.fx import Graph, Node
 
-from treefold._torch_compile import operators
-from treefold._torch_compile.buffers import name_of
+from treefold.torch._compile import operators
+from treefold.torch._compile.buffers import name_of
 
 _CAST = torch.ops.prims.convert_element_type.default
 # The views that mean the same for any dtype and strides.

@@ -13,9 +13,9 @@ from torch._subclasses.functional_tensor import FunctionalTensorMode, dispatch_f
 from torch.fx import Graph, GraphModule, Node, map_arg
 from torch.fx.experimental.proxy_tensor import make_fx
 
-from treefold._torch_compile import budget, casts, operators
-from treefold._torch_compile.buffers import backward_pass
-from treefold._torch_eager import onlookers
+from treefold.torch._compile import budget, casts, operators
+from treefold.torch._compile.buffers import backward_pass
+from treefold.torch._eager import onlookers
 
 _WHOLE_GRAPH = "its compiled graph is left to Inductor, since it could need over twice the memory"
 

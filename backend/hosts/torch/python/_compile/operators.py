@@ -17,7 +17,7 @@ import torch
 from torch._ops import OpOverload
 
 from treefold import _torch_plugin
-from treefold._torch_eager import above_autograd, fused, gpus
+from treefold.torch._eager import above_autograd, fused, gpus
 
 Decomposition = Callable[..., Any]
 

@@ -10,7 +10,7 @@ import torch
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from treefold._torch_compile.buffers import Buffers, is_view, name_of, tensors_of
+from treefold.torch._compile.buffers import Buffers, is_view, name_of, tensors_of
 
 _SAME_AXES = {"aten::alias", "aten::expand", "prims::convert_element_type"}
 

@@ -11,8 +11,8 @@ from collections.abc import Callable, Sequence
 import torch
 
 from treefold import _torch_plugin
-from treefold._torch_eager import above_autograd, checkpoints, gpus, leaves
-from treefold._torch_eager.dispatcher import Kernel, current_kernel, find_operator, private_library
+from treefold.torch._eager import above_autograd, checkpoints, gpus, leaves
+from treefold.torch._eager.dispatcher import Kernel, current_kernel, find_operator, private_library
 
 # An aten overload, a dispatch key, and a Python kernel or None for the native one.
 _Rows = Sequence[tuple[str, str, Kernel | None]]

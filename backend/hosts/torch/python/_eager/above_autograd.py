@@ -13,8 +13,8 @@ from typing import Any
 
 import torch
 
-from treefold._torch_eager import checkpoints, cross_entropy, onlookers, pairs, rms_norm, statistics
-from treefold._torch_eager.dispatcher import (
+from treefold.torch._eager import checkpoints, cross_entropy, onlookers, pairs, rms_norm, statistics
+from treefold.torch._eager.dispatcher import (
     COMPOSITE,
     Kernel,
     composite_kernel,

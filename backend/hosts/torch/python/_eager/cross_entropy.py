@@ -10,16 +10,16 @@ import torch
 from torch import Tensor
 
 from treefold._libraries.torch.rows import accumulator
-from treefold._torch_eager import onlookers
-from treefold._torch_eager.derivatives import Gradients, differentiable
-from treefold._torch_eager.dispatcher import (
+from treefold.torch._eager import onlookers
+from treefold.torch._eager.derivatives import Gradients, differentiable
+from treefold.torch._eager.dispatcher import (
     FLOATS,
     MEAN,
     NONE,
     SUM,
     composite_kernel,
 )
-from treefold._torch_eager.fused import Fused
+from treefold.torch._eager.fused import Fused
 
 _STOCK = composite_kernel("aten::cross_entropy_loss")
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from treefold._torch_eager.dispatcher import Kernel, hidden_from_dynamo
+from treefold.torch._eager.dispatcher import Kernel, hidden_from_dynamo
 
 Gradients = tuple[Tensor | None, ...]
 

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from treefold import _torch_plugin
-from treefold._torch_eager import onlookers
-from treefold._torch_eager.dispatcher import (
+from treefold.torch._eager import onlookers
+from treefold.torch._eager.dispatcher import (
     Kernel,
     composite_kernel,
     find_operator,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 
 from treefold import _devices
-from treefold._torch_eager.dispatcher import KEYS
+from treefold.torch._eager.dispatcher import KEYS
 
 # Set in strict mode, where a call on any GPU must reach the plugin, to be refused there.
 takes_all = False

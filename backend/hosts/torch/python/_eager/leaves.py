@@ -10,8 +10,8 @@ from typing import Any
 import torch
 
 from treefold import _torch_plugin
-from treefold._torch_eager import fused, gpus, loops
-from treefold._torch_eager.dispatcher import (
+from treefold.torch._eager import fused, gpus, loops
+from treefold.torch._eager.dispatcher import (
     Kernel,
     current_kernel,
     find_operator,

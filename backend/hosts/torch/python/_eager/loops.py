@@ -3,7 +3,7 @@
 import torch
 
 from treefold import _torch_plugin
-from treefold._torch_eager.dispatcher import KEYS, Kernel, current_kernel, find_operator
+from treefold.torch._eager.dispatcher import KEYS, Kernel, current_kernel, find_operator
 
 # An aten overload, the private operator that serves it, and the dispatch keys where it does.
 _LOOPS = [

@@ -11,8 +11,8 @@ import torch
 from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.autograd import forward_ad
 
-from treefold._torch_eager import gpus
-from treefold._torch_eager.dispatcher import KEYS, key_set
+from treefold.torch._eager import gpus
+from treefold.torch._eager.dispatcher import KEYS, key_set
 
 # Set while a graph is traced for treefold, which must take the path that eager code takes.
 is_compiling = contextvars.ContextVar("is_compiling", default=False)

@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from treefold._torch_eager.derivatives import Gradients, differentiable
-from treefold._torch_eager.dispatcher import FLOATS, MEAN, Kernel
-from treefold._torch_eager.fused import Fused, composite
+from treefold.torch._eager.derivatives import Gradients, differentiable
+from treefold.torch._eager.dispatcher import FLOATS, MEAN, Kernel
+from treefold.torch._eager.fused import Fused, composite
 
 _VECDOT = composite("linalg_vecdot")
 _MSE_LOSS = Fused("mse_loss")

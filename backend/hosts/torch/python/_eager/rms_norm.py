@@ -7,10 +7,10 @@ from torch import Tensor
 from torch._decomp import decompositions
 
 from treefold._libraries.torch.rows import accumulator
-from treefold._torch_eager import onlookers
-from treefold._torch_eager.derivatives import Gradients, differentiable
-from treefold._torch_eager.dispatcher import FLOATS
-from treefold._torch_eager.fused import Fused, composite
+from treefold.torch._eager import onlookers
+from treefold.torch._eager.derivatives import Gradients, differentiable
+from treefold.torch._eager.dispatcher import FLOATS
+from treefold.torch._eager.fused import Fused, composite
 
 
 def _composed_backward(

@@ -14,10 +14,10 @@ from torch import Tensor
 
 from treefold._libraries.torch import statistic_gradients as rules
 from treefold._libraries.torch.rows import Rows, accumulator
-from treefold._torch_eager import onlookers
-from treefold._torch_eager.derivatives import Gradients, differentiable
-from treefold._torch_eager.dispatcher import FLOATS, Kernel
-from treefold._torch_eager.fused import Fused, composite
+from treefold.torch._eager import onlookers
+from treefold.torch._eager.derivatives import Gradients, differentiable
+from treefold.torch._eager.dispatcher import FLOATS, Kernel
+from treefold.torch._eager.fused import Fused, composite
 
 Dims = int | Sequence[int] | None
 

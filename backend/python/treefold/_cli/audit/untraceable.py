@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from treefold._torch_eager.dispatcher import Kernel, current_kernel
+from treefold.torch._eager.dispatcher import Kernel, current_kernel
 
 _MAKERS = re.compile(
     r"aten::(_nested_(from_padded|tensor_from_mask|tensor_from_tensor_list|view_from_buffer)"

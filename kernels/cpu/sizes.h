@@ -1,0 +1,44 @@
+// The sizes that every kind's schedule is tuned to, and arithmetic on sizes.
+
+#ifndef TREEFOLD_KERNELS_CPU_SIZES_H_
+#define TREEFOLD_KERNELS_CPU_SIZES_H_
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+namespace treefold::cpu {
+
+// What stays in the first- and second-level caches of current cores, with room
+// for as much again, and in one core's share of the third.
+inline constexpr int64_t kL1Bytes = 16 << 10;
+inline constexpr int64_t kL2Bytes = 256 << 10;
+inline constexpr int64_t kL3Bytes = 6 << 20;
+
+// Addresses this far apart share a set of the first-level cache.
+inline constexpr int64_t kL1WayBytes = 4 << 10;
+
+// Elements times cost: what repays handing work to another thread.
+inline constexpr int64_t kGrain = 1 << 17;
+
+// So that threads end at about the same time.
+inline constexpr int64_t kPartsPerThread = 4;
+
+// At least 1. A tiny call takes no division.
+inline int64_t CeilDiv(int64_t a, int64_t b) {
+  return a <= b ? 1 : (a - 1) / b + 1;
+}
+
+inline int64_t RoundUp(int64_t a, int64_t power_of_two) {
+  return (a + power_of_two - 1) & -power_of_two;
+}
+
+// At least 1.
+inline int64_t BitFloor(int64_t a) {
+  return static_cast<int64_t>(
+      std::bit_floor(static_cast<uint64_t>(std::max<int64_t>(a, 1))));
+}
+
+}  // namespace treefold::cpu
+
+#endif  // TREEFOLD_KERNELS_CPU_SIZES_H_
