@@ -2,6 +2,9 @@
 
 load(":schema.bzl", "FLOATS", "map_op")
 
+# Where terms cancel, an ulp is that of the larger one.
+_OF_LARGER_TERM = "against the larger term"
+
 MAP_OPS = [
     # Arithmetic
     map_op(
@@ -38,6 +41,67 @@ MAP_OPS = [
         dtypes = FLOATS,
         ulp = 0.5,
         cost = 2,
+    ),
+    map_op(
+        name = "addcmul",
+        summary = "x + value * y * z.",
+        function = "AddProduct",
+        header = "arithmetic.h",
+        inputs = ["x", "y", "z"],
+        attributes = {"value": 1.0},
+        outputs = ["sum"],
+        dtypes = FLOATS,
+        ulp = 1.5,
+        domain = "value * y in range; " + _OF_LARGER_TERM,
+        cost = 1,
+    ),
+    map_op(
+        name = "addcdiv",
+        summary = "x + value * y / z.",
+        function = "AddQuotient",
+        header = "arithmetic.h",
+        inputs = ["x", "y", "z"],
+        attributes = {"value": 1.0},
+        outputs = ["sum"],
+        dtypes = FLOATS,
+        ulp = 1.5,
+        domain = "y / z in range; " + _OF_LARGER_TERM,
+        cost = 2,
+    ),
+    map_op(
+        name = "lerp",
+        summary = "start + weight * (end - start), which is exact at weights of 0 and 1.",
+        function = "Lerp",
+        header = "arithmetic.h",
+        inputs = ["start", "end", "weight"],
+        dtypes = FLOATS,
+        ulp = 2.5,
+        domain = "end - start in range; " + _OF_LARGER_TERM,
+        cost = 1,
+    ),
+    map_op(
+        name = "norm_scale",
+        summary = "weight / sqrt(variance + eps): the scale for `normalize`.",
+        function = "NormScale",
+        header = "arithmetic.h",
+        inputs = ["variance", "weight"],
+        attributes = {"eps": 1e-5},
+        outputs = ["scale"],
+        dtypes = FLOATS,
+        tuned = [],
+        ulp = 2,
+        cost = 4,
+    ),
+    map_op(
+        name = "normalize",
+        summary = "(x - mean) * scale + bias: a norm layer whose statistics are given.",
+        function = "Normalize",
+        header = "arithmetic.h",
+        inputs = ["x", "mean", "scale", "bias"],
+        dtypes = FLOATS,
+        ulp = 1.5,
+        domain = "x - mean in range; " + _OF_LARGER_TERM,
+        cost = 1,
     ),
 
     # Roots and powers

@@ -21,6 +21,34 @@ TREEFOLD_INLINE V Divide(V x, V y) {
   return x / y;
 }
 
+template <class V>
+TREEFOLD_INLINE V AddProduct(V x, V y, V z, V value) {
+  return Fma(value * y, z, x);
+}
+
+template <class V>
+TREEFOLD_INLINE V AddQuotient(V x, V y, V z, V value) {
+  return Fma(value, y / z, x);
+}
+
+// Steps from the nearer end, so that weights of 0 and 1 give the ends exactly.
+template <class V>
+TREEFOLD_INLINE V Lerp(V start, V end, V weight) {
+  const auto from_start = Abs(weight) < V(0.5);
+  return Fma(Select(from_start, weight, weight - V(1)), end - start,
+             Select(from_start, start, end));
+}
+
+template <class V>
+TREEFOLD_INLINE V NormScale(V variance, V weight, V eps) {
+  return weight / Sqrt(variance + eps);
+}
+
+template <class V>
+TREEFOLD_INLINE V Normalize(V x, V mean, V scale, V bias) {
+  return Fma(x - mean, scale, bias);
+}
+
 }  // namespace treefold::map
 
 #endif  // TREEFOLD_KERNELS_MAP_FUNCTIONS_ARITHMETIC_H_
