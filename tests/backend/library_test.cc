@@ -12,7 +12,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/backend/call_fixture.h"
-#include "tests/support/oracle.h"
+#include "tests/support/reference/oracle.h"
 
 namespace treefold::test {
 namespace {

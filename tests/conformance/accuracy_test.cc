@@ -12,8 +12,8 @@
 #include "absl/strings/str_format.h"
 #include "gtest/gtest.h"
 #include "tests/conformance/kernel_test.h"
-#include "tests/support/compute.h"
-#include "tests/support/textbook.h"
+#include "tests/support/device/compute.h"
+#include "tests/support/reference/textbook.h"
 
 namespace treefold::test {
 namespace {

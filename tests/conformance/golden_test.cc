@@ -2,7 +2,7 @@
 #include "gtest/gtest.h"
 #include "tests/conformance/golden/digest.h"
 #include "tests/conformance/kernel_test.h"
-#include "tests/support/compute.h"
+#include "tests/support/device/compute.h"
 
 namespace treefold::test {
 namespace {

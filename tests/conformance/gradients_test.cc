@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "tests/support/arguments.h"
-#include "tests/support/compute.h"
-#include "tests/support/oracle.h"
-#include "tests/support/random.h"
-#include "tests/support/textbook.h"
+#include "tests/support/data/random.h"
+#include "tests/support/device/compute.h"
+#include "tests/support/reference/arguments.h"
+#include "tests/support/reference/oracle.h"
+#include "tests/support/reference/textbook.h"
 
 namespace treefold::test {
 namespace {

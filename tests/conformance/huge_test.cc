@@ -9,9 +9,9 @@
 
 #include "backend/api/treefold.h"
 #include "gtest/gtest.h"
-#include "tests/support/backend.h"
-#include "tests/support/formats.h"
-#include "tests/support/tensor.h"
+#include "tests/support/data/formats.h"
+#include "tests/support/data/tensor.h"
+#include "tests/support/device/backend.h"
 
 namespace treefold::test {
 namespace {

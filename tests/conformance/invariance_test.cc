@@ -8,7 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "gtest/gtest.h"
 #include "tests/conformance/kernel_test.h"
-#include "tests/support/compute.h"
+#include "tests/support/device/compute.h"
 
 namespace treefold::test {
 namespace {

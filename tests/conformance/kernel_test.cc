@@ -7,9 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "backend/api/treefold.h"
-#include "tests/support/backend.h"
-#include "tests/support/compute.h"
-#include "tests/support/other_inputs.h"
+#include "tests/support/device/backend.h"
+#include "tests/support/device/compute.h"
+#include "tests/support/reference/other_inputs.h"
 
 namespace treefold::test {
 namespace {

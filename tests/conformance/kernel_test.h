@@ -10,13 +10,13 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "tests/support/call.h"
-#include "tests/support/cases.h"
-#include "tests/support/formats.h"
-#include "tests/support/oracle.h"
-#include "tests/support/random.h"
-#include "tests/support/tensor.h"
-#include "tests/support/values.h"
+#include "tests/support/data/call.h"
+#include "tests/support/data/cases.h"
+#include "tests/support/data/formats.h"
+#include "tests/support/data/random.h"
+#include "tests/support/data/tensor.h"
+#include "tests/support/data/values.h"
+#include "tests/support/reference/oracle.h"
 
 namespace treefold::test {
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "tests/support/call.h"
-#include "tests/support/formats.h"
+#include "tests/support/data/call.h"
+#include "tests/support/data/formats.h"
 
 namespace treefold::test {
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "tests/support/compute.h"
-#include "tests/support/formats.h"
-#include "tests/support/oracle.h"
+#include "tests/support/data/formats.h"
+#include "tests/support/device/compute.h"
+#include "tests/support/reference/oracle.h"
 
 namespace treefold::test {
 

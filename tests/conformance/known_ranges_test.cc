@@ -10,7 +10,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/conformance/known_answers.h"
-#include "tests/support/compute.h"
+#include "tests/support/device/compute.h"
 
 namespace treefold::test {
 namespace {

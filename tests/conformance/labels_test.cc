@@ -5,8 +5,8 @@
 
 #include "gtest/gtest.h"
 #include "tests/conformance/kernel_test.h"
-#include "tests/support/compute.h"
-#include "tests/support/oracle.h"
+#include "tests/support/device/compute.h"
+#include "tests/support/reference/oracle.h"
 
 namespace treefold::test {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "gtest/gtest.h"
 #include "tests/conformance/kernel_test.h"
-#include "tests/support/compute.h"
+#include "tests/support/device/compute.h"
 
 namespace treefold::test {
 namespace {

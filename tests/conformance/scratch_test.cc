@@ -12,8 +12,8 @@
 #include "backend/api/treefold.h"
 #include "gtest/gtest.h"
 #include "tests/conformance/kernel_test.h"
-#include "tests/support/backend.h"
-#include "tests/support/oracle.h"
+#include "tests/support/device/backend.h"
+#include "tests/support/reference/oracle.h"
 
 namespace treefold::test {
 namespace {

@@ -15,7 +15,7 @@
 #include "kernels/reduce/functions/product.h"
 #include "kernels/reduce/functions/softmax.h"
 #include "kernels/reduce/functions/softmax_backward.h"
-#include "tests/support/random.h"
+#include "tests/support/data/random.h"
 
 namespace treefold::cuda {
 namespace {

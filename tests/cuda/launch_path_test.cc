@@ -8,7 +8,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/cuda/sum_call.h"
-#include "tests/support/compute.h"
+#include "tests/support/device/compute.h"
 
 namespace treefold::test {
 namespace {

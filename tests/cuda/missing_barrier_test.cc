@@ -4,9 +4,9 @@
 
 #include "gtest/gtest.h"
 #include "tests/cuda/emulator/scheduler.h"
-#include "tests/support/compute.h"
-#include "tests/support/oracle.h"
-#include "tests/support/values.h"
+#include "tests/support/data/values.h"
+#include "tests/support/device/compute.h"
+#include "tests/support/reference/oracle.h"
 
 namespace treefold::test {
 namespace {

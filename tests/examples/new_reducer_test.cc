@@ -9,10 +9,10 @@
 #include "backend/api/treefold.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tests/support/backend.h"
-#include "tests/support/compute.h"
-#include "tests/support/formats.h"
-#include "tests/support/tensor.h"
+#include "tests/support/data/formats.h"
+#include "tests/support/data/tensor.h"
+#include "tests/support/device/backend.h"
+#include "tests/support/device/compute.h"
 
 namespace treefold::test {
 namespace {

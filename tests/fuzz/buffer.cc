@@ -3,8 +3,8 @@
 #include <cstring>
 #include <vector>
 
-#include "tests/support/backend.h"
-#include "tests/support/random.h"
+#include "tests/support/data/random.h"
+#include "tests/support/device/backend.h"
 
 namespace treefold::fuzz {
 namespace {

@@ -14,7 +14,7 @@
 #include "tests/fuzz/buffer.h"
 #include "tests/fuzz/choices.h"
 #include "tests/fuzz/drawn_call.h"
-#include "tests/support/backend.h"
+#include "tests/support/device/backend.h"
 
 namespace treefold::fuzz {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "tests/support/formats.h"
+#include "tests/support/data/formats.h"
 
 namespace treefold::fuzz {
 namespace {

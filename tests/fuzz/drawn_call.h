@@ -8,7 +8,7 @@
 #include "ops/catalog.h"
 #include "tests/fuzz/choices.h"
 #include "tests/fuzz/tensors.h"
-#include "tests/support/tensor.h"
+#include "tests/support/data/tensor.h"
 
 namespace treefold::fuzz {
 

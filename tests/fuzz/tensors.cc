@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "backend/api/treefold.h"
-#include "tests/support/formats.h"
+#include "tests/support/data/formats.h"
 
 namespace treefold::fuzz {
 namespace {

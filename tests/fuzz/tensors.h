@@ -9,7 +9,7 @@
 #include "dlpack/dlpack.h"
 #include "tests/fuzz/buffer.h"
 #include "tests/fuzz/choices.h"
-#include "tests/support/tensor.h"
+#include "tests/support/data/tensor.h"
 
 namespace treefold::fuzz {
 

@@ -6,7 +6,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tests/support/random.h"
+#include "tests/support/data/random.h"
 #include "tests/support/views.h"
 
 namespace treefold {

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "backend/golden/vectors.h"
-#include "tests/support/call.h"
-#include "tests/support/oracle.h"
+#include "tests/support/data/call.h"
+#include "tests/support/reference/oracle.h"
 
 namespace treefold::test {
 

@@ -13,7 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "backend/golden/vectors.h"
 #include "tests/conformance/golden/digest.h"
-#include "tests/support/oracle.h"
+#include "tests/support/reference/oracle.h"
 
 namespace treefold::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "gtest/gtest.h"
-#include "tests/support/formats.h"
+#include "tests/support/data/formats.h"
 
 namespace treefold {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "gtest/gtest.h"
-#include "tests/support/random.h"
+#include "tests/support/data/random.h"
 
 namespace treefold {
 namespace {

@@ -12,8 +12,8 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tests/support/cases.h"
-#include "tests/support/tensor.h"
+#include "tests/support/data/cases.h"
+#include "tests/support/data/tensor.h"
 #include "tests/support/views.h"
 
 namespace treefold {
