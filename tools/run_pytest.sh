@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: run_pytest.sh PYTHON PACKAGE_FOLDER PYTEST_ARGUMENT...
 set -eu
-python=$1
+python=${TREEFOLD_TEST_PYTHON:-$1}
 export HF_HOME="${HF_HOME:-${XDG_CACHE_HOME:-${HOME:-$TEST_TMPDIR}/.cache}/huggingface}"
 export PYTHONPATH="$PWD/$2" PYTHONDONTWRITEBYTECODE=1 HOME="$TEST_TMPDIR"
 export HYPOTHESIS_STORAGE_DIRECTORY="$TEST_TMPDIR/hypothesis"

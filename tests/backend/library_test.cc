@@ -22,6 +22,12 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Pair;
 
+bool IsReduction(int id) {
+  treefold_signature signature;
+  EXPECT_EQ(treefold_describe_signature(id, &signature), TREEFOLD_OK);
+  return std::string_view(signature.kind) == "reduce";
+}
+
 TEST(Library, DescribesEveryOp) {
   std::vector<std::string_view> names;
   for (int op = 0; op < treefold_num_ops(); ++op) {
@@ -29,18 +35,20 @@ TEST(Library, DescribesEveryOp) {
     ASSERT_EQ(treefold_describe_op(op, &info), TREEFOLD_OK);
     EXPECT_EQ(treefold_find_op(info.name), op);
     EXPECT_STRNE(info.summary, "");
+    if (!IsReduction(op)) continue;
     EXPECT_EQ(info.num_inputs, 1 + std::ssize(SignatureOf(info.name).others));
     names.emplace_back(info.name);
   }
   EXPECT_THAT(names, testing::UnorderedElementsAreArray(OracleOps()));
 }
 
-TEST(Library, HasACpuKernelForEveryOpAndType) {
+TEST(Library, HasACpuKernelForEveryReductionAndType) {
   using Keys = std::multiset<std::pair<std::string, std::string>>;
   Keys listed;
   const auto add = [](void* keys, const char* op, const char* dtype,
                       const char* device) {
     if (std::string_view(device) != "cpu") return;
+    if (!IsReduction(treefold_find_op(op))) return;
     static_cast<Keys*>(keys)->emplace(op, dtype);
   };
   ASSERT_EQ(treefold_list_kernels(add, &listed), TREEFOLD_OK);
@@ -51,6 +59,43 @@ TEST(Library, HasACpuKernelForEveryOpAndType) {
     }
   }
   EXPECT_EQ(listed, expected);
+}
+
+treefold_signature SignatureNamed(const char* op) {
+  treefold_signature signature = {};
+  EXPECT_EQ(treefold_describe_signature(treefold_find_op(op), &signature),
+            TREEFOLD_OK);
+  return signature;
+}
+
+TEST(Library, NamesAnOpsInputsOutputsAndAttributes) {
+  const treefold_signature norm = SignatureNamed("norm_backward");
+  EXPECT_STREQ(norm.inputs[2].name, "weight");
+  EXPECT_TRUE(norm.inputs[2].is_optional && !norm.inputs[2].is_for_each_row);
+  EXPECT_TRUE(!norm.inputs[3].is_optional && norm.inputs[3].is_for_each_row);
+  EXPECT_STREQ(norm.outputs[2].name, "sum");
+  EXPECT_TRUE(norm.outputs[2].is_optional && !norm.outputs[0].is_optional);
+  EXPECT_EQ(norm.attributes[0].type, TREEFOLD_BOOLEAN);
+  EXPECT_FALSE(norm.runs_in_place);
+  EXPECT_EQ(SignatureNamed("cross_entropy").attributes[0].value.integer, -100);
+
+  const treefold_signature add = SignatureNamed("add");
+  EXPECT_STREQ(add.kind, "map");
+  ASSERT_EQ(add.num_attributes, 1);
+  EXPECT_STREQ(add.attributes[0].name, "alpha");
+  EXPECT_EQ(add.attributes[0].value.real, 1);
+  EXPECT_TRUE(add.runs_in_place);
+}
+
+TEST(Library, SaysWhatItSupports) {
+  const int32_t sqrt = treefold_find_op("sqrt");
+  const DLDevice cpu = {kDLCPU, 0};
+  EXPECT_TRUE(treefold_supports(sqrt, kBFloat16.dlpack(), cpu));
+  EXPECT_FALSE(treefold_supports(sqrt, kInt32.dlpack(), cpu));
+  EXPECT_FALSE(treefold_supports(sqrt, {200, 8, 1}, cpu));
+  EXPECT_FALSE(treefold_supports(sqrt, kFloat32.dlpack(), {kDLCUDA, 1000}));
+  EXPECT_FALSE(treefold_supports(sqrt, kFloat32.dlpack(), {kDLVulkan, 0}));
+  EXPECT_FALSE(treefold_supports(-1, kFloat32.dlpack(), cpu));
 }
 
 TEST(Library, RejectsNullsAndUnknownOps) {

@@ -13,7 +13,7 @@ def test_the_classifier_learns_on_treefold():
     assert reductions == "treefold: 0 of 64 sums change with the layout; max with a NaN is nan"
     assert float(accuracy.partition("%")[0]) > 90
     stats = ast.literal_eval(last)
-    assert {"sum", "max", "argmax", "layer_norm", "softmax"} <= set(stats["served"])
+    assert {"sum", "max", "argmax", "layer_norm", "cross_entropy_backward"} <= set(stats["served"])
     assert stats["declined"] == {}
 
 

@@ -82,8 +82,10 @@ class ShardsPart {
   int64_t row_;
 };
 
+// Asking for one block on a multiprocessor keeps the compiler from spilling
+// registers for the sake of full occupancy.
 template <class R>
-__global__ void __launch_bounds__(kStripThreads)
+__global__ void __launch_bounds__(kStripThreads, 1)
     MergeShardsKernel(const Arguments __grid_constant__ arguments) {
   ShardsPart part(arguments);
   if (part.row() < arguments.plan.num_rows) RunPass<R>(arguments, part);
