@@ -241,6 +241,7 @@ TEST_F(OtherInputs, HaveTheTypesOfTheirRoles) {
     ExpectError(TREEFOLD_UNSUPPORTED,
                 "labels of cross_entropy must be integers");
   }
+  inputs[1].shape = &shape[1];
   call.op = treefold_find_op("vecdot");
   ExpectError(TREEFOLD_UNSUPPORTED, "y of vecdot must be float32, not float64");
   call.op = treefold_find_op("rms_norm");
@@ -257,6 +258,7 @@ TEST_F(OtherInputs, AreCheckedAsTheFirstIs) {
   inputs[1].device = {kDLCUDA, 0};
   ExpectError(TREEFOLD_INVALID_ARGUMENT,
               "labels of cross_entropy must be on cpu:0");
+  inputs[1].device = input.device;
   inputs[1].shape = &shape[1];
   ExpectError(TREEFOLD_INVALID_ARGUMENT,
               "[3], which does not broadcast to [2]");

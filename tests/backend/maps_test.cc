@@ -7,8 +7,8 @@
 #include "backend/api/treefold.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tests/support/formats.h"
-#include "tests/support/tensor.h"
+#include "tests/support/data/formats.h"
+#include "tests/support/data/tensor.h"
 
 namespace treefold::test {
 namespace {

@@ -114,7 +114,7 @@ TEST_F(Step, LogitsTakeAThirdRoundOnlyIfSomeRowStartsMasked) {
 
 TEST_F(Step, OpsOfLogitsFinishFromEachOthersTotals) {
   matrix = {21, 1, 0, -1e9F, 5, 4};  // A confident row, and a masked one.
-  std::array<float, 6> elements;
+  std::array<float, 6> elements = {};
   const DLTensor for_elements =
       ViewOf(kFloat32, shape, strides, elements.data());
   const auto use = [&](const char* op) {

@@ -7,11 +7,11 @@
 
 #include "backend/api/treefold.h"
 #include "gtest/gtest.h"
-#include "tests/support/backend.h"
-#include "tests/support/cases.h"
-#include "tests/support/compute.h"
-#include "tests/support/lender.h"
-#include "tests/support/random.h"
+#include "tests/support/data/cases.h"
+#include "tests/support/data/random.h"
+#include "tests/support/device/backend.h"
+#include "tests/support/device/compute.h"
+#include "tests/support/device/lender.h"
 
 namespace treefold::test {
 namespace {

@@ -103,7 +103,8 @@ TEST(KernelDType, LeavesOutOnlyConversionsThatChangeNothing) {
   using enum DType;
   const auto read_as = [](std::string_view op, DType given, DType asked) {
     const OwnedView x = {.shape = {2}, .dtype = given};
-    Call call = CallOf(op, x, {0});
+    const bool takes_two = op == "vecdot";
+    Call call = CallOf(op, x, {0}, false, {takes_two ? &x : nullptr});
     call.asked_dtype = asked;
     return KernelDType(call);
   };
