@@ -12,6 +12,7 @@
 #include "kernels/cpu/simd/memory.h"
 #include "kernels/cpu/simd/movers.h"
 #include "kernels/map/cpu/routine.h"
+#include "kernels/map/cpu/vocabulary.h"
 #include "kernels/map/functions/function.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {

@@ -49,6 +49,16 @@ TREEFOLD_INLINE V Normalize(V x, V mean, V scale, V bias) {
   return Fma(x - mean, scale, bias);
 }
 
+template <class V>
+TREEFOLD_INLINE V SigmoidBackward(V gradient, V y) {
+  return gradient * ((V(1) - y) * y);
+}
+
+template <class V>
+TREEFOLD_INLINE V TanhBackward(V gradient, V y) {
+  return gradient * Fma(-y, y, V(1));
+}
+
 }  // namespace treefold::map
 
 #endif  // TREEFOLD_KERNELS_MAP_FUNCTIONS_ARITHMETIC_H_

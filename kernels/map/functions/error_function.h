@@ -1,0 +1,90 @@
+// erf, erfc, and the GELU that is defined by them.
+
+#ifndef TREEFOLD_KERNELS_MAP_FUNCTIONS_ERROR_FUNCTION_H_
+#define TREEFOLD_KERNELS_MAP_FUNCTIONS_ERROR_FUNCTION_H_
+
+#include "kernels/inline.h"
+#include "kernels/map/functions/raised_exp.h"
+#include "kernels/map/functions/two_floats.h"
+#include "kernels/map/functions/vocabulary.h"
+#include "kernels/math/exp_log.h"
+#include "kernels/math/lanes.h"
+
+namespace treefold::map {
+
+template <class V>
+TREEFOLD_INLINE V Erf(V x) {
+  const V a = AtMost(Abs(x), V(4));  // From there on it rounds to 1.
+  const V near_zero =
+      Fma(a,
+          Polynomial(a * a, 0x1.06eba8p-3F, -0x1.81273ep-2F, 0x1.ce2ce6p-4F,
+                     -0x1.b7f71ap-6F, 0x1.53f224p-8F, -0x1.a3515ep-11F,
+                     0x1.4771fcp-14F),
+          a);
+  // The fourth root of erfc is smooth enough for a polynomial, which saves an
+  // exp.
+  const V root =
+      Polynomial(a - V(1), 0x1.427126p-1F, -0x1.a97502p-2F, 0x1.1b6488p-8F,
+                 0x1.a03bfap-5F, -0x1.e8aebcp-9F, -0x1.67f916p-8F,
+                 0x1.5c46ecp-10F, 0x1.6b7be6p-16F, -0x1.a33500p-16F);
+  const V square = root * root;
+  return CopySign(Select(a < V(1), near_zero, Fma(-square, square, V(1))), x);
+}
+
+// The variable of the polynomials below, which maps a >= 0 into [0, 1).
+template <class V>
+TREEFOLD_INLINE V Compressed(V a) {
+  return a / (a + V(2));
+}
+
+// erfc(a) = exp(g - a^2) / (1 + a), where g is small and smooth.
+template <class V>
+TREEFOLD_INLINE V Erfc(V x) {
+  const V a = AtMost(Abs(x), V(10.1F));  // From there on it rounds to 0.
+  const V s = Compressed(a);
+  const V g = s * Polynomial(s, -0x1.06ebe4p-2F, -0x1.9b3cb2p-1F,
+                             0x1.fa0a72p-2F, -0x1.b141a6p-5F, 0x1.f67be8p-3F,
+                             -0x1.df2e9cp-3F, 0x1.7123b8p-3F, -0x1.d36c94p-2F,
+                             0x1.d0226ep-2F, -0x1.232aaap-3F);
+  TwoFloats<V> exponent = ProductPlusSmall(-a, a, g);
+  // The exponent also makes up for the relative error of the quotient.
+  const V inverse = V(1) / (V(1) + a);
+  exponent.low = exponent.low + Fma(-inverse, a, V(1) - inverse);
+  const V tail = RaisedExp<V>(exponent).Times(inverse) * V(kLower);
+  return Select(x < V(0), V(2) - tail, tail);
+}
+
+// From here on, the tails of GELU and of its derivative round to 0.
+inline constexpr float kGeluLimit = 14.6F;
+
+// gelu(-a) = -s exp(g - a^2 / 2), and gelu(a) is a more.
+template <class V>
+TREEFOLD_INLINE V Gelu(V x) {
+  const V a = AtMost(Abs(x), V(kGeluLimit));
+  const V s = Compressed(a);
+  const V g = s * Polynomial(s, -0x1.31084cp-1F, -0x1.79faa4p-2F,
+                             -0x1.91c326p-4F, 0x1.eb4390p-6F, 0x1.892f18p-4F,
+                             0x1.1dfaacp-4F, -0x1.788490p-3F, 0x1.e5c0aep-2F,
+                             -0x1.0d0340p-1F, 0x1.77286ep-3F);
+  const V tail = RaisedExp<V>(ProductPlusSmall(V(-0.5) * a, a, g)).Times(s);
+  // A product, so that -inf gives NaN, as in torch.
+  return Fma(tail, V(-kLower), x * Select(x > V(0), V(1), V(0)));
+}
+
+// gelu'(-a) = exp(-a^2 / 2) (ratio - a / sqrt(2 pi)), where the first term is
+// the normal distribution's tail.
+template <class V>
+TREEFOLD_INLINE V GeluBackward(V gradient, V x) {
+  const V a = AtMost(Abs(x), V(kGeluLimit));
+  const V ratio = Polynomial(Compressed(a), 0.5F, -0x1.98848ep-1F,
+                             0x1.9e1974p-3F, 0x1.18822cp-3F, 0x1.53fef8p-6F,
+                             -0x1.38a380p-4F, 0x1.674092p-4F, -0x1.651730p-3F,
+                             0x1.0e61f4p-3F, -0x1.fc8ed6p-6F);
+  const V tail = RaisedExp<V>(ExactProduct(V(-0.5) * a, a))
+                     .Times(Fma(a, V(-0x1.988454p-2F), ratio));
+  return gradient * MirroredSlope(x, tail * V(kLower));
+}
+
+}  // namespace treefold::map
+
+#endif  // TREEFOLD_KERNELS_MAP_FUNCTIONS_ERROR_FUNCTION_H_
