@@ -45,7 +45,7 @@ class Kernel {
 
 struct KernelEntry {
   std::string_view function;  // As the catalog's methods name it.
-  DType dtype;                // It serves calls whose KernelDType this Holds.
+  DType dtype;                // It serves calls whose kernel_dtype this Holds.
   std::unique_ptr<Kernel> kernel;
 };
 

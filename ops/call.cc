@@ -5,7 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
-#include "ops/kinds/rules.h"
+#include "ops/kinds/errors.h"
 #include "ops/message.h"
 #include "ops/status_macros.h"
 
@@ -35,7 +35,7 @@ absl::Status SettleDevice(Call& call) {
     }
     device = input->device;
   }
-  call.device = device.value_or(call.inputs[0]->device);
+  call.device = device.value_or(call.device);
   return absl::OkStatus();
 }
 
@@ -49,45 +49,48 @@ absl::Status CheckDType(const Op& op, DType dtype) {
               absl::StrJoin(op.dtypes, ", ", append_name)));
 }
 
-// Only broadcasting makes so many elements. No call on them would end, and
-// counts of them could overflow once complex numbers are split into parts.
-absl::Status CheckSize(const Call& call) {
+// Every tensor's shape must broadcast to this one or be inferred from it, so no
+// other needs checking.
+absl::Status CheckSizes(const Call& call) {
+  // Only broadcasting makes more. No call on them would end, and counts of them
+  // could overflow once complex numbers are split into parts.
   constexpr int64_t kMaxElements = int64_t{1} << 60;
+  const auto error = [&](std::string_view fault) {
+    return absl::InvalidArgumentError(
+        Message("shape [%s] has %s", absl::StrJoin(call.shape, ", "), fault));
+  };
   int64_t count = 1;
-  bool overflows = false;
   for (const int64_t size : call.shape) {
-    overflows |=
-        __builtin_mul_overflow(count, std::max<int64_t>(size, 1), &count);
+    if (size < 0) return error("a negative size");
+    // Zeros are passed over: a result's shape may leave them out.
+    if (__builtin_mul_overflow(count, std::max<int64_t>(size, 1), &count)) {
+      return error("2^63 elements or more");
+    }
   }
-  if (!overflows &&
-      (count <= kMaxElements ||
-       (absl::c_linear_search(call.shape, 0) && !IsComplex(call.dtype())))) {
+  if (count <= kMaxElements ||
+      (absl::c_linear_search(call.shape, 0) && !IsComplex(call.dtype()))) {
     return absl::OkStatus();
   }
-  return absl::InvalidArgumentError(
-      Message("the sizes of shape [%s] multiply to over 2^60",
-              absl::StrJoin(call.shape, ", ")));
+  return error("sizes that multiply to over 2^60");
 }
 
-absl::Status CheckMethod(const Call& call) {
-  if (call.method() != nullptr) return absl::OkStatus();
+absl::Status ChooseMethod(Call& call) {
+  const Op& op = *call.op;
+  for (const Op::Method& method : op.methods) {
+    if (op.methods.size() == 1 || method.when == call.attributes[0]) {
+      call.method = &method;
+      return absl::OkStatus();
+    }
+  }
   const auto append_value = [](std::string* text, const Op::Method& method) {
     text->append(Message("%g", method.when));
   };
-  const Op& op = *call.op;
   return absl::UnimplementedError(Message(
       "%s does not support %s %g; it takes %s", op.name, op.attributes[0].name,
       call.attributes[0], absl::StrJoin(op.methods, ", ", append_value)));
 }
 
 }  // namespace
-
-const Op::Method* Call::method() const {
-  if (op->methods.size() == 1) return op->methods.data();
-  const auto found =
-      std::ranges::find(op->methods, attributes[0], &Op::Method::when);
-  return found == op->methods.end() ? nullptr : &*found;
-}
 
 int64_t Call::row_length() const {
   if (whole_length.has_value()) return *whole_length;
@@ -110,12 +113,6 @@ Shape Call::RowShape() const {
   return row_shape;
 }
 
-const KindRules& RulesOf(Kind kind) {
-  // Indexed by Kind.
-  static constexpr std::array kRules = {&kReduceRules, &kMapRules};
-  return *kRules[static_cast<int>(kind)];
-}
-
 absl::Status WrongInputType(const Call& call, int input,
                             std::string_view wanted) {
   return absl::UnimplementedError(
@@ -124,8 +121,9 @@ absl::Status WrongInputType(const Call& call, int input,
 }
 
 absl::Status SettleShape(Call& call) {
-  const absl::Span<const int64_t> first = call.inputs[0]->shape;
-  call.shape.assign(first.begin(), first.end());
+  for (const int64_t size : call.inputs[0]->shape) call.shape.push_back(size);
+  call.device = call.inputs[0]->device;
+  if (call.op->inputs.size() == 1) return absl::OkStatus();
   for (int i = 1; i < std::ssize(call.op->inputs); ++i) {
     const Op::Input& wanted = call.op->inputs[i];
     const TensorView* input = call.inputs[i];
@@ -144,11 +142,13 @@ absl::Status SettleShape(Call& call) {
   return SettleDevice(call);
 }
 
-absl::Status CheckCall(const Call& call) {
+absl::Status CheckCall(Call& call) {
   TREEFOLD_RETURN_IF_ERROR(CheckDType(*call.op, call.dtype()));
-  TREEFOLD_RETURN_IF_ERROR(CheckSize(call));
-  TREEFOLD_RETURN_IF_ERROR(CheckMethod(call));
-  return RulesOf(call.op->kind).check(call);
+  TREEFOLD_RETURN_IF_ERROR(CheckSizes(call));
+  TREEFOLD_RETURN_IF_ERROR(ChooseMethod(call));
+  const KindRules& rules = RulesOf(call.op->kind);
+  call.kernel_dtype = rules.kernel_dtype(call);
+  return rules.check(call);
 }
 
 Shape OutputShape(const Call& call, int output) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
@@ -31,9 +32,6 @@ struct Call {
   // What the data is converted to as it is read.
   DType dtype() const { return asked_dtype.value_or(inputs[0]->dtype); }
 
-  // Null if the first attribute picks none.
-  const Op::Method* method() const;
-
   int rank() const { return static_cast<int>(shape.size()); }
 
   // These two are for kinds that have axes.
@@ -51,8 +49,13 @@ struct Call {
   // If the inputs are a shard of each row, what row_length() gives.
   std::optional<int64_t> whole_length;
 
+  // SettleShape sets these two.
   Shape shape;  // What the inputs with a number for each element broadcast to.
   Device device = {};
+
+  // CheckCall sets these.
+  const Op::Method* method = nullptr;
+  DType kernel_dtype = {};  // What the kernel's type must hold.
 };
 
 // What differs from one kind of op to the next.
@@ -69,7 +72,15 @@ struct KindRules {
   bool (*accepts_dtype)(const Call& call, int output, DType dtype);
 };
 
-const KindRules& RulesOf(Kind kind);
+// Each is defined in kinds/.
+extern const KindRules kReduceRules;
+extern const KindRules kMapRules;
+
+inline const KindRules& RulesOf(Kind kind) {
+  // Indexed by Kind.
+  static constexpr std::array kRules = {&kReduceRules, &kMapRules};
+  return *kRules[static_cast<int>(kind)];
+}
 
 // Sets the call's shape and device. Fails if an input is missing, lies on
 // another device or does not broadcast.
@@ -77,14 +88,9 @@ absl::Status SettleShape(Call& call);
 
 // Fails unless the op is defined for these inputs, axes and attributes. An
 // unsupported dtype is an Unimplemented error.
-absl::Status CheckCall(const Call& call);
+absl::Status CheckCall(Call& call);
 
 // The rest are for a call that has passed.
-
-// The type that its kernel must hold.
-inline DType KernelDType(const Call& call) {
-  return RulesOf(call.op->kind).kernel_dtype(call);
-}
 
 Shape OutputShape(const Call& call, int output);
 

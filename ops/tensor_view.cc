@@ -8,9 +8,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
-#include "absl/strings/str_join.h"
 #include "ops/broadcast.h"
-#include "ops/message.h"
 
 namespace treefold {
 namespace {
@@ -65,20 +63,6 @@ int64_t TensorView::stride(int axis) const {
   int64_t product = 1;
   for (const int64_t size : shape.subspan(axis + 1)) product *= size;
   return product;
-}
-
-absl::Status CheckShape(absl::Span<const int64_t> shape) {
-  int64_t product = 1;
-  for (const int64_t size : shape) {
-    // Zeros are passed over: a result's shape may leave them out.
-    if (size < 0 ||
-        __builtin_mul_overflow(product, std::max<int64_t>(size, 1), &product)) {
-      return absl::InvalidArgumentError(
-          Message("shape [%s] has %s", absl::StrJoin(shape, ", "),
-                  size < 0 ? "a negative size" : "2^63 elements or more"));
-    }
-  }
-  return absl::OkStatus();
 }
 
 absl::Status CheckStrides(const TensorView& tensor) {

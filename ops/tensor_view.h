@@ -38,9 +38,6 @@ struct Extent {
   }
 };
 
-// Fails on a negative size, or if the sizes' product does not fit in 63 bits.
-absl::Status CheckShape(absl::Span<const int64_t> shape);
-
 // Fails if a tensor of valid shape could not fit in memory, wherever it lay.
 absl::Status CheckStrides(const TensorView& tensor);
 

@@ -15,7 +15,7 @@
 namespace treefold {
 namespace {
 
-std::string NameOf(DLDataType type) {
+[[gnu::cold, gnu::noinline]] std::string NameOf(DLDataType type) {
   // Indexed by DLDataTypeCode.
   constexpr std::array kKinds = {"int",    "uint",    "float", "handle",
                                  "bfloat", "complex", "bool"};
@@ -48,7 +48,8 @@ absl::StatusOr<DType> FromDLPack(DLDataType type) {
       Message("dtype %s is not supported", NameOf(type)));
 }
 
-absl::Status FromDLPack(const DLTensor& tensor, TensorView& view) {
+[[gnu::flatten]] absl::Status FromDLPack(const DLTensor& tensor,
+                                         TensorView& view) {
   if (tensor.ndim < 0 || tensor.ndim > kMaxRank) {
     return absl::InvalidArgumentError(
         Message("rank %d is outside [0, %d]", tensor.ndim, kMaxRank));
@@ -69,7 +70,7 @@ absl::Status FromDLPack(const DLTensor& tensor, TensorView& view) {
           .device = device,
           .shape = {tensor.shape, static_cast<size_t>(tensor.ndim)},
           .strides = tensor.strides};
-  return CheckShape(view.shape);
+  return absl::OkStatus();
 }
 
 }  // namespace treefold

@@ -9,8 +9,8 @@
 
 namespace treefold {
 
-// Checks all but the data pointer and the strides. `view` borrows from
-// `tensor`.
+// Checks all but the data pointer, the sizes and the strides. `view` borrows
+// from `tensor`.
 absl::Status FromDLPack(const DLTensor& tensor, TensorView& view);
 
 absl::StatusOr<Device> FromDLPack(DLDevice device);

@@ -50,7 +50,7 @@ absl::Status CheckHeader(const treefold_call* call) {
   return CheckRange("op", call->op, 0, std::ssize(Catalog()) - 1);
 }
 
-absl::Status Request::ReadArguments(void* stream) {
+[[gnu::flatten]] absl::Status Request::ReadArguments(void* stream) {
   TREEFOLD_RETURN_IF_ERROR(ReadInputs(stream));
   TREEFOLD_RETURN_IF_ERROR(SettleShape(call_));
   TREEFOLD_RETURN_IF_ERROR(ReadAxes());

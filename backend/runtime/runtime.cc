@@ -18,7 +18,8 @@ bool IsEmpty(absl::Span<const TensorView> outputs) {
 absl::Status Run(const Call& call, const Resources& resources,
                  ScratchSource get_scratch) {
   TREEFOLD_RETURN_IF_ERROR(CheckOutputs(call));
-  TREEFOLD_RETURN_IF_ERROR(CheckMemory(call).status());
+  Extents extents;
+  TREEFOLD_RETURN_IF_ERROR(CheckMemory(call, extents));
   TREEFOLD_ASSIGN_OR_RETURN(entry, FindKernel(call));
   if (!IsEmpty(call.outputs)) {
     TREEFOLD_RETURN_IF_ERROR(entry->kernel->Run(

@@ -88,6 +88,7 @@ absl::Status CheckApart(std::string_view name, Extent buffer,
 Call WithSharedTotals(Call call) {
   if (call.op->name == "softmax") {
     call.op = &*std::ranges::find(Catalog(), "logsumexp_backward", &Op::name);
+    CheckCall(call).IgnoreError();  // It takes all that softmax does.
   }
   return call;
 }
@@ -112,12 +113,8 @@ class PlannedStep {
           "a sharded call reduces one axis, not %d", call_.axes.size()));
     }
     TREEFOLD_RETURN_IF_ERROR(CheckOutputs(call_));
-    if (memory == nullptr) {
-      TREEFOLD_RETURN_IF_ERROR(CheckStrides(call_));
-    } else {
-      TREEFOLD_ASSIGN_OR_RETURN(extents, CheckMemory(call_));
-      *memory = extents;
-    }
+    TREEFOLD_RETURN_IF_ERROR(memory == nullptr ? CheckStrides(call_)
+                                               : CheckMemory(call_, *memory));
     plan_ = MakeShardPlan(served);
     TREEFOLD_RETURN_IF_ERROR(CheckRanges());
     return CheckLengths(shard_);
@@ -221,7 +218,7 @@ absl::StatusOr<int> RunStep(const Call& call, const Shard& shard,
                             const Resources& resources,
                             ScratchSource get_scratch) {
   PlannedStep step(call, shard);
-  Extents tensors;
+  Extents tensors = {};
   TREEFOLD_RETURN_IF_ERROR(step.Prepare(&tensors));
   if (IsWholeCall(shard)) {
     TREEFOLD_RETURN_IF_ERROR(Run(call, resources, get_scratch));

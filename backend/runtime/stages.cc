@@ -23,8 +23,8 @@ absl::StatusOr<const KernelEntry*> FindKernel(const Call& call) {
   if (call.device.type == DeviceType::kCuda) {
     TREEFOLD_RETURN_IF_ERROR(CheckCudaDevice(call.device.index));
   }
-  const KernelEntry* entry = BuiltinRegistry().Find(
-      *call.method(), KernelDType(call), call.device.type);
+  const KernelEntry* entry =
+      BuiltinRegistry().Find(*call.method, call.kernel_dtype, call.device.type);
   if (entry != nullptr) return entry;
   return absl::UnavailableError(Message(
       "this build of treefold has no %s kernels", Name(call.device.type)));
@@ -40,10 +40,10 @@ absl::Status CheckStrides(const Call& call) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Extents> CheckMemory(const Call& call) {
-  Extents extents = {};
+absl::Status CheckMemory(const Call& call, Extents& extents) {
   const size_t num_inputs = call.op->inputs.size();
   for (size_t i = 0; i < num_inputs; ++i) {
+    extents.inputs[i] = {};
     if (call.inputs[i] == nullptr) continue;
     TREEFOLD_ASSIGN_OR_RETURN(extent, ExtentOf(*call.inputs[i]));
     extents.inputs[i] = extent;
@@ -73,7 +73,7 @@ absl::StatusOr<Extents> CheckMemory(const Call& call) {
     }
     extents.outputs[i] = extent;
   }
-  return extents;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<void*> TakeScratch(ScratchSource source, size_t bytes) {

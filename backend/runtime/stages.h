@@ -17,14 +17,14 @@ absl::StatusOr<const KernelEntry*> FindKernel(const Call& call);
 // What planning needs. It reads no data pointer.
 absl::Status CheckStrides(const Call& call);
 
-// Of a call's tensors. One that it lacks is empty.
+// Of a call's tensors. An input that is left out has an empty one.
 struct Extents {
   std::array<Extent, kMaxInputs> inputs;
   std::array<Extent, kMaxOutputs> outputs;
 };
 
 // What running needs: that too, and outputs that overlap nothing.
-absl::StatusOr<Extents> CheckMemory(const Call& call);
+absl::Status CheckMemory(const Call& call, Extents& extents);
 
 // Leaves room to align whatever address the caller supplies.
 size_t PaddedScratchBytes(size_t bytes);

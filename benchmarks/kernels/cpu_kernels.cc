@@ -140,6 +140,9 @@ void Compute(benchmark::State& state, const Op* op, const Family& family,
   call.inputs[0] = &input;
   SettleShape(call).IgnoreError();  // One input cannot fail.
   call.axes = AxisSet::Of(family.axes, input.rank()).value();
+  if (const absl::Status status = CheckCall(call); !status.ok()) {
+    return state.SkipWithError(status.ToString());
+  }
 
   const Shape shape = OutputShape(call, 0);
   std::vector<Buffer> buffers;
@@ -152,8 +155,8 @@ void Compute(benchmark::State& state, const Op* op, const Family& family,
   }
 
   call.outputs = outputs;
-  const KernelEntry* entry = BuiltinRegistry().Find(
-      *call.method(), KernelDType(call), DeviceType::kCpu);
+  const KernelEntry* entry =
+      BuiltinRegistry().Find(*call.method, call.kernel_dtype, DeviceType::kCpu);
   Resources resources = {DefaultWorkers()};
   resources.workers.count = threads;
   Buffer scratch =

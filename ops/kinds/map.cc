@@ -1,6 +1,6 @@
 // The checks and the types of a map.
 
-#include "ops/kinds/rules.h"
+#include "ops/kinds/errors.h"
 #include "ops/message.h"
 
 namespace treefold {

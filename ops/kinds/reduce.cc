@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "absl/strings/str_join.h"
-#include "ops/kinds/rules.h"
+#include "ops/kinds/errors.h"
 #include "ops/message.h"
 #include "ops/status_macros.h"
 
@@ -19,7 +19,7 @@ absl::Status CheckAxes(const Call& call) {
         Message("%s reduces one axis or all, not %d of %d", op.name,
                 axes.size(), call.rank()));
   }
-  if (!call.method()->rejects_empty_rows) return absl::OkStatus();
+  if (!call.method->rejects_empty_rows) return absl::OkStatus();
   for (int axis = 0; axis < call.rank(); ++axis) {
     if (axes.contains(axis) &&
         call.whole_length.value_or(call.shape[axis]) == 0) {
@@ -86,7 +86,7 @@ absl::Status Check(const Call& call) {
 // narrower type serves.
 DType DataType(const Call& call) {
   const Op& op = *call.op;
-  const DType asked = call.method()->ReadsAs(call.dtype());
+  const DType asked = call.method->ReadsAs(call.dtype());
   const DType given = PartOf(call.inputs[0]->dtype);
   const bool only_widens =
       given != asked &&

@@ -14,31 +14,33 @@ namespace {
 using enum absl::StatusCode;
 using enum DType;
 
+absl::Status Checked(Call call) { return CheckCall(call); }
+
 TEST(CheckCall, ListsTheSupportedTypes) {
   const OwnedView x = {.shape = {2}, .dtype = kInt64};
   Call call = CallOf("softmax", x, {0});
-  EXPECT_THAT(CheckCall(call),
+  EXPECT_THAT(Checked(call),
               IsError(kUnimplemented, "int64; it takes float16, bfloat16"));
   call.asked_dtype = kFloat32;
-  EXPECT_TRUE(CheckCall(call).ok());
+  EXPECT_TRUE(Checked(call).ok());
 }
 
 TEST(CheckCall, IndexOpsTakeOneAxisOrAll) {
   const OwnedView x = {{2, 3, 4}};
-  EXPECT_TRUE(CheckCall(CallOf("argmax", x, {1})).ok());
-  EXPECT_TRUE(CheckCall(CallOf("argmax", x, {0, 1, 2})).ok());
-  EXPECT_THAT(CheckCall(CallOf("argmax", x, {0, 1})),
+  EXPECT_TRUE(Checked(CallOf("argmax", x, {1})).ok());
+  EXPECT_TRUE(Checked(CallOf("argmax", x, {0, 1, 2})).ok());
+  EXPECT_THAT(Checked(CallOf("argmax", x, {0, 1})),
               IsError(kInvalidArgument, "one axis or all, not 2 of 3"));
 }
 
 TEST(CheckCall, ExtremesNeedElementsButNotRows) {
   const OwnedView x = {{3, 0}};
-  EXPECT_TRUE(CheckCall(CallOf("sum", x, {1})).ok());
+  EXPECT_TRUE(Checked(CallOf("sum", x, {1})).ok());
   for (const std::string_view op :
        {"max", "min", "minmax", "argmax", "argmin", "max_with_index",
         "min_with_index", "nanmax", "nanmin", "nanargmax", "nanargmin"}) {
-    EXPECT_TRUE(CheckCall(CallOf(op, x, {0})).ok());
-    EXPECT_THAT(CheckCall(CallOf(op, x, {1})),
+    EXPECT_TRUE(Checked(CallOf(op, x, {0})).ok());
+    EXPECT_THAT(Checked(CallOf(op, x, {1})),
                 IsError(kInvalidArgument, "axis 1 is empty"));
   }
 }
@@ -46,18 +48,18 @@ TEST(CheckCall, ExtremesNeedElementsButNotRows) {
 TEST(Call, AParameterMayPickTheMethod) {
   const OwnedView x = {{0}};
   Call norm = CallOf("vector_norm", x, {0});
-  EXPECT_EQ(norm.method()->function, "reduce::Norm");
+  EXPECT_EQ(norm.method->function, "reduce::Norm");
   norm.attributes[0] = HUGE_VAL;
-  EXPECT_TRUE(CheckCall(norm).ok());
+  EXPECT_TRUE(Checked(norm).ok());
   norm.attributes[0] = -HUGE_VAL;
-  EXPECT_THAT(CheckCall(norm), IsError(kInvalidArgument, "of no elements"));
+  EXPECT_THAT(Checked(norm), IsError(kInvalidArgument, "of no elements"));
 }
 
 TEST(CheckCall, InputsBroadcastByTheirRoles) {
   const OwnedView x = {{2, 3, 4}};
   const auto check = [&](const OwnedView& weight, const OwnedView& inverse,
                          bool keepdims) {
-    return CheckCall(
+    return Checked(
         CallOf("norm_backward", x, {1}, keepdims, {&x, &weight, &inverse}));
   };
   EXPECT_TRUE(check({{3, 1}}, {{2, 4}}, false).ok());
@@ -95,18 +97,25 @@ TEST(SettleShape, LetsOnlyAMapMixHostNumbersWithAGpu) {
   EXPECT_THAT(ShapeOf("vecdot", on_gpu, number).status(), refused);
 }
 
-TEST(CheckCall, RefusesAShapeThatBroadcastingMadeTooLarge) {
-  const OwnedView column = {{int64_t{1} << 40, 1}};
-  const OwnedView row = {{int64_t{1} << 40}};
-  EXPECT_THAT(CheckCall(CallOf("add", column, {}, false, {&row})),
+TEST(CheckCall, RefusesImpossibleSizes) {
+  constexpr int64_t kBig = int64_t{1} << 32;
+  const auto check = [](const OwnedView& x, const OwnedView& y) {
+    return Checked(CallOf("add", x, {}, false, {&y}));
+  };
+  EXPECT_TRUE(check({{INT64_MAX, 0}}, {}).ok());
+  EXPECT_THAT(check({{2, 1}}, {{-1}}), IsError(kInvalidArgument, "negative"));
+  EXPECT_THAT(check({{kBig, 1}}, {{kBig}}), IsError(kInvalidArgument, "2^63"));
+  EXPECT_THAT(check({{0, kBig, kBig}}, {}), IsError(kInvalidArgument, "2^63"));
+  const OwnedView column = {{kBig, 1}};
+  const OwnedView row = {{kBig / 4}};
+  EXPECT_THAT(Checked(CallOf("add", column, {}, false, {&row})),
               IsError(kInvalidArgument, "over 2^60"));
 }
 
 TEST(CheckCall, LimitsTheNumberOfClasses) {
   const OwnedView labels = {.dtype = kInt64};
   const auto check = [&](int64_t classes) {
-    return CheckCall(
-        CallOf("cross_entropy", {{classes}}, {0}, false, {&labels}));
+    return Checked(CallOf("cross_entropy", {{classes}}, {0}, false, {&labels}));
   };
   EXPECT_TRUE(check(kMaxClasses).ok());
   EXPECT_THAT(check(kMaxClasses + 1),

@@ -21,14 +21,6 @@ TEST(TensorView, NullStridesAreRowMajor) {
   EXPECT_EQ(x.view().stride(2), 1);
 }
 
-TEST(CheckShape, RejectsNegativeAndOverflowingSizes) {
-  constexpr int64_t kBig = int64_t{1} << 32;
-  EXPECT_TRUE(CheckShape({INT64_MAX, 1}).ok());
-  EXPECT_THAT(CheckShape({2, -1}), IsError(kInvalidArgument, "negative"));
-  EXPECT_THAT(CheckShape({kBig, kBig}), IsError(kInvalidArgument, "2^63"));
-  EXPECT_THAT(CheckShape({0, kBig, kBig}), IsError(kInvalidArgument, "2^63"));
-}
-
 TEST(ExtentOf, FollowsNegativeStrides) {
   std::array<float, 20> data{};
   const Extent extent =

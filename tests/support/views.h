@@ -48,6 +48,7 @@ inline Call CallOf(std::string_view op, const OwnedView& input,
   EXPECT_EQ(SettleShape(call), absl::OkStatus());
   call.axes = AxisSet::Of(axes, call.rank()).value();
   call.keepdims = keepdims;
+  CheckCall(call).IgnoreError();  // Some tests are of its errors.
   return call;
 }
 

@@ -78,7 +78,7 @@ class Planner {
 
   void DescribeOperands() {
     const Op& op = *call_.op;
-    plan_.dtype = KernelDType(call_);
+    plan_.dtype = call_.kernel_dtype;
     plan_.parameter = call_.attributes[0];
     plan_.num_inputs = static_cast<int>(op.inputs.size());
     plan_.num_outputs = static_cast<int>(call_.outputs.size());
@@ -105,7 +105,8 @@ class Planner {
 
 }  // namespace
 
-ReducePlan MakeReducePlan(const Call& call, ElementOrder order) {
+[[gnu::flatten]] ReducePlan MakeReducePlan(const Call& call,
+                                           ElementOrder order) {
   ReducePlan plan;  // Clearing its unused axes would show in a tiny call.
   Planner(call, plan).Plan(order, /*sorts_rows=*/true);
   return plan;

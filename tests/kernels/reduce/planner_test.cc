@@ -106,7 +106,8 @@ TEST(KernelDType, LeavesOutOnlyConversionsThatChangeNothing) {
     const bool takes_two = op == "vecdot";
     Call call = CallOf(op, x, {0}, false, {takes_two ? &x : nullptr});
     call.asked_dtype = asked;
-    return KernelDType(call);
+    EXPECT_EQ(CheckCall(call), absl::OkStatus());
+    return call.kernel_dtype;
   };
   EXPECT_EQ(read_as("sum", kBFloat16, kFloat32), kBFloat16);
   EXPECT_EQ(read_as("sum", kUInt8, kInt64), kUInt8);

@@ -22,7 +22,7 @@ Schedule ScheduleOf(std::string_view op, const OwnedView& input,
                              shape};
   return MakeSchedule(
       MakeReducePlan(WithOutput(call, output), ElementOrder::kLogical),
-      RoutinesInUse(call.method()->function, input.dtype).footprint, threads);
+      RoutinesInUse(call.method->function, input.dtype).footprint, threads);
 }
 
 TEST(Schedule, GivesTinyCallsNoThreadsAndNoScratch) {

@@ -1,13 +1,10 @@
-#ifndef TREEFOLD_OPS_KINDS_RULES_H_
-#define TREEFOLD_OPS_KINDS_RULES_H_
+#ifndef TREEFOLD_OPS_KINDS_ERRORS_H_
+#define TREEFOLD_OPS_KINDS_ERRORS_H_
 
 #include "absl/status/status.h"
 #include "ops/call.h"
 
 namespace treefold {
-
-extern const KindRules kReduceRules;
-extern const KindRules kMapRules;
 
 // An Unimplemented error, which says what the input must be.
 absl::Status WrongInputType(const Call& call, int input,
@@ -15,4 +12,4 @@ absl::Status WrongInputType(const Call& call, int input,
 
 }  // namespace treefold
 
-#endif  // TREEFOLD_OPS_KINDS_RULES_H_
+#endif  // TREEFOLD_OPS_KINDS_ERRORS_H_
