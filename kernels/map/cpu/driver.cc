@@ -36,9 +36,10 @@ class BlockWorker {
     block.length = schedule_.joins_lines ? lines_ * length_ : length_;
     block.attributes = plan_.attributes;
 
+    const std::array<int64_t, kMaxOperands> offsets = OffsetsOf(slab);
     std::array<Matrix, kMaxOperands> memory;
     plan_.ForEachOperand([&](int i) {
-      memory[i] = Locate(i, slab, line, first);
+      memory[i] = Locate(i, offsets[i], line, first);
       const Route route = schedule_.routes[i];
       if (i < kFirstOutput) block.is_constant[i] = route == Route::kConstant;
       block.operands[i] = route == Route::kDirect
@@ -64,13 +65,24 @@ class BlockWorker {
     int64_t length = 0;
   };
 
-  Matrix Locate(int operand, int64_t slab, int64_t line, int64_t first) const {
+  // Each operand's offset at the start of a slab, with one division an axis.
+  std::array<int64_t, kMaxOperands> OffsetsOf(int64_t slab) const {
+    std::array<int64_t, kMaxOperands> offsets = {};
+    for (const Axis* axis = plan_.axes + 2; slab != 0; ++axis) {
+      const int64_t position = slab % axis->size;
+      slab /= axis->size;
+      for (int i = 0; i < kMaxOperands; ++i) {
+        offsets[i] += position * axis->strides[i];
+      }
+    }
+    return offsets;
+  }
+
+  Matrix Locate(int operand, int64_t offset, int64_t line,
+                int64_t first) const {
     const int64_t along = plan_.axes[0].strides[operand];
     const int64_t across = plan_.axes[1].strides[operand];
-    int64_t offset = line * across + first * along;
-    if (slab != 0) {
-      offset += Indexer{plan_.axes + 2, plan_.rank - 2}.Offset(slab, operand);
-    }
+    offset += line * across + first * along;
     const MapPlan::Operand& whole = plan_.operands[operand];
     return {
         static_cast<std::byte*>(whole.data) + offset * Info(whole.dtype).bytes,
