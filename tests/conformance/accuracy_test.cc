@@ -7,13 +7,14 @@
 #include <iterator>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "gtest/gtest.h"
 #include "tests/conformance/kernel_test.h"
 #include "tests/support/device/compute.h"
-#include "tests/support/reference/textbook.h"
+#include "tests/support/reference/ops.h"
 
 namespace treefold::test {
 namespace {
@@ -49,17 +50,39 @@ void AtAnyScale(const Format& format, Random& random, std::span<uint64_t> row) {
     x = format.Encode(std::ldexp(random.Signed(), exponent));
 }
 
-bool Keeps(const Promise& promise, const Format& format, double actual) {
-  const long double slack = promise.allowed * promise.unit;
-  const auto round = [&](long double x) {
-    return format.Round(static_cast<double>(x));
+// The promises for a row, or none if the op's bound does not cover it.
+Outcome PromisedFor(const Bound& bound, const Format& accumulator,
+                    const Arguments<double>& row) {
+  const auto is_covered = [&](double x) {
+    return std::isfinite(x) ||
+           (bound.also == Bound::Also::kMaskedLogits && x < 0) ||
+           (bound.also == Bound::Also::kNaNs && std::isnan(x));
   };
-  if (actual == round(promise.exact)) return true;
-  if (format == format.accumulator() && std::isfinite(actual)) {
-    return std::abs(actual - promise.exact) <= slack;
+  for (const Row<double>& input : row.inputs) {
+    if (!std::ranges::all_of(input, is_covered)) return {};
   }
-  return round(promise.exact - slack) <= actual &&
-         actual <= round(promise.exact + slack);
+  return bound.formula(Textbook(accumulator, row));
+}
+
+// In the promise's units. A result of 16 bits has been rounded once more, so
+// its error is the least that it can have had before that.
+Real ErrorOf(const Promise& promise, const Format& format, double actual) {
+  const Real exact = promise.exact;
+  if (actual == exact) return 0;  // Even if the unit is 0.
+  if (std::isnan(actual)) return HUGE_VAL;
+  if (format.is_integer()) return std::abs(actual - exact) / promise.unit;
+  const bool is_rounded_again = format != format.accumulator();
+  if (std::isinf(actual)) {
+    // Anything from here on rounds to infinity.
+    const Real edge = Real{format.largest()} + format.Ulp(format.largest()) / 2;
+    return std::max<Real>(edge - (actual > 0 ? exact : -exact), 0) /
+           promise.unit;
+  }
+  if (std::isinf(exact)) return HUGE_VAL;
+  const double smaller =
+      std::min(std::abs(actual), std::abs(static_cast<double>(exact)));
+  const Real rounding = is_rounded_again ? format.Ulp(smaller) / 2 : 0;
+  return std::max<Real>(std::abs(actual - exact) - rounding, 0) / promise.unit;
 }
 
 class Accuracy : public KernelTest {
@@ -68,35 +91,47 @@ class Accuracy : public KernelTest {
   Accuracy() { TakeOneIn(OnCpu() && GetParam().format.bytes > 2 ? 1 : 8); }
 
   void TearDown() override {
+    KernelTest::TearDown();
+    // The cases that were drawn may all have been outside the bound's domain.
+    if (checked_ == 0 && !HasFailure()) {
+      TakeOneIn(1);
+      TestBody();
+    }
     EXPECT_GT(checked_, 0);
-    if (worst_ > 0) RecordProperty("worst", absl::StrFormat("%.2f", worst_));
+    for (const auto& [name, error] :
+         {std::pair("worst", worst_),
+          std::pair("worst_near_zero", worst_near_zero_)}) {
+      if (error > 0) RecordProperty(name, absl::StrFormat("%.2f", error));
+    }
   }
 
   void Measure(int64_t rows, int64_t length, const Pattern& pattern) {
     const Case c = {{rows, length}, {1}, {}, {}, &pattern};
-    if (HasFailure() || (checked_ > 0 && !Takes(c))) return;
+    if (HasFailure() || !Takes(c)) return;
     const Tensor input = MakeInput(c);
-    const Call call = MakeCall(c, input);
+    Call call = MakeCall(c, input);
+    call.integers.reset();  // The textbook's integers do not wrap.
     const Outputs outputs = Compute(call);
     std::vector<std::vector<double>> values;
     for (const Tensor& output : outputs) values.push_back(output.Values());
-    int64_t row = 0;
-    ForEachRow<
-        double>(call, SignatureOf(call.op), [&](const Arguments<double>& in) {
-      const std::vector<Promises> promises =
-          Textbook(call.op, input.format().accumulator(), in);
-      for (size_t i = 0; i < std::min(promises.size(), outputs.size()); ++i) {
+    const Reference& op = ReferenceOf(call.op);
+    int64_t next_row = 0;
+    ForEachRow<double>(call, op.signature, [&](const Arguments<double>& in) {
+      const int64_t row = next_row++;
+      const Outcome promises =
+          PromisedFor(op.bound, input.format().accumulator(), in);
+      if (promises.empty() || HasFailure()) return;
+      ASSERT_GE(promises.size(), outputs.size())
+          << "the op's bound must cover each of its outputs";
+      for (size_t i = 0; i < outputs.size(); ++i) {
         const auto results =
             std::span(values[i]).subspan(row * promises[i].size());
-        if (const std::string fault =
-                Fault(promises[i], results, outputs[i].format());
-            !fault.empty() && !HasFailure()) {
-          ADD_FAILURE() << absl::StrFormat(
-              "In output %d for %s row of %d from %a, with parameter %g, %s", i,
-              pattern.name, length, in[0][0], in.parameter, fault);
-        }
+        const std::string fault =
+            Fault(promises[i], results, outputs[i].format());
+        ASSERT_TRUE(fault.empty()) << absl::StrFormat(
+            "In output %d for %s row of %d from %a, with parameter %g, %s", i,
+            pattern.name, length, in[0][0], in.parameter, fault);
       }
-      ++row;
     });
   }
 
@@ -120,66 +155,53 @@ class Accuracy : public KernelTest {
                            : op == "log_softmax" ? 0
                                                  : HUGE_VAL;
     for (size_t i = 0; i < promises.size(); ++i) {
-      const auto [exact, unit, allowed] = promises[i];
-      if (std::isnan(exact)) continue;
+      const Promise& promise = promises[i];
+      if (std::isnan(promise.exact)) continue;
       ++checked_;
       const auto error =
-          static_cast<double>(std::abs(results[i] - exact) / unit);
-      if (!Keeps(promises[i], format, results[i]) || results[i] > ceiling) {
-        return absl::StrFormat("%a is %g units from %a, and %d are allowed",
-                               results[i], error, static_cast<double>(exact),
-                               allowed);
+          static_cast<double>(ErrorOf(promise, format, results[i]));
+      if (!(error <= static_cast<double>(promise.allowed)) ||
+          results[i] > ceiling) {
+        return absl::StrFormat(
+            "%a is %g units from %a, and %d are allowed", results[i], error,
+            static_cast<double>(promise.exact), promise.allowed);
       }
-      if (format == format.accumulator() && std::isfinite(error)) {
-        worst_ = std::max(worst_, error);
-      }
+      double& worst = promise.is_near_zero ? worst_near_zero_ : worst_;
+      worst = std::max(worst, error);
     }
     return "";
   }
 
   int64_t checked_ = 0;
   double worst_ = 0;
+  double worst_near_zero_ = 0;
 };
 
-// The other orders of a norm are exact.
-std::vector<Registered> ThatRound(std::vector<Registered> kernels) {
-  std::erase_if(kernels, [](const Registered& kernel) {
-    return kernel.parameter.value_or(1) != 1;
+// The float kernels whose op has a bound that `has_property`. On CUDA a sample
+// will do, as the oracle shows that its bits are the CPU's.
+std::vector<Registered> WithBound(bool (*has_property)(const Bound&)) {
+  std::vector<Registered> kernels = OfFloats(Registry({}));
+  std::erase_if(kernels, [&](const Registered& kernel) {
+    const Bound& bound = ReferenceOf(kernel.op).bound;
+    return !bound.formula || !has_property(bound);
   });
-  return OfFloats(kernels);
+  return OnCpu() ? kernels : SampleOf(kernels, 1, "accuracy");
 }
 
-TREEFOLD_INSTANTIATE(Accuracy, ThatRound(Registry({"sum",
-                                                   "mean",
-                                                   "prod",
-                                                   "vecdot",
-                                                   "nansum",
-                                                   "nanmean",
-                                                   "var_mean",
-                                                   "std_mean",
-                                                   "vector_norm",
-                                                   "sum_of_squares",
-                                                   "sum_squared_error",
-                                                   "mean_squared_error",
-                                                   "sum_exp",
-                                                   "logsumexp",
-                                                   "softmax",
-                                                   "log_softmax",
-                                                   "entropy",
-                                                   "cross_entropy",
-                                                   "layer_norm",
-                                                   "rms_norm"})));
+TREEFOLD_INSTANTIATE(Accuracy, WithBound([](const Bound&) { return true; }));
 
 TEST_P(Accuracy, OnTypicalValues) {
-  MeasureAtEveryLength(GetParam().op == "prod" ? kFactors : kOrdinary);
+  MeasureAtEveryLength(GetParam().usual_values());
   MeasureAtEveryLength({"uniform", Uniform});
   MeasureAtEveryLength({"log probabilities", LogProbabilities});
-  if (GetParam().op == "softmax") {
-    EXPECT_LT(worst(), 8);
-  }
 }
 
-TEST_P(Accuracy, OnUnusualValues) {
+using RangeAccuracy = Accuracy;
+TREEFOLD_INSTANTIATE(RangeAccuracy, WithBound([](const Bound& bound) {
+                       return !bound.is_for_ordinary_values;
+                     }));
+
+TEST_P(RangeAccuracy, OnUnusualValues) {
   std::vector<Pattern> patterns = {{"any scale", AtAnyScale}, kWithGaps};
   std::ranges::copy(UnusualPatterns(), std::back_inserter(patterns));
   for (const Pattern& pattern : patterns) {
@@ -199,27 +221,24 @@ TEST_P(SpreadAccuracy, AtAMeanOfAMillionDeviations) {
 }
 
 using LogitAccuracy = Accuracy;
-TREEFOLD_INSTANTIATE(LogitAccuracy,
-                     Registry({"logsumexp", "log_softmax", "entropy",
-                               "cross_entropy", "cross_entropy_backward",
-                               "soft_cross_entropy",
-                               "soft_cross_entropy_backward"}));
+TREEFOLD_INSTANTIATE(LogitAccuracy, WithBound([](const Bound& bound) {
+                       return bound.also == Bound::Also::kMaskedLogits;
+                     }));
 
-TEST_P(LogitAccuracy, OnConfidentAndOrdinaryRows) {
-  MeasureAtEveryLength(kConfident);
-  MeasureAtEveryLength(kOrdinary);
-}
+TEST_P(LogitAccuracy, OnConfidentRows) { MeasureAtEveryLength(kConfident); }
 
-using GradientAccuracy = Accuracy;
-TREEFOLD_INSTANTIATE(
-    GradientAccuracy,
-    Registry({"softmax_backward", "log_softmax_backward", "entropy_backward",
-              "cross_entropy_backward", "norm_backward", "norm_weight_backward",
-              "logsumexp_backward", "soft_cross_entropy_backward"}));
+using SoftmaxAccuracy = Accuracy;
+TREEFOLD_INSTANTIATE(SoftmaxAccuracy, Registry({"softmax"}));
 
-TEST_P(GradientAccuracy, OnTypicalValues) {
-  MeasureAtEveryLength(kOrdinary);
-  MeasureAtEveryLength({"log probabilities", LogProbabilities});
+// The bound grows with the row's length, but the error on such rows does not.
+// Few 16-bit results lie near enough to a tie to show it, so it takes many.
+TEST_P(SoftmaxAccuracy, IsUnderEightUlpOnTypicalValues) {
+  TakeOneIn(1);
+  for (int i = 0; i < (OnCpu() ? 20 : 2); ++i) {
+    Measure(10, 1000, kOrdinary);
+    Measure(1, 9999, {"uniform", Uniform});
+  }
+  EXPECT_LT(worst(), 8);
 }
 
 }  // namespace

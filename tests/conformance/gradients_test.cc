@@ -10,8 +10,8 @@
 #include "tests/support/data/random.h"
 #include "tests/support/device/compute.h"
 #include "tests/support/reference/arguments.h"
+#include "tests/support/reference/ops.h"
 #include "tests/support/reference/oracle.h"
-#include "tests/support/reference/textbook.h"
 
 namespace treefold::test {
 namespace {
@@ -64,13 +64,13 @@ class Gradient : public testing::TestWithParam<Format> {
         upstream.Values(upstream.shape() == kShape ? call.axes : Axes{});
     auto weight = weights.begin();
     long double loss = 0;
-    ForEachRow<double>(call, SignatureOf(call.op),
-                       [&](const Arguments<double>& row) {
-                         const std::vector<Promises> outputs =
-                             Textbook(call.op, kFloat64, row);
-                         for (const Promise& result : outputs.at(0))
-                           loss += *weight++ * result.exact;
-                       });
+    ForEachRow<double>(
+        call, SignatureOf(call.op), [&](const Arguments<double>& row) {
+          const Outcome outputs =
+              ReferenceOf(call.op).bound.formula(Textbook(kFloat64, row));
+          for (const Promise& result : outputs.at(0))
+            loss += *weight++ * result.exact;
+        });
     return loss;
   }
 

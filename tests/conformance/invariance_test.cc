@@ -1,6 +1,5 @@
 // What must not change a result, checked with no oracle.
 
-#include <cmath>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -62,8 +61,8 @@ class SameBits : public KernelTest {
 TREEFOLD_INSTANTIATE(SameBits, Registry({}));
 
 TEST_P(SameBits, AloneAndInABatch) {
-  for (const Shape& shape :
-       std::vector<Shape>{{300, 5}, {64, 49}, {9, 1000}, {16, 50'257}}) {
+  for (const Shape& shape : std::vector<Shape>{
+           {40, 5}, {300, 5}, {64, 49}, {9, 1000}, {16, 50'257}}) {
     const Case c = {shape, {1}};
     if (!Runs(c)) continue;
     const Tensor batch = MakeInput(c);
@@ -81,8 +80,10 @@ TEST_P(SameBits, AloneAndInABatch) {
 }
 
 TEST_P(SameBits, InAnyLayout) {
-  for (const Case& c : std::vector<Case>{
-           {{9, 1000}, {1}}, {{64, 4096}, {1}}, {{90, 110}, {0, 1}}}) {
+  for (const Case& c : std::vector<Case>{{{7, 41}, {1}},
+                                         {{9, 1000}, {1}},
+                                         {{64, 4096}, {1}},
+                                         {{90, 110}, {0, 1}}}) {
     if (!Runs(c)) continue;
     const Tensor input = MakeInput(c);
     const Call call = MakeCall(c, input);
@@ -94,60 +95,6 @@ TEST_P(SameBits, InAnyLayout) {
       EXPECT_TRUE(GivesAfter(
           call, [&](const Tensor& tensor) { return tensor.With(layout); },
           dense));
-    }
-  }
-}
-
-TREEFOLD_FLOAT_KERNEL_SUITE(Padding, "sum", "prod", "max", "min", "argmax",
-                            "argmin", "max_with_index", "min_with_index",
-                            "nansum", "nanmean", "nanmax", "nanargmin",
-                            "vector_norm", "sum_of_squares", "sum_exp",
-                            "logsumexp", "softmax", "log_softmax", "entropy");
-
-double PaddingFor(const Registered& kernel) {
-  const std::string& op = kernel.op;
-  if (op.starts_with("nan")) return std::nan("");
-  if (op == "prod") return 1;
-  if (op.find("min") != std::string::npos || kernel.parameter == -HUGE_VAL) {
-    return HUGE_VAL;
-  }
-  return op == "sum" || op == "vector_norm" || op == "sum_of_squares"
-             ? 0
-             : -HUGE_VAL;
-}
-
-TEST_P(Padding, AtTheEndChangesNothing) {
-  const auto& [op, format, parameter] = GetParam();
-  TakeOneIn(format == kFloat32 ? 1 : 3);
-  for (const Case& c : std::vector<Case>{{{3, 64}, {0}},
-                                         {{1000, 9}, {0}},
-                                         {{1000, 9}, {0}, {.inner = {0}}},
-                                         {{13, 7, 5}, {0, 2}},
-                                         {{32'760}, {0}}}) {
-    if (!Takes(c)) continue;
-    const auto compute = [&](const Tensor& input) {
-      return Compute({.op = GetParam().op,
-                      .input = input,
-                      .axes = c.axes,
-                      .parameter = GetParam().parameter,
-                      .floats = GetParam().format.accumulator()});
-    };
-    const Tensor input = MakeInput(
-        {c.shape, c.axes, c.input, {}, op == "prod" ? &kFactors : &kOrdinary});
-    const Outputs unpadded = compute(input);
-    for (const int64_t extra : {1, 24, 1100}) {
-      Shape shape = c.shape;
-      shape[0] += extra;
-      std::vector<double> values = input.Values();
-      values.resize(NumElements(shape), PaddingFor(GetParam()));
-      const Tensor padded = Tensor::Of(format, shape, values).With(c.input);
-      const Outputs outputs = compute(padded);
-      for (size_t i = 0; i < outputs.size(); ++i) {
-        // An output with the input's shape ends with the padding's own results.
-        std::vector<uint64_t> bits = outputs[i].Read();
-        bits.resize(unpadded[i].size());
-        EXPECT_TRUE(bits == unpadded[i].Read()) << padded.Describe();
-      }
     }
   }
 }

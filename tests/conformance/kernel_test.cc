@@ -4,11 +4,13 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "backend/api/treefold.h"
 #include "tests/support/device/backend.h"
 #include "tests/support/device/compute.h"
+#include "tests/support/reference/ops.h"
 #include "tests/support/reference/other_inputs.h"
 
 namespace treefold::test {
@@ -17,21 +19,23 @@ namespace {
 // More failures from one test would only bury the first.
 constexpr int kMaxFailures = 3;
 
+// Up to this many elements, a case takes little longer than an empty one.
+constexpr int64_t kSmallCase = 1000;
+
 bool IsAmong(std::string_view op, std::initializer_list<std::string_view> ops) {
   return std::ranges::count(ops, op) > 0;
 }
 
-bool IsReduction(const char* op) {
-  treefold_signature signature;
-  return treefold_describe_signature(treefold_find_op(op), &signature) ==
-             TREEFOLD_OK &&
-         std::string_view(signature.kind) == "reduce";
+bool TestsEverything() {
+  static const bool kEverything =
+      std::getenv("TREEFOLD_TEST_EVERYTHING") != nullptr;
+  return kEverything;
 }
 
 // A kernel takes one case in this many. Every reducer runs on the same drivers,
 // so a few that use them in different ways take the most.
 int RarityOf(const Registered& kernel) {
-  const bool leads = IsAmong(
+  const bool is_typical = IsAmong(
       kernel.op, {"sum", "max_with_index", "softmax", "var_mean", "layer_norm",
                   "norm_backward", "cross_entropy_backward"});
   const bool repeats_a_reducer =
@@ -43,8 +47,9 @@ int RarityOf(const Registered& kernel) {
   const bool is_converted =
       format == kUInt16 || format == kUInt32 || format == kInt16;
   // The emulator takes longer over a case than all the CPU targets together.
-  return (OnCpu() ? 1 : 2) * (leads ? 1 : 4) * (repeats_a_reducer ? 4 : 1) *
-         (is_common ? 1 : 2) * (is_converted ? 2 : 1);
+  return (OnCpu() ? 1 : 2) * (is_typical ? 1 : 4) *
+         (repeats_a_reducer ? 4 : 1) * (is_common ? 1 : 2) *
+         (is_converted ? 2 : 1);
 }
 
 int RarityOfSize(int64_t elements) {
@@ -53,22 +58,14 @@ int RarityOfSize(int64_t elements) {
   return elements <= 600'000 ? 6 : 14;
 }
 
-// One that shows the op's faults: most products of ordinary values are 0.
-const Pattern& UsualPattern(const Registered& kernel) {
-  if (kernel.op == "prod") return kFactors;
-  if (kernel.op.starts_with("nan")) return kWithGaps;
-  const bool tests_truth =
-      IsAmong(kernel.op, {"any", "all", "count_nonzero"}) ||
-      kernel.parameter == 0;
-  return tests_truth ? kTruths : kOrdinary;
+uint64_t SeedOf(std::string_view name) {
+  uint64_t seed = 0;
+  for (const char c : name) seed = Random::Mix(seed + c);
+  return seed;
 }
 
 uint64_t SeedOfThisTest() {
-  uint64_t seed = 0;
-  const std::string_view name =
-      testing::UnitTest::GetInstance()->current_test_info()->name();
-  for (const char c : name) seed = Random::Mix(seed + c);
-  return seed;
+  return SeedOf(testing::UnitTest::GetInstance()->current_test_info()->name());
 }
 
 // Only the CPU takes data that is not aligned to its elements.
@@ -81,12 +78,30 @@ Layout Placeable(Layout layout, const Format& format) {
 
 bool OnCpu() { return backend::Device().device_type == kDLCPU; }
 
+const Pattern& Registered::usual_values() const {
+  // A norm of order 0 counts the elements that are not zero.
+  return parameter == 0 ? kTruths : *ReferenceOf(op).usual_values;
+}
+
+std::vector<std::string> Reductions() {
+  std::vector<std::string> names;
+  for (int op = 0; op < treefold_num_ops(); ++op) {
+    treefold_op_info info;
+    treefold_signature signature;
+    CHECK_EQ(treefold_describe_op(op, &info), TREEFOLD_OK);
+    CHECK_EQ(treefold_describe_signature(op, &signature), TREEFOLD_OK);
+    if (std::string_view(signature.kind) == "reduce")
+      names.emplace_back(info.name);
+  }
+  return names;
+}
+
 std::vector<Registered> Registry(std::initializer_list<std::string_view> ops) {
   using List = std::vector<Registered>;
   const auto add = [](void* context, const char* op, const char* dtype,
                       const char* device) {
     if (std::string_view(device) != (OnCpu() ? "cpu" : "cuda") ||
-        !IsReduction(op)) {
+        std::ranges::count(References(), op, &Reference::name) == 0) {
       return;
     }
     for (const std::optional<double> parameter : MethodsOf(op)) {
@@ -108,8 +123,21 @@ std::vector<Registered> OfFloats(std::vector<Registered> kernels) {
   return kernels;
 }
 
+std::vector<Registered> SampleOf(std::vector<Registered> kernels, int count,
+                                 std::string_view salt) {
+  std::erase_if(kernels, [&](const Registered& kernel) {
+    const bool is_common_sum =
+        kernel.op == "sum" &&
+        (kernel.format == kFloat32 || kernel.format == kBFloat16);
+    Random random(SeedOf(absl::StrCat(salt, testing::PrintToString(kernel))));
+    return !TestsEverything() && !is_common_sum &&
+           !random.OneIn(int64_t{count} * RarityOf(kernel));
+  });
+  return kernels;
+}
+
 void PrintTo(const Registered& kernel, std::ostream* stream) {
-  *stream << kernel.op << '_';
+  *stream << kernel.op << "__";
   if (kernel.parameter.has_value()) {
     *stream << absl::StrReplaceAll(absl::StrCat(*kernel.parameter, "_"),
                                    {{"-", "minus_"}});
@@ -120,31 +148,43 @@ void PrintTo(const Registered& kernel, std::ostream* stream) {
 KernelTest::KernelTest()
     : random_(SeedOfThisTest()),
       turns_(random_.Bits()),
+      at_start_(random_),
       rarity_(RarityOf(GetParam())) {}
 
 void KernelTest::TakeUsualShare() { rarity_ = RarityOf(GetParam()); }
 
 bool KernelTest::Takes(const Case& c) {
-  static const bool kEverything =
-      std::getenv("TREEFOLD_TEST_EVERYTHING") != nullptr;
-  const int rarity = rarity_ * RarityOfSize(NumElements(c.shape));
-  const bool takes = (kEverything || turns_.OneIn(rarity)) &&
-                     IsDefined(GetParam().method(), c.shape, c.axes);
-  ++offered_;
-  if (takes) ++taken_;
+  samples_ = true;
+  if (!IsDefined(GetParam().method(), c.shape, c.axes)) return false;
+  const int64_t elements = NumElements(c.shape);
+  const bool takes =
+      chosen_.has_value()
+          ? chosen_ == offered_.size()
+          : TestsEverything() || turns_.OneIn(rarity_ * RarityOfSize(elements));
+  offered_.push_back(elements);
+  has_taken_ = has_taken_ || takes;
   return takes;
 }
 
 void KernelTest::TearDown() {
-  TakeOneIn(1);
-  while (offered_ > 0 && taken_ == 0) Check(DrawCase(1000, random_));
+  if (!samples_ || has_taken_) return;
+  ASSERT_FALSE(offered_.empty()) << "the op is defined on none of the cases";
+  const int64_t limit = std::max(std::ranges::min(offered_), kSmallCase);
+  do {
+    chosen_ = turns_.Below(std::ssize(offered_));
+  } while (offered_[*chosen_] > limit);
+  offered_.clear();
+  random_ = at_start_;  // So that the same cases are offered.
+  TestBody();
+  chosen_.reset();
+  EXPECT_TRUE(has_taken_);
 }
 
 Tensor KernelTest::MakeInput(const Case& c) {
   // An unusual row can hide a fault, so there must be others beside it.
   const bool mixed = NumElements(c.shape) >= 5 * RowLength(c.shape, c.axes) &&
                      random_.OneIn(3);
-  const Pattern& usual = mixed ? kMixed : UsualPattern(GetParam());
+  const Pattern& usual = mixed ? kMixed : GetParam().usual_values();
   const Format format = c.given.value_or(GetParam().format);
   Tensor input(format, c.shape, Placeable(c.input, format));
   Fill(input, c.axes, c.pattern == nullptr ? usual : *c.pattern, random_);

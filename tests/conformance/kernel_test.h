@@ -1,6 +1,7 @@
 #ifndef TREEFOLD_TESTS_CONFORMANCE_KERNEL_TEST_H_
 #define TREEFOLD_TESTS_CONFORMANCE_KERNEL_TEST_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -23,6 +24,7 @@ namespace treefold::test {
 // A row of the registry, for the device under test, and one of its methods.
 struct Registered {
   Method method() const { return {op, parameter}; }
+  const Pattern& usual_values() const;
 
   std::string op;
   Format format;
@@ -31,20 +33,33 @@ struct Registered {
 
 bool OnCpu();
 
-// Those of the named ops, or else of all.
+// The catalog's ops of the kind "reduce".
+std::vector<std::string> Reductions();
+
+// Those of the named ops, or else of every reduction that has a Reference.
 std::vector<Registered> Registry(std::initializer_list<std::string_view> ops);
 
 std::vector<Registered> OfFloats(std::vector<Registered> kernels);
 
-// Its part of a test's name, such as sum_float32.
+// For a test whose cases are all large, so that not every kernel can have one.
+// Keeps one in `count` of the kernels that take the most cases, fewer of the
+// others, and each float32 and bfloat16 sum; or all, with
+// TREEFOLD_TEST_EVERYTHING. Each `salt` makes another choice.
+std::vector<Registered> SampleOf(std::vector<Registered> kernels, int count,
+                                 std::string_view salt);
+
+// Its part of a test's name, such as sum__float32. The two underscores tell
+// `*/sum__*` from sum_exp's tests.
 void PrintTo(const Registered& kernel, std::ostream* stream);
 
 class KernelTest : public testing::TestWithParam<Registered> {
  protected:
   KernelTest();
 
-  // If its turn never came, it checks one small case of its own.
+  // If the draw left this kernel none of the test's cases, runs the test again
+  // and takes one of the smallest. Fails if the op is defined on none.
   void TearDown() override;
+  void TestBody() override = 0;
 
   // Whether the op is defined on the case, and it is this kernel's turn.
   // Kernels share out the cases unless TREEFOLD_TEST_EVERYTHING is set.
@@ -68,9 +83,14 @@ class KernelTest : public testing::TestWithParam<Registered> {
  private:
   Random random_;
   Random turns_;
+  Random at_start_;  // Of `random_`.
   int rarity_;
-  int offered_ = 0;
-  int taken_ = 0;
+  // The number of elements in each case that the op is defined on.
+  std::vector<int64_t> offered_;
+  bool samples_ = false;
+  bool has_taken_ = false;
+  // In a second run, the position in `offered_` of the one case to take.
+  std::optional<size_t> chosen_;
   int failures_ = 0;
 };
 
@@ -82,6 +102,12 @@ class KernelTest : public testing::TestWithParam<Registered> {
 #define TREEFOLD_KERNEL_SUITE(Suite, ...) \
   using Suite = KernelTest;               \
   TREEFOLD_INSTANTIATE(Suite, Registry({__VA_ARGS__}))
+
+// The same for large cases: a sample of the kernels, which each take at least
+// one.
+#define TREEFOLD_SAMPLED_KERNEL_SUITE(Suite, count) \
+  using Suite = KernelTest;                         \
+  TREEFOLD_INSTANTIATE(Suite, SampleOf(Registry({}), count, #Suite))
 
 #define TREEFOLD_FLOAT_KERNEL_SUITE(Suite, ...) \
   using Suite = KernelTest;                     \

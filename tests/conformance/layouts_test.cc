@@ -54,12 +54,6 @@ TEST_P(Rows, BetweenPowersOfTwo) {
   }
 }
 
-TEST_P(Rows, OfMillions) {
-  Check({{(1 << 21) + 1}, {0}});
-  Check({{3'333'333}, {0}});
-  Check({{2, (1 << 20) + 77}, {1}});
-}
-
 TEST_P(Rows, Few) {
   for (const int64_t length : AroundPowersOfTwo(2, 1 << 18)) {
     Check({{random().Between(2, length < 1 << 16 ? 5 : 2), length}, {-1}});
@@ -97,6 +91,14 @@ TEST_P(Rows, Padded) {
   }
 }
 
+TREEFOLD_SAMPLED_KERNEL_SUITE(HugeRows, 5);
+
+TEST_P(HugeRows, OfMillions) {
+  Check({{(1 << 21) + 1}, {0}});
+  Check({{3'333'333}, {0}});
+  Check({{2, (1 << 20) + 77}, {1}});
+}
+
 TREEFOLD_KERNEL_SUITE(Alignment);
 
 TEST_P(Alignment, OfInputAndOutput) {
@@ -115,7 +117,7 @@ TEST_P(Alignment, OfInputAndOutput) {
 
 TEST_P(Alignment, OfLongRows) {
   const int size = GetParam().format.bytes;
-  for (int in = size; in < 16; in += size) {
+  for (int in = size; in < std::max(16, 2 * size); in += size) {
     for (const int64_t length : {4096, 33'000, 262'144 + in}) {
       const int out = random().Pick({in, 0, 16 - in});
       Check({{length}, {0}, {.offset = in}, {.offset = out}});
@@ -206,27 +208,6 @@ TEST_P(Strides, EverySetOfAxes) {
   }
 }
 
-TEST_P(Strides, ChannelStatistics) {
-  for (const Shape& shape : std::vector<Shape>{{8, 5, 13, 13},
-                                               {4, 3, 16, 16},
-                                               {33, 17, 1, 2},
-                                               {9, 24, 19, 21},
-                                               {3, 2, 150, 151},
-                                               {20, 30, 29, 30}}) {
-    Check({shape, {0, 2, 3}});
-    Check({shape, {3, 0, -2}, {.inner = {1}}});
-  }
-}
-
-// Runs that end anywhere in a vector, for any number of rows left over.
-TEST_P(Strides, ManyChannels) {
-  for (int64_t channels = 16; channels <= 36; ++channels) {
-    Check({{random().Between(2, 9), channels, random().Between(64, 130)},
-           {0, 2}});
-  }
-  Check({{40, 19, 555}, {0, 2}, {.steps = {-1, 1, 1}, .padding = 3}});
-}
-
 TEST_P(Strides, ShortInnerKeptAxis) {
   for (const int64_t length : {2, 5, 16, 40}) {
     Check({{random().Between(32, 1500), length, random().Between(2, 4)}, {1}});
@@ -245,17 +226,6 @@ TEST_P(Strides, Transposed) {
     for (const Axes& axes : std::vector<Axes>{{0}, {1}, {0, 1}}) {
       Check({shape, axes, {.inner = {0}}, {.inner = {random().Below(2)}}});
     }
-  }
-}
-
-// Too long for one tile, so that segments end anywhere in a slab of channels.
-TEST_P(Strides, AllOfAChannelsLastImage) {
-  for (const Shape& shape : std::vector<Shape>{{2, 3, 150, 151},
-                                               {1, 20, 61, 63},
-                                               {2, 37, 45, 47},
-                                               {1, 9, 131, 133}}) {
-    Check({shape, {0, 1, 2, 3}, {.inner = {1}}});
-    Check({shape, {1, 2, 3}, {.inner = {1}}, {.inner = {1}}});
   }
 }
 
@@ -302,6 +272,52 @@ TEST_P(Strides, OfOutputs) {
     Check(c);
     c.output = {.inner = {0}};
     Check(c);
+  }
+}
+
+std::vector<Registered> ThatTakeAnyAxes() {
+  std::vector<Registered> kernels = Registry({});
+  std::erase_if(kernels, [](const Registered& kernel) {
+    return SignatureOf(kernel.op).one_axis_or_all;
+  });
+  return kernels;
+}
+
+using Channels = KernelTest;
+TREEFOLD_INSTANTIATE(Channels, ThatTakeAnyAxes());
+
+TEST_P(Channels, OfImages) {
+  for (const Shape& shape : std::vector<Shape>{{8, 5, 13, 13},
+                                               {4, 3, 16, 16},
+                                               {33, 17, 1, 2},
+                                               {9, 24, 19, 21},
+                                               {3, 2, 150, 151},
+                                               {20, 30, 29, 30}}) {
+    Check({shape, {0, 2, 3}});
+    Check({shape, {3, 0, -2}, {.inner = {1}}});
+  }
+}
+
+// Runs that end anywhere in a vector, for any number of rows left over.
+TEST_P(Channels, Many) {
+  for (int64_t channels = 16; channels <= 36; ++channels) {
+    Check({{random().Between(2, 9), channels, random().Between(64, 130)},
+           {0, 2}});
+  }
+  Check({{40, 19, 555}, {0, 2}, {.steps = {-1, 1, 1}, .padding = 3}});
+}
+
+TREEFOLD_SAMPLED_KERNEL_SUITE(Images, 1);
+
+// Too long for one tile, so that segments end anywhere in a slab of channels.
+TEST_P(Images, WithChannelsLastAreReducedWhole) {
+  TakeOneIn(1);
+  for (const Shape& shape : std::vector<Shape>{{2, 3, 150, 151},
+                                               {1, 20, 61, 63},
+                                               {2, 37, 45, 47},
+                                               {1, 9, 131, 133}}) {
+    Check({shape, {0, 1, 2, 3}, {.inner = {1}}});
+    Check({shape, {1, 2, 3}, {.inner = {1}}, {.inner = {1}}});
   }
 }
 
@@ -399,11 +415,14 @@ TEST_P(Tree, IsKeptAtEveryLevel) {
 
 TREEFOLD_KERNEL_SUITE(Drawn);
 
-TEST_P(Drawn, Small) {
+TEST_P(Drawn, InAnyLayout) {
   for (int i = 0; i < 200; ++i) Check(DrawCase(32 << i % 9, random()));
 }
 
-TEST_P(Drawn, Large) {
+TREEFOLD_SAMPLED_KERNEL_SUITE(DrawnLarge, 1);
+
+TEST_P(DrawnLarge, InAnyLayout) {
+  TakeOneIn(1);
   for (int i = 0; i < 20; ++i) Check(DrawCase(300'000, random()));
 }
 

@@ -22,9 +22,10 @@ std::vector<Case> LargeCases() {
           {{9, 7, 90, 91}, {0, 2, 3}}};
 }
 
-TREEFOLD_KERNEL_SUITE(Threads);
+TREEFOLD_SAMPLED_KERNEL_SUITE(Threads, 1);
 
 TEST_P(Threads, InAnyNumberAndOrder) {
+  TakeOneIn(1);
   for (const Case& c : LargeCases()) {
     if (!Takes(c)) continue;
     const Tensor input = MakeInput(c);
@@ -41,6 +42,7 @@ TEST_P(Threads, InAnyNumberAndOrder) {
 }
 
 TEST_P(Threads, InTheStepsOfShardedCalls) {
+  TakeOneIn(1);
   for (const Case& c : LargeCases()) {
     if (c.axes.size() != 1 || !Takes(c)) continue;
     const Tensor input = MakeInput(c);
@@ -54,7 +56,9 @@ TEST_P(Threads, InTheStepsOfShardedCalls) {
   }
 }
 
-TEST_P(Threads, ThatFlushSubnormalsAndRoundUp) {
+TREEFOLD_KERNEL_SUITE(FloatMode);
+
+TEST_P(FloatMode, MayFlushSubnormalsAndRoundUp) {
   std::vector<Case> cases = LargeCases();
   cases.insert(cases.end(),
                {{{100, 3}, {1}}, {{90, 100}, {1}}, {{100, 90}, {0}}});

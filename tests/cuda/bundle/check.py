@@ -16,8 +16,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 # Racecheck is slow, so it gets each way of meeting with each size of state, in both families.
-RACECHECKED = ["argmax_float32", "mean_bfloat16", "softmax_*float16", "layer_norm_float32"]
-RACECHECKED += ["norm_backward_bfloat16", "prod_float64", "max_with_index_int32"]
+RACECHECKED = ["argmax__float32", "mean__bfloat16", "softmax_*float16", "layer_norm__float32"]
+RACECHECKED += ["norm_backward__bfloat16", "prod__float64", "max_with_index__int32"]
 # Every reducer, and every type in some of them.
 SANITIZED = ["*_float32", "*_bfloat16", "sum_*", "max_with_index_*", "layer_norm_*"]
 
