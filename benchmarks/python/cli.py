@@ -12,7 +12,7 @@ from treefold.bench import cases
 from treefold.bench.contenders import CONTENDERS
 from treefold.bench.devices import DEVICES
 from treefold.bench.families import FAMILIES, SWEEPS, TENFOLD
-from treefold.bench.grids import GRIDS, draw_grids
+from treefold.bench.grids import GRIDS, GROUPS, draw_grids
 from treefold.bench.ops import DTYPES, HEADLINE_OPS, OPS, SWEEP_OPS
 
 _NEEDS = ("rich", "matplotlib", "ml_dtypes")
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what = parser.add_argument_group(
         "cases", "With --grid, the other lists narrow it. Without, every combination of them races."
     )
-    _add_list(what, "--grid", [*GRIDS, "wide"], "none; wide is all but headline and programs")
+    _add_list(what, "--grid", [*GRIDS, *GROUPS], "none; wide and maps each stand for several")
     _add_list(what, "--ops", OPS, f"{' '.join(HEADLINE_OPS)}; in the sweeps, {' '.join(SWEEP_OPS)}")
     _add_list(what, "--dtypes", DTYPES, " ".join(cases.HEADLINE_DTYPES))
     families = [*FAMILIES, *TENFOLD, *SWEEPS]

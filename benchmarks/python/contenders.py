@@ -14,7 +14,7 @@ from treefold.bench.calls import (
     torch_names,
 )
 from treefold.bench.cases import Case
-from treefold.bench.ops import OPS
+from treefold.bench.ops import MAPS, OPS
 
 
 class Contender:
@@ -88,7 +88,11 @@ class TreefoldInTorch(Torch):
         import treefold.torch
 
         super().__init__(threads)
-        treefold.torch.enable(strict=True)
+        self._enable = treefold.torch.enable
+
+    def prepare(self, case: Case, operands: Named) -> list[Call]:
+        self._enable(strict=True, whole_model=case.op in MAPS)
+        return super().prepare(case, operands)
 
 
 class TorchCompile(Torch):

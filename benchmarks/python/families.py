@@ -57,7 +57,8 @@ FAMILIES = SHAPES | _MODEL_SHAPES | _PROGRAM_SHAPES
 TENFOLD = {"huge-rows": "large-rows", "huge-columns": "large-columns"}
 
 HIDDEN = ("hidden", "wide-hidden", "decoding", "heads")
-MAPS = ("early-maps", "late-maps")
+IMAGES = ("early-maps", "late-maps")
+ELEMENTWISE = ("tiny", "rows", "hidden", "channel-statistics", "large-rows")
 # The classes lie along axis 1.
 CLASSES = ("tiny", "vocabulary", "rows", "short-rows", "very-short-rows", "pixels")
 

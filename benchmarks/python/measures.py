@@ -125,6 +125,7 @@ _TARGETS = {
     ("headline", IN_JAX): (2, 0.8),
     ("dtypes", DIRECT): (1.5, 0.7),
     ("programs", IN_TORCH): (3, 1),
+    ("functions", IN_TORCH): (2, 0.6),
 }
 _AVX2_TARGETS = {("headline", IN_TORCH): (3, 0.7)}
 
@@ -143,7 +144,7 @@ def _is_in(grid: str, case: Case) -> bool:
 
 
 def _is_wide(case: Case) -> bool:
-    """But for the dtypes grid, which has a target of its own."""
+    """Leaves out the dtypes grid, which has a target of its own."""
     return grid_of(case) in WIDE and not _is_in("dtypes", case)
 
 

@@ -17,6 +17,7 @@ from treefold.bench.ops import OPS
 _VALUES: dict[str, Callable[[Any, int], Any]] = {
     "underflowing": lambda z, n: z * 50,  # Most lie over 100 below their row's maximum.
     "near-one": lambda z, n: 1 + z * (0.2 / math.sqrt(n)),
+    "positive": lambda z, n: abs(z) + 0.1,
     "half-zeros": lambda z, n: abs(z) * (z > 0),
     "rare-nonzeros": lambda z, n: abs(z) < 1 / n,
     "rare-zeros": lambda z, n: abs(z) >= 1 / n,

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from treefold.bench.families import CLASSES, HIDDEN, MAPS, SHAPES
+from treefold.bench.families import CLASSES, ELEMENTWISE, HIDDEN, IMAGES, SHAPES
 
 FLOATS = ("float32", "bfloat16", "float16", "float64")
 NUMBERS = (*FLOATS, "int32")
@@ -24,12 +24,12 @@ class Op:
     torch_also: str | None = None
     onnx: tuple[str, ...] = ()  # A node for each output.
     cub: str | None = None
-    operands: tuple[str, ...] = ()  # Of those that operands.py makes.
+    operands: tuple[str, ...] = ()  # Names that operands.py knows.
     outputs: tuple[str, ...] = ("value",)  # Each is "value", "index" or "elements".
     backward: bool = False  # Whether autograd's pass back through the expression is timed instead.
     families: tuple[str, ...] = tuple(SHAPES)
     dtypes: tuple[str, ...] = FLOATS
-    values: str = "normal"  # Of those that operands.py makes: what the op is used on.
+    values: str = "normal"  # What the op is usually given, by its name in operands.py.
     one_axis: bool = False  # Whether torch has it for a single axis only.
     takes_logits: bool = False
 
@@ -250,14 +250,14 @@ _LAYERS = {
         direct=None,
         operands=("weight", "bias"),
         outputs=("elements",),
-        families=MAPS,
+        families=IMAGES,
     ),
     "batch_norm": Op(
         torch="F.batch_norm(x, running_mean, running_var, weight, bias, training=True)",
         direct=None,
         operands=("weight", "bias", "running_mean", "running_var"),
         outputs=("elements",),
-        families=(*MAPS, "columns"),
+        families=(*IMAGES, "columns"),
     ),
 }
 
@@ -310,7 +310,63 @@ PROGRAMS = {
     "token_scores": _program("score_tokens(x)", "tokens"),
 }
 
-OPS = REDUCTIONS | LAYERS | PROGRAMS
+
+def _map(expression: str, *operands: str, values: str = "normal") -> Op:
+    return Op(
+        torch=expression,
+        direct=None,
+        operands=operands,
+        outputs=("elements",),
+        families=ELEMENTWISE,
+        dtypes=FLOATS[:3],
+        values=values,
+    )
+
+
+def _map_backward(name: str, more: str = "") -> Op:
+    """`y` is the gradient of the result."""
+    return _map(f"torch.ops.aten.{name}_backward.default(y, x{more})", "y")
+
+
+_NORM_OPERANDS = ("running_mean", "running_var", "weight", "bias")
+
+# What whole-model mode adds.
+FUNCTIONS = {
+    **{name: _map(f"x.{name}()") for name in ("exp", "exp2", "expm1", "sin", "cos", "tanh")},
+    **{name: _map(f"x.{name}()") for name in ("erf", "erfc", "sigmoid")},
+    **{
+        name: _map(f"x.{name}()", values="positive")
+        for name in ("log", "log2", "log10", "log1p", "sqrt", "rsqrt")
+    },
+    "pow": _map("x.pow(y)", "y", values="positive"),
+    "integer_power": _map("x.pow(3)"),
+    **{name: _map(f"F.{name}(x)") for name in ("gelu", "silu", "softplus", "elu", "mish")},
+    **{name: _map(f"F.{name}(x)") for name in ("hardsigmoid", "hardswish")},
+    "gelu_tanh": _map("F.gelu(x, approximate='tanh')"),
+    "log_sigmoid": _map("F.logsigmoid(x)"),
+    "glu": dataclasses.replace(_map("F.glu(x, 1)"), families=("hidden",)),
+}
+ARITHMETIC = {
+    "add": _map("x.add(y, alpha=0.1)", "y"),
+    "add_row": _map("x.add(y[0], alpha=0.1)", "y"),
+    "divide": _map("x / 3"),
+    "addcmul": _map("x.addcmul(x, y, value=0.1)", "y"),
+    "addcdiv": _map("y.addcdiv(y, x, value=0.1)", "y", values="positive"),
+    "lerp": _map("x.lerp(y, 0.1)", "y"),
+    "normalize": _map(f"F.batch_norm(x, {', '.join(_NORM_OPERANDS)})", *_NORM_OPERANDS),
+}
+MAP_GRADIENTS = {
+    **{
+        f"{name}_backward": _map_backward(name)
+        for name in ("sigmoid", "tanh", "gelu", "silu", "mish", "hardsigmoid", "hardswish")
+    },
+    "gelu_tanh_backward": _map_backward("gelu", ", approximate='tanh'"),
+    "softplus_backward": _map_backward("softplus", ", 1, 20"),
+    "elu_backward": _map("torch.ops.aten.elu_backward.default(y, 1, 1, 1, False, x)", "y"),
+}
+MAPS = FUNCTIONS | ARITHMETIC | MAP_GRADIENTS
+
+OPS = REDUCTIONS | LAYERS | PROGRAMS | MAPS
 HEADLINE_OPS = ("sum", "max", "argmax", "var", "vector_norm", "logsumexp", "softmax", "log_softmax")
 ONE_PASS_OPS = ("sum", "max", "argmax", "vector_norm")  # Of the headline ops.
 SWEEP_OPS = ("sum", "argmax", "softmax")

@@ -23,7 +23,7 @@ def test_the_headline_grid_is_the_default():
 
 
 def test_the_grids_cover_every_op_and_family_and_share_no_case():
-    cases = draw_grids(["headline", "wide", "programs"])
+    cases = draw_grids(["headline", "wide", "programs", "maps"])
     assert {case.op for case in cases} == set(OPS)
     assert {case.family for case in cases} == set(FAMILIES)
     for name in GRIDS:

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from commands import command, section
+from commands import command, script, section
 
 SCRIPT = Path(__file__).with_name("audited_script.py")
 
@@ -64,3 +64,21 @@ def test_it_changes_no_result_and_nothing_that_is_served(audited):
         section(plain.stderr, "Served")
     )
     assert audited.stderr.partition("\ntreefold")[0] == plain.stderr.partition("\ntreefold")[0]
+
+
+def test_it_knows_what_whole_model_mode_serves(tmp_path):
+    program = """
+        import torch
+        from torch.nn import functional
+
+        x = torch.ones(4, 8, requires_grad=True)
+        y = functional.gelu(x).sub(x, alpha=0.1).div(3).div(x) ** 1.5
+        y = functional.celu(2 - y.half()) + 0.1
+        torch.nn.BatchNorm1d(8).eval()(functional.logsigmoid(y.float())).sum().backward()
+        torch._foreach_addcmul_([x.grad], [x.grad], [x.grad], 0.5)
+        x.double().exp(), x.tan()
+    """
+    result = command("run", "--whole-model", "--audit", script(tmp_path, program))
+    assert result.returncode == 0, result.stderr
+    assert {"gelu", "gelu_backward", "normalize"} <= set(section(result.stderr, "Served"))
+    assert set(section(result.stderr, "PyTorch ops whose bits can still vary")) == {"exp", "tan"}

@@ -89,3 +89,11 @@ def test_every_onnx_runtime_session_is_served(tmp_path):
     assert "treefold was on in onnxruntime." in result.stderr
     assert "AddConfigEntry" not in result.stderr
     assert (tmp_path / "saved.onnx").exists()
+
+
+def test_whole_model_and_strict_reach_the_torch_plugin(tmp_path):
+    path = script(tmp_path, "import torch; torch.ones(3).exp().norm(3)")
+    result = command("run", "--whole-model", "--strict", path)
+    assert served(result.stderr) == {"exp": 1}
+    assert result.returncode == 1
+    assert "RuntimeError: treefold is strict" in result.stderr

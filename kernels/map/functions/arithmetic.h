@@ -12,6 +12,11 @@ TREEFOLD_INLINE V Add(V x, V y, V alpha) {
 }
 
 template <class V>
+TREEFOLD_INLINE V AddThree(V x, V y, V z) {
+  return (x + y) + z;
+}
+
+template <class V>
 TREEFOLD_INLINE V Multiply(V x, V y) {
   return x * y;
 }
@@ -37,6 +42,11 @@ TREEFOLD_INLINE V Lerp(V start, V end, V weight) {
   const auto from_start = Abs(weight) < V(0.5);
   return Fma(Select(from_start, weight, weight - V(1)), end - start,
              Select(from_start, start, end));
+}
+
+template <class V>
+TREEFOLD_INLINE V WhereEqual(V a, V b, V equal, V unequal) {
+  return Select(a == b, equal, unequal);
 }
 
 template <class V>

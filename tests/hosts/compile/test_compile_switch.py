@@ -8,6 +8,7 @@ from host_checks import run_python
 
 import treefold
 import treefold.torch
+from treefold.torch import _private
 
 BOTH_PASSES = {"log_softmax", "sum"}
 
@@ -108,6 +109,8 @@ def test_a_missing_hook_stops_compilation_and_not_eager_mode(hook, monkeypatch):
     with treefold.torch.enabled():
         graph = torch.fx.symbolic_trace(model)
         monkeypatch.delattr(hook)
+        for name in _private.NAMES:  # An earlier test may have looked the hook up.
+            monkeypatch.delitem(vars(_private), name, raising=False)
         assert is_served(model)
         with pytest.raises(RuntimeError, match=r"lacks a compiler hook.*compile=False"):
             torch._inductor.compile(graph, [torch.ones(4, 9), torch.ones(9)])

@@ -173,6 +173,7 @@ class Context:
     has_other_thread: bool = False
     # Tracing takes a second or so, and never reaches a backward pass.
     traces: bool = False
+    whole_model: bool = False
 
 
 CONTEXTS = {

@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import dataclasses
+import functools
 
 import torch
 
@@ -30,7 +31,10 @@ def _other_thread():
 def with_plugin(context, programs):
     """Each program's results, or its error. They share each switch, which takes milliseconds."""
     runs = list(map(context.run, programs))
-    switch = {True: treefold.torch.enable, False: treefold.torch.disable}
+    switch = {
+        True: functools.partial(treefold.torch.enable, whole_model=context.whole_model),
+        False: treefold.torch.disable,
+    }
     try:
         switch[context.states[0]]()
         with _other_thread() if context.has_other_thread else contextlib.nullcontext():

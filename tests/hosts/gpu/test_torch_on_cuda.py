@@ -14,3 +14,4 @@ from test_norm_loops import test_norms_of_a_list_agree_with_stock  # noqa: F401
 from test_same_bits import *
 from test_switch import *
 from test_tensors import *
+from test_whole_model import *

@@ -69,6 +69,11 @@ SKIPS = {
     "bias, then skip": lambda add, x, y: add(add(x, BIAS), y),
     "skip of a biased term": lambda add, x, y: add(y, add(BIAS, x)),
 }
+ADDED_BY = {
+    "skip": {"add": 1},
+    "bias, then skip": {"add_three": 1},
+    "skip of a biased term": {"add_three": 1},
+}
 
 
 def direct(op, x, dtype=np.float32):
@@ -97,7 +102,7 @@ def test_a_norm_is_served_as_one_node(form, skip):
     result = build(graph, SKIPS[skip](graph.Add, *(graph.input(one, "static") for one in (x, y))))
     ours, _ = compare(graph, result)
     assert ours.total() == 1
-    assert treefold.stats() == {"served": {op: 1}, "declined": {}}
+    assert treefold.stats() == {"served": {op: 1} | ADDED_BY.get(skip, {}), "declined": {}}
     assert_same_bits(graph.run(result), direct(op, SKIPS[skip](np.add, x, y)))
 
 

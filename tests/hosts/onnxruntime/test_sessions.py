@@ -129,10 +129,14 @@ def test_a_bad_axis_found_on_loading(op, graph):
         (lambda g, x: g.ArgMax(g.input(X[:0])), "argmax of no elements is undefined"),
         (lambda g, x: g.ReduceSum(x, g.input(np.array([[0]]), None)), "axes must have rank 1"),
         (lambda g, x: g.GlobalMaxPool(x), "a pool needs rank 3 or more, not 2"),
-        (lambda g, x: g.RMSNormalization(x, X[0, :5]), r"weight of rms_norm has shape \[5\]"),
+        (lambda g, x: g.RMSNormalization(x, X[0, :5]), r"\[5\], which does not broadcast"),
+        (
+            lambda g, x: g.LayerNormalization(g.input(X[:1], None), X[:3]),
+            "weight or the bias of a normalization is larger than its input",
+        ),
         (
             lambda g, x: g.LayerNormalization(g.Add(x, g.input(X[:5])), X[0]),
-            "sizes 300 and 5 do not broadcast",
+            r"\[5, 700\], which does not broadcast with \[300, 700\]",
         ),
         (lambda g, x: g.LpNormalization(x, axis=2), r"axis 2 is outside \[-2, 2\)"),
         (lambda g, x: g.MeanVarianceNormalization(x, axes=[2]), r"axis 2 is outside \[-2, 2\)"),

@@ -128,7 +128,10 @@ def test_a_trace_is_stock_s(trace, device):
 
 
 def test_no_composite_gains_a_kernel_for_a_device():
-    names = {f"aten::{overload}" for overload in _torch_plugin.stock_operators()}
+    names = {
+        f"aten::{overload}"
+        for overload in _torch_plugin.stock_operators(_torch_plugin.Mode.DEFAULT)
+    }
     names.update(f"aten::{overload}" for overload in [*above_autograd.SERVERS, *fused.PRIVATE])
     has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
     implicit = "CompositeImplicitAutograd"

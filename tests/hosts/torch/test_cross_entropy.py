@@ -15,14 +15,12 @@ from torch_checks import (
     leaf,
     plugin_serves,
     to_numpy,
-    way_of,
     with_gradients,
 )
 
 import treefold
 
 CLASSES = 5
-either_way = pytest.mark.parametrize("way", ["loops", "operators"])
 either_target = pytest.mark.parametrize("kind", ["labels", "probabilities"])
 
 
@@ -55,14 +53,13 @@ def variants(x, kind):
         )
 
 
-@either_way
 @either_target
 @pytest.mark.parametrize("shape", [(5,), (9, 5), (0, 5), (2, 5, 3), (2, 5, 3, 1, 4)], ids=str)
-def test_every_form_agrees_with_stock(way, kind, shape, device):
+def test_every_form_agrees_with_stock(kind, shape, device):
     x = leaf(device, shape)
     for op, loss in variants(x, kind):
         expected = with_gradients(loss, x)
-        with way_of(way), plugin_serves(op, f"{op}_backward"):
+        with plugin_serves(op, f"{op}_backward"):
             actual = with_gradients(loss, x)
         assert "log_softmax" not in treefold.stats()["served"]
         if x.ndim == 1 and expected[0].isnan():  # The one label is ignored.
@@ -86,15 +83,14 @@ def test_16_bit_results_are_float32_s_rounded_once(kind, dtype, device):
 
 
 @either_target
-def test_the_bits_are_the_cpu_s_either_way_and_in_any_layout(kind, device):
+def test_the_bits_are_the_cpu_s_in_any_layout(kind, device):
     def results(x):
         with plugin_serves():
             return to_numpy(sum((with_gradients(loss, x) for _, loss in variants(x, kind)), ()))
 
     expected = results(leaf("cpu", (7, 5, 3, 4), "float32"))
     x = leaf(device, (7, 5, 3, 4), "float32").contiguous(memory_format=torch.channels_last)
-    with way_of("operators"):
-        assert_same_bits(results(x), expected)
+    assert_same_bits(results(x), expected)
 
 
 def test_a_perfect_loss_is_a_positive_zero(device):

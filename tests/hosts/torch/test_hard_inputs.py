@@ -13,7 +13,6 @@ from torch_checks import (
     through_plugin,
     to_numpy,
     to_torch,
-    way_of,
 )
 
 
@@ -172,15 +171,14 @@ def test_a_spread_that_the_out_s_dtype_cannot_resolve(op, expected, device):
         assert getattr(torch, op)(x, 0, out=torch.empty((), device=device)).item() == expected
 
 
-@pytest.mark.parametrize("way", ["loops", "operators"])
 @pytest.mark.parametrize("reduction", ["mean", "sum"])
 @pytest.mark.parametrize("shape", [(2,), (3, 2), (3, 2, 2, 2)])
 @pytest.mark.parametrize("weighted", [False, True])
-def test_a_perfect_loss_is_plus_zero(way, reduction, shape, weighted, device):
+def test_a_perfect_loss_is_plus_zero(reduction, shape, weighted, device):
     log_probabilities = torch.zeros(shape, device=device)
     labels = log_probabilities.select(min(1, len(shape) - 1), 0).long()
     weight = torch.ones(2, device=device) if weighted else None
-    with way_of(way), plugin_serves("sum"):
+    with plugin_serves("sum"):
         loss = F.nll_loss(log_probabilities, labels, weight, reduction=reduction)
     assert_same_bits(loss.cpu(), np.float32(0))
 

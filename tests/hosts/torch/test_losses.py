@@ -15,12 +15,10 @@ from torch_checks import (
     plugin_serves,
     to_numpy,
     to_torch,
-    way_of,
     with_gradients,
 )
 
 aten = torch.ops.aten
-either_way = pytest.mark.parametrize("way", ["loops", "operators"])
 NONE, MEAN, SUM = range(3)
 
 
@@ -34,10 +32,9 @@ def nll(x, *arguments):
     return with_gradients(forward, x, *arguments)
 
 
-@either_way
 @pytest.mark.parametrize("reduction", [NONE, MEAN, SUM])
 @pytest.mark.parametrize("shape", [(5,), (9, 5), (0, 5), (40_000, 5), (2, 5, 3, 4)], ids=str)
-def test_nll_loss(way, reduction, shape, device):
+def test_nll_loss(reduction, shape, device):
     x = leaf(device, shape)
     weights = [None, leaf(device, (5, 2)).detach().abs()[:, 0]]
     strided = x.transpose(0, -1).contiguous().transpose(0, -1)
@@ -46,8 +43,7 @@ def test_nll_loss(way, reduction, shape, device):
         for logits in (x, strided.detach() if x.ndim == 4 else strided)
         for weight, ignored in itertools.product(weights, (-100, 0))
     ]
-    with way_of(way):
-        assert_agrees_with_stock(() if reduction == NONE else "sum", *calls)
+    assert_agrees_with_stock(() if reduction == NONE else "sum", *calls)
 
 
 def test_nll_loss_has_a_gradient_for_channels_last(device):
@@ -60,37 +56,31 @@ def test_nll_loss_has_a_gradient_for_channels_last(device):
     torch.testing.assert_close(actual, expected)
 
 
-@either_way
-def test_nll_loss_reads_nothing_that_is_ignored(way, device):
+def test_nll_loss_reads_nothing_that_is_ignored(device):
     x = torch.tensor([[-1, -math.inf], [math.nan, math.nan]], device=device)
     weight = torch.tensor([2, math.nan], device=device)
-    with way_of(way):
-        for target, ignored in [([0, -100], -100), ([0, 1], 1), ([0, 255], 255), ([1, 1], 1)]:
-            labels = torch.tensor(target, device=device)
-            kinds = [labels] if ignored < 0 else [labels, labels.byte()]
-            calls = [functools.partial(nll, x, kind, weight, MEAN, ignored) for kind in kinds]
-            assert_agrees_with_stock("vecdot", *calls)
+    for target, ignored in [([0, -100], -100), ([0, 1], 1), ([0, 255], 255), ([1, 1], 1)]:
+        labels = torch.tensor(target, device=device)
+        kinds = [labels] if ignored < 0 else [labels, labels.byte()]
+        calls = [functools.partial(nll, x, kind, weight, MEAN, ignored) for kind in kinds]
+        assert_agrees_with_stock("vecdot", *calls)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
-def test_nll_loss_has_the_cpu_s_bits_either_way(dtype, device):
-    def losses(device):
+def test_nll_loss_has_the_cpu_s_bits_in_any_layout(dtype, device):
+    def losses(device, arrange=torch.clone):
         x, weight = leaf(device, (999, 5), dtype), leaf(device, (5,), dtype).detach().abs()
         cases = itertools.product((None, weight), (NONE, MEAN, SUM))
         with plugin_serves("sum", "vecdot"):
-            return to_numpy(tuple(nll(x, labels_for(x), *case, 3)[0] for case in cases))
+            return to_numpy(tuple(nll(arrange(x), labels_for(x), *case, 3)[0] for case in cases))
 
     expected = losses("cpu")
-    with way_of("operators"):
-        assert_same_bits(losses(device), expected)
+    assert_same_bits(losses(device, lambda x: x.T.contiguous().T), expected)
 
 
-@either_way
 @pytest.mark.parametrize("weight", [None, [0.5, 1, 300, 7, 20]], ids=["plain", "weighted"])
 @pytest.mark.parametrize("shape", [(9, 5), (90_000, 5), (1, 5, 300, 300)], ids=str)
-def test_a_float16_mean_has_a_gradient_past_the_range_of_its_total_weight(
-    way, weight, shape, device
-):
+def test_a_float16_mean_has_a_gradient_past_the_range_of_its_total_weight(weight, shape, device):
     def gradient(dtype):
         x = torch.zeros(shape, dtype=dtype, device=device, requires_grad=True)
         factors = weight and x.new_tensor(weight)
@@ -98,7 +88,7 @@ def test_a_float16_mean_has_a_gradient_past_the_range_of_its_total_weight(
         return torch.autograd.grad(loss, x, x.new_tensor(3))[0]
 
     expected = gradient(torch.float64).half()
-    with way_of(way), plugin_serves("sum"):
+    with plugin_serves("sum"):
         actual = gradient(torch.float16)
     assert expected.any()
     assert torch.equal(actual, expected)
@@ -153,8 +143,7 @@ def test_mse_loss(reduction, ops, device):
     )
 
 
-@either_way
-def test_masked_softmax(way, device):
+def test_masked_softmax(device):
     x = leaf(device, (2, 3, 4, 4))
     mask = leaf(device, x.shape, seed=1) > 1
     mask[0, 0, 1] = True
@@ -162,18 +151,17 @@ def test_masked_softmax(way, device):
         functools.partial(with_gradients, torch._masked_softmax, x, mask, dim, 2)
         for dim in (None, 1, 3)
     ]
-    with way_of(way):
-        assert_agrees_with_stock(("softmax", "softmax_backward"), *calls)
-        assert_agrees_with_stock(
-            "softmax",
-            lambda: torch._masked_softmax(x, mask[0, 0], 3, 0),
-            lambda: torch._masked_softmax(x, mask[:, 1, 0], 3, 1),
-        )
-        assert_raises_as_stock(
-            lambda: torch._masked_softmax(x, mask[0, 0], 3, 1),
-            lambda: torch._masked_softmax(x, mask[0], 3, 2),
-            lambda: torch._masked_softmax(x, mask.float(), 3, 2),
-        )
+    assert_agrees_with_stock(("softmax", "softmax_backward"), *calls)
+    assert_agrees_with_stock(
+        "softmax",
+        lambda: torch._masked_softmax(x, mask[0, 0], 3, 0),
+        lambda: torch._masked_softmax(x, mask[:, 1, 0], 3, 1),
+    )
+    assert_raises_as_stock(
+        lambda: torch._masked_softmax(x, mask[0, 0], 3, 1),
+        lambda: torch._masked_softmax(x, mask[0], 3, 2),
+        lambda: torch._masked_softmax(x, mask.float(), 3, 2),
+    )
 
 
 @pytest.mark.parametrize("op", ["softmax", "log_softmax"])
@@ -189,6 +177,6 @@ def test_softmax_backward(op, device):
         lambda: backward(gradient, y, 0, y.dtype, **{out_name: y.new_empty(0)}),
         lambda: backward(gradient, y, 2, y.dtype),
     )
-    with way_of("operators"), plugin_serves(f"{op}_backward"):
+    with plugin_serves(f"{op}_backward"):
         narrow = backward(gradient, y, 0, torch.float16)
         assert torch.equal(narrow, backward(gradient, y, 0, y.dtype).half())

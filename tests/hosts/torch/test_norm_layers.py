@@ -16,7 +16,6 @@ from torch_checks import (
     plugin_serves,
     to_numpy,
     to_torch,
-    way_of,
     with_gradients,
 )
 
@@ -35,7 +34,6 @@ LAYERS = {
     ),
 }
 every_layer = pytest.mark.parametrize("name", LAYERS)
-either_way = pytest.mark.parametrize("way", ["loops", "operators"])
 
 
 def make_layer(name, device, dtype=torch.float64, affine=True):
@@ -84,18 +82,17 @@ def test_any_layout_and_device_gives_the_same_bits(name, device):
 
 
 @every_layer
-@either_way
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
 @pytest.mark.parametrize("mixed", [False, True])
 @pytest.mark.filterwarnings("ignore:Mismatch dtype")
-def test_16_bit_inputs(name, way, dtype, mixed, device):
+def test_16_bit_inputs(name, dtype, mixed, device):
     x = leaf(device, SHAPE, dtype)
     layer = make_layer(name, device, torch.float32 if mixed else x.dtype)
     if mixed and device == "cuda" and name in ("layer", "group"):
         assert_raises_as_stock(lambda: layer(x))
         return
     stock, exact = step(layer, x), step(copy.deepcopy(layer).double(), x.double())
-    with way_of(way), plugin_serves(LAYERS[name][0], "norm_backward"):
+    with plugin_serves(LAYERS[name][0], "norm_backward"):
         actual = step(layer, x)
     assert [tensor.dtype for tensor in actual] == [tensor.dtype for tensor in stock]
     for ours, right in zip(actual, exact, strict=True):
@@ -119,52 +116,46 @@ SHIFTED_LAYERS = {
 }
 
 
-@either_way
 @pytest.mark.parametrize("name", SHIFTED_LAYERS)
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16], ids=str)
 @pytest.mark.parametrize("eps", [1e-5, 1e-12, 0.5])
 @pytest.mark.parametrize("needs_input_gradient", [True, False])
-def test_gradients_at_a_mean_that_16_bits_round(
-    way, name, dtype, eps, needs_input_gradient, device
-):
+def test_gradients_at_a_mean_that_16_bits_round(name, dtype, eps, needs_input_gradient, device):
     x = to_torch(sample((32, 4, 16, 16)) / 3 + 3, device).to(dtype)
     x.requires_grad_(needs_input_gradient)
     layer = SHIFTED_LAYERS[name](eps).to(device, dtype)
     exact = shifted_step(copy.deepcopy(layer).double(), x.double())
-    with way_of(way), plugin_serves(LAYERS[name][0]):
+    with plugin_serves(LAYERS[name][0]):
         actual = shifted_step(layer, x)
     for ours, right in zip(actual, exact, strict=True):
         assert (ours - right).abs().max() <= torch.finfo(dtype).eps * right.abs().max()
 
 
-@either_way
 @pytest.mark.parametrize("name", ["layer", "group", "batch"])
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16], ids=str)
-def test_16_bit_parameters_give_the_bits_of_float32_ones(way, name, dtype, device):
+def test_16_bit_parameters_give_the_bits_of_float32_ones(name, dtype, device):
     x = to_torch(sample((8, 4, 16, 16)) + 30, "cpu").to(dtype).requires_grad_()
     layer = SHIFTED_LAYERS[name](1e-5)
-    with way_of(way), plugin_serves(LAYERS[name][0]):
+    with plugin_serves(LAYERS[name][0]):
         actual = shifted_step(copy.deepcopy(layer).to(device, dtype), x.to(device))
         expected = shifted_step(layer, x)
     for ours, wide in zip(actual, expected, strict=True):
         assert torch.equal(ours.cpu(), wide.to(ours.dtype))
 
 
-@either_way
-def test_a_backward_kernel_uses_statistics_that_are_not_the_input_s(way, device):
+def test_a_backward_kernel_uses_statistics_that_are_not_the_input_s(device):
     x = leaf(device, (3, 8), "bfloat16").detach()
     mean, inverse_deviation, ones = x[:, :1], x[:, 1:2].abs(), torch.ones_like(x[0])
     backward = torch.ops.aten.native_layer_norm_backward
-    with way_of(way), plugin_serves("norm_weight_backward"):
+    with plugin_serves("norm_weight_backward"):
         actual = backward(x, x, [8], mean, inverse_deviation, ones, ones, [False, True, True])[1]
     expected = (x.float() * (x.float() - mean) * inverse_deviation).sum(0)
     torch.testing.assert_close(actual, expected.bfloat16())
 
 
-@either_way
 @pytest.mark.parametrize("momentum", [0.1, None])
 @pytest.mark.parametrize("shape", [(7, 3), (4, 3, 5), (2, 3, 2, 3, 4)])
-def test_running_statistics_over_several_steps(way, momentum, shape, device):
+def test_running_statistics_over_several_steps(momentum, shape, device):
     def train():
         kind = nn.BatchNorm3d if len(shape) == 5 else nn.BatchNorm1d
         layer = kind(3, momentum=momentum, device=device)
@@ -173,17 +164,14 @@ def test_running_statistics_over_several_steps(way, momentum, shape, device):
         total.backward(total.detach())
         return tuple(layer.buffers())
 
-    with way_of(way):
-        assert_agrees_with_stock("batch_norm", train, rtol=1e-5, atol=0)
+    assert_agrees_with_stock("batch_norm", train, rtol=1e-5, atol=0)
 
 
-@either_way
 @pytest.mark.parametrize("affine", [True, False])
-def test_batch_norm_in_evaluation_is_not_declined(way, affine, device):
+def test_batch_norm_in_evaluation_is_not_declined(affine, device):
     layer = make_layer("batch", device, affine=affine).eval()
     calls = [functools.partial(step, layer, x) for x in layouts(leaf(device, SHAPE))]
-    with way_of(way):
-        assert_agrees_with_stock(("norm_weight_backward",) if affine else (), *calls)
+    assert_agrees_with_stock(("norm_weight_backward",) if affine else (), *calls)
 
 
 @pytest.mark.parametrize("name", ["batch", "group"])
@@ -196,13 +184,12 @@ def test_an_image_whose_strides_hide_that_it_is_channels_last(name, training, de
     )
 
 
-@either_way
 @pytest.mark.parametrize(
     "dtypes",
     [("float32", torch.float32), ("bfloat16", torch.float32), ("bfloat16", torch.bfloat16)],
     ids=str,
 )
-def test_evaluation_takes_a_gradient_in_any_layout(way, dtypes, device):
+def test_evaluation_takes_a_gradient_in_any_layout(dtypes, device):
     dtype, parameter_dtype = dtypes
     layer, x = make_layer("batch", device, parameter_dtype).eval(), leaf(device, SHAPE, dtype)
 
@@ -211,8 +198,7 @@ def test_evaluation_takes_a_gradient_in_any_layout(way, dtypes, device):
 
     upstreams = [*layouts(x.detach().sin()), x.new_ones(()).expand(SHAPE)]
     pairs = itertools.product(layouts(x), upstreams)
-    with way_of(way):
-        assert_agrees_with_stock((), *(functools.partial(backward, *pair) for pair in pairs))
+    assert_agrees_with_stock((), *(functools.partial(backward, *pair) for pair in pairs))
 
 
 def test_batch_norm_in_evaluation_has_stock_s_bits(device):

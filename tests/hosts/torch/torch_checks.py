@@ -9,7 +9,6 @@ import torch
 from host_checks import as_tuple, direct, sample, served
 
 import treefold.torch
-from treefold import _torch_plugin
 
 
 def _with_dim(function, **options):
@@ -62,19 +61,9 @@ def to_numpy(result):
 
 
 @contextlib.contextmanager
-def plugin_serves(*ops):
-    with treefold.torch.enabled(strict=True), served(*ops):
+def plugin_serves(*ops, whole_model=False):
+    with treefold.torch.enabled(strict=True, whole_model=whole_model), served(*ops):
         yield
-
-
-@contextlib.contextmanager
-def way_of(name):
-    """Around its reductions the plugin uses "loops" on the CPU, and torch's "operators" on CUDA."""
-    _torch_plugin.set_uses_loops(name == "loops")
-    try:
-        yield
-    finally:
-        _torch_plugin.set_uses_loops(True)
 
 
 def through_plugin(op, x, axis):
@@ -109,19 +98,19 @@ def outcome_of(call):
         return error
 
 
-def assert_raises_as_stock(*calls):
+def assert_raises_as_stock(*calls, whole_model=False):
     assert all(isinstance(outcome_of(call), Exception) for call in calls)
-    assert_agrees_with_stock((), *calls)
+    assert_agrees_with_stock((), *calls, whole_model=whole_model)
 
 
-def assert_agrees_with_stock(ops, *calls, **tolerances):
+def assert_agrees_with_stock(ops, *calls, whole_model=False, **tolerances):
     """Each call gives stock's error; or else `ops` serve it, with stock's values and layout."""
     expectations = [(call, outcome_of(call)) for call in calls]
     errors = [pair for pair in expectations if isinstance(pair[1], Exception)]
     for strict, cases in ((False, errors), (True, expectations)):
         if not cases:
             continue
-        with treefold.torch.enabled(strict=strict):
+        with treefold.torch.enabled(strict=strict, whole_model=whole_model):
             for call, expected in cases:
                 if isinstance(expected, Exception):
                     with served():

@@ -57,6 +57,7 @@ class Axes {
   // is its own row whatever is listed.
   static Axes Listed(std::span<const int64_t> axes, Shape shape);
   static Axes All(Shape shape);
+  static Axes None() { return Axes({}); }
   static Axes From(int64_t first, Shape shape);
 
   PerAxis List() const;

@@ -13,7 +13,7 @@ namespace {
 // The most inputs or outputs of a call: the outputs of batch_norm.
 constexpr size_t kMaxTensors = 4;
 
-// Some microseconds of plain arithmetic, which repays handing it to a thread.
+// A few microseconds of work: enough to be worth handing to a thread.
 constexpr int64_t kElementsPerRange = 1 << 15;
 
 // The host does not tell the size of its pool, so work is cut for the most

@@ -33,6 +33,11 @@ class Context {
   // Lasts as long as this context, and must not outlive `shape`.
   Tensor Temporary(Type type, Shape shape);
 
+  // Where to compute `result` in `type`: `result` itself, or a temporary.
+  Tensor StandIn(const Tensor& result, Type type) {
+    return result.type == type ? result : Temporary(type, result.shape);
+  }
+
   void Run(const Call& call, std::span<const Tensor> inputs,
            std::span<const Tensor> outputs) const;
   void Run(const Call& call, const Tensor& input, const Tensor& output) const {

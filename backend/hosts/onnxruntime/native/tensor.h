@@ -65,6 +65,12 @@ struct Tensor {
   // `value` may be null.
   static Tensor Of(const OrtValue* value);
 
+  // A 0-d view of `value`.
+  static Tensor Number(const double& value) {
+    return {const_cast<double*>(&value), kTypeOf<double>};
+  }
+  static Tensor Number(const double&& value) = delete;
+
   bool present() const { return type != kNoType; }
   int64_t size() const { return NumElements(shape); }
 

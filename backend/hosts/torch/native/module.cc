@@ -6,7 +6,6 @@
 
 #include <string>
 
-#include "backend/hosts/torch/native/calls/call.h"
 #include "backend/hosts/torch/native/operators/norm_loops.h"
 #include "backend/hosts/torch/native/overrides.h"
 #include "backend/hosts/torch/native/plugin.h"
@@ -15,9 +14,13 @@
 
 NB_MODULE(_torch_plugin, module) {
   namespace plugin = treefold::torch_plugin;
-  module.def("stock_operators", [] {
+  nanobind::enum_<plugin::Mode>(module, "Mode")
+      .value("OFF", plugin::Mode::kOff)
+      .value("DEFAULT", plugin::Mode::kDefault)
+      .value("WHOLE_MODEL", plugin::Mode::kWholeModel);
+  module.def("stock_operators", [](plugin::Mode mode) {
     nanobind::dict names;
-    for (const std::string& overload : plugin::Overloads()) {
+    for (const std::string& overload : plugin::Overloads(mode)) {
       names[overload.c_str()] = plugin::StockOperatorName(overload);
     }
     return names;
@@ -27,12 +30,11 @@ NB_MODULE(_torch_plugin, module) {
   module.def("loop_kernel", plugin::LoopKernel);
   module.def("dispatch_keys", plugin::DispatchKeys);
   module.def("count_declined", [](const char* overload, const char* reason) {
-    treefold_count_declined(plugin::FindKernel(overload).row->op, reason);
+    treefold_count_declined(plugin::FindKernel(overload).op, reason);
   });
   module.def("set_strict", plugin::SetStrict);
-  module.def("set_bypassed", plugin::SetBypassed);
+  module.def("set_mode", plugin::SetMode);
   module.def("has_other_callers", plugin::HasOtherCallers);
-  module.def("set_uses_loops", plugin::SetUsesLoops);
   nanobind::class_<plugin::Library>(module, "Library")
       .def(nanobind::init<std::string, std::string>())
       .def("implement", &plugin::Library::Implement)

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "backend/api/treefold.h"
+#include "backend/hosts/torch/native/calls/aten.h"
 #include "backend/hosts/torch/native/calls/call.h"
 #include "backend/hosts/torch/native/stock.h"
 #include "backend/hosts/torch/native/tensors/invalid_call.h"
@@ -17,7 +18,7 @@ namespace treefold::torch_plugin {
 namespace {
 
 std::atomic<bool> is_strict = false;
-std::atomic<bool> is_bypassed = false;
+std::atomic<Mode> current_mode = Mode::kDefault;
 std::atomic<int> num_callers = 0;
 
 // Counts this thread in `num_callers`, from now until it ends.
@@ -32,14 +33,11 @@ void CountCaller() {
 const std::map<std::string, Kernel>& KernelsByOverload() {
   static const auto kKernels = [] {
     std::map<std::string, Kernel> kernels;
-    for (const auto family :
+    for (const auto table :
          {ReductionKernels, SoftmaxKernels, LossKernels, LogitLossKernels,
-          LayerNormKernels, BatchNormKernels}) {
-      for (const Kernel& kernel : family()) {
-        for (const char* overload : kernel.row->overloads) {
-          if (overload != nullptr) kernels.emplace(overload, kernel);
-        }
-      }
+          LayerNormKernels, BatchNormKernels, MapKernels}) {
+      for (const Kernel& kernel : table())
+        kernels.emplace(kernel.overload, kernel);
     }
     return kernels;
   }();
@@ -53,12 +51,12 @@ void ReplaceWithClone(StableIValue& value) {
   Boxed<Tensor>::Release(std::exchange(value, stable::from(clone)));
 }
 
-// Strict mode runs the stock kernel too, on copies of the `out` tensors, since
-// only that tells an invalid call, which keeps its error, from a declined one.
+// Even strict mode runs the stock kernel, on copies of the `out` tensors: if
+// the call is invalid, the user must get stock's error and not ours.
 void Decline(const char* op, const std::string& overload,
              const std::string& reason, std::span<StableIValue> outs,
              const auto& call_stock) {
-  // The call that led here is the one to report.
+  // A stock kernel made this call. Only the outer call is counted or refused.
   if (InStockKernel()) return call_stock();
   const bool strict = is_strict;
   if (strict) std::ranges::for_each(outs, ReplaceWithClone);
@@ -72,18 +70,23 @@ void Decline(const char* op, const std::string& overload,
 
 }  // namespace
 
-void RunKernel(const Override& row, int32_t op, StableIValue* stack,
-               size_t num_arguments, size_t num_results) {
-  const std::span outs(stack + row.server.num_parameters,
-                       stack + num_arguments);
-  const char* const overload = row.overloads[outs.empty() ? 0 : 1];
-  Call call(op, outs, num_results);
+void RunKernel(const BoundRow& bound, StableIValue* stack, size_t num_arguments,
+               size_t num_results) {
+  const Override& row = bound.row;
+  std::span outs(stack + row.server.num_parameters, stack + num_arguments);
+  Form form = outs.empty() ? Form::kFunctional : Form::kOut;
+  if (bound.is_in_place) {
+    form = Form::kInPlace;
+    outs = {stack, 1};
+  }
+  const char* const overload = row.overloads[static_cast<int>(form)];
+  Call call(bound.op, form, outs, num_results);
   const std::span<OwnedHandle> results = call.results();
   const auto call_stock = [&] { CallStock(overload, stack, results); };
 
   CountCaller();
   try {
-    if (is_bypassed) {
+    if (current_mode < bound.mode) {
       call.PassToStock();
     } else {
       row.server.serve(call, stack);
@@ -98,10 +101,12 @@ void RunKernel(const Override& row, int32_t op, StableIValue* stack,
   } else if (call.is_passed()) {
     call_stock();
   } else {
-    row.server.release(stack);
     for (size_t i = 0; i < outs.size(); ++i) {
-      results[i].reset(stable::to<AtenTensorHandle>(outs[i]));
+      const auto out = stable::to<AtenTensorHandle>(outs[i]);
+      // In place it is also a parameter, which is released below.
+      results[i] = bound.is_in_place ? Share(out) : OwnedHandle(out);
     }
+    row.server.release(stack);
   }
   for (size_t i = 0; i < num_results; ++i) {
     AtenTensorHandle result = results[i].release();
@@ -110,10 +115,10 @@ void RunKernel(const Override& row, int32_t op, StableIValue* stack,
   }
 }
 
-std::vector<std::string> Overloads() {
+std::vector<std::string> Overloads(Mode mode) {
   std::vector<std::string> overloads;
-  for (const auto& entry : KernelsByOverload()) {
-    overloads.push_back(entry.first);
+  for (const auto& [overload, kernel] : KernelsByOverload()) {
+    if (kernel.mode == mode) overloads.push_back(overload);
   }
   return overloads;
 }
@@ -124,7 +129,9 @@ Kernel FindKernel(const std::string& overload) {
 
 void SetStrict(bool strict) { is_strict = strict; }
 
-void SetBypassed(bool bypassed) { is_bypassed = bypassed; }
+void SetMode(Mode mode) { current_mode = mode; }
+
+Mode CurrentMode() { return current_mode; }
 
 bool HasOtherCallers() {
   CountCaller();

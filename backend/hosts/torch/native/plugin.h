@@ -19,8 +19,8 @@ class Library {
  public:
   Library(const std::string& space, const std::string& key);
 
-  // Gives the operator `name` the kernel of `overload`, whose parameters it
-  // must have. The overload's operator of stock.h must exist.
+  // Registers the kernel of `overload` for the operator `name`, which must have
+  // the same parameters. StockOperatorName(overload) must be defined already.
   void Implement(const std::string& name, const std::string& overload);
 
   // Gives the operator `name` the loop of that name in norm_loops.h.

@@ -23,7 +23,7 @@ namespace {
 
 namespace nb = nanobind;
 
-// Looked up, not linked, since they are newer than the ABI's target.
+// Looked up at run time: the oldest supported torch lacks these functions.
 template <class... Parameters>
 auto Shim(const char* name) {
   return reinterpret_cast<AOTITorchError (*)(Parameters...)>(
@@ -67,6 +67,11 @@ struct Parameter {
     is_optional = nb::cast<std::string>(type.attr("kind")()) == "OptionalType";
     if (is_optional) type = type.attr("getElementType")();
     box = kBoxers.at(nb::str(type).c_str());
+  }
+
+  bool is_tensor() const {
+    return !is_optional &&
+           box == BoxByShim<AtenTensorHandle, kTensorFromPython>;
   }
 
   StableIValue Box(nb::handle value) const {
@@ -128,7 +133,10 @@ class Function {
     }
     try {
       std::optional<nb::gil_scoped_release> unlocked;
-      if (!IsBrief(stack[0])) unlocked.emplace();
+      for (size_t i = 0; i < parameters_.size() && !unlocked; ++i) {
+        if (parameters_[i].is_tensor() && !IsBrief(stack[i]))
+          unlocked.emplace();
+      }
       kernel_.function(stack.data(), parameters_.size(), num_results_);
     } catch (PythonException& error) {
       PyErr_SetString(error.python_type(), error.what());

@@ -20,13 +20,23 @@ _USAGE = 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-h] [--audit] (script.py | -m module) [argument ...]"
+    parser.usage = "%(prog)s [option ...] (script.py | -m module) [argument ...]"
     parser.description = (
         "Run a script as `python` does, with the plugin on in whichever of PyTorch, ONNX Runtime "
         "and JAX it imports. Then show on stderr what treefold served, what it declined, "
         "and why."
     )
     parser.epilog = "Exits as the script does; with 2 for bad options."
+    parser.add_argument(
+        "--whole-model",
+        action="store_true",
+        help="also serve PyTorch's element-wise functions",
+    )
+    parser.add_argument(
+        "--strict",
+        action="store_true",
+        help="make a PyTorch call that treefold declines raise an error",
+    )
     parser.add_argument(
         "--audit",
         action="store_true",
@@ -47,6 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
         "main_pid": os.getpid(),
         "mailbox": vars(Mailbox.create()),
         "audits": arguments.audit,
+        "torch_options": {"whole_model": arguments.whole_model, "strict": arguments.strict},
     }
     search_path = os.pathsep.join(filter(None, [str(_STARTUP), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {

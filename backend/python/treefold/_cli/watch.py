@@ -16,7 +16,7 @@ from treefold._cli.tally import HOSTS, Tally
 from treefold._imports import when_imported
 
 if TYPE_CHECKING:
-    from treefold._cli.audit.observer import Observer
+    from treefold.torch._audit.observer import Observer
 
 _LAST = -1000  # Among multiprocessing's finalizers.
 
@@ -24,13 +24,16 @@ _LAST = -1000  # Among multiprocessing's finalizers.
 class Watch:
     """The main process prints the report. Each other one leaves its tally in the mailbox."""
 
-    def __init__(self, main_pid: int, mailbox: dict[str, str], audits: bool) -> None:
+    def __init__(
+        self, main_pid: int, mailbox: dict[str, str], audits: bool, torch_options: dict[str, bool]
+    ) -> None:
         self._main_pid = main_pid
         self._mailbox = Mailbox(**mailbox)
         self._audits = audits
+        self._torch_options = torch_options
         self._tally = Tally()
         self._observer: Observer | None = None
-        self._sender = os.urandom(8)  # Process ids come round again.
+        self._sender = os.urandom(8)  # A process id may be reused.
         self._has_finished = False
 
     def start(self) -> None:
@@ -50,20 +53,20 @@ class Watch:
 
     def _enable(self, host: str, plugin: ModuleType) -> None:
         if host == "onnxruntime":
-            from treefold._cli import sessions
+            from treefold.onnxruntime import _sessions
 
-            sessions.enable_in_all()
+            _sessions.enable_in_all()
         else:
-            plugin.enable()
+            plugin.enable(**self._torch_options if host == "torch" else {})
         if host == "torch" and self._audits:
-            from treefold._cli.audit.observer import Observer
+            from treefold.torch._audit.observer import Observer
 
             self._observer = Observer(plugin)
         self._tally.hosts.add(host)
         self._promise_tally()
 
     def _finish_with_each_worker(self, util: ModuleType) -> None:
-        """One that multiprocessing has forked ends without running atexit's functions."""
+        """A worker that multiprocessing has forked ends without running atexit's functions."""
         util.register_after_fork(self, lambda _: util.Finalize(None, self._finish, (), {}, _LAST))
 
     def _restart(self) -> None:
@@ -76,7 +79,7 @@ class Watch:
             self._promise_tally()
 
     def _promise_tally(self) -> None:
-        """This one stands if the process is killed."""
+        """Posts a placeholder, which the report finds if the process is killed."""
         if os.getpid() != self._main_pid:
             self._mailbox.post(self._sender, Tally(uncounted_processes=1))
 

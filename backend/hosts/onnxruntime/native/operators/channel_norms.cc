@@ -7,6 +7,7 @@
 #include <string>
 
 #include "backend/hosts/onnxruntime/native/attributes.h"
+#include "backend/hosts/onnxruntime/native/maps.h"
 
 namespace treefold::ort {
 namespace {
@@ -46,14 +47,16 @@ Tensor Coefficient(const Context& context, int index, Shape shape) {
 }
 
 // `statistic` has the shape of one for each channel.
-void UpdateRunning(const Context& context, int input, int output,
+void UpdateRunning(Context& context, int input, int output,
                    const Tensor& statistic, double momentum) {
   const Tensor old = InputAs(context, input, statistic.shape);
   const Tensor updated = context.Output(output, context.Input(input).shape);
   if (!updated.present()) return;
-  for (int64_t i = 0, size = old.size(); i < size; ++i) {
-    updated.Set(i, old.Get(i) * momentum + statistic.Get(i) * (1 - momentum));
-  }
+  // In float64, so that the result is rounded once.
+  const Tensor wide = context.Temporary(kTypeOf<double>, old.shape);
+  Multiply(context, wide, old, Tensor::Number(momentum));
+  Add(context, wide, wide, statistic, 1 - momentum);
+  Convert(context, updated.Reshaped(old.shape), wide);
 }
 
 }  // namespace
@@ -124,8 +127,8 @@ Kernel MeanVarianceNorm(NodeInfo node, int32_t op) {
         listed.empty()
             ? Axes::All(x.shape)
             : Axes::Listed(present.empty() ? listed : present, x.shape);
-    // Stock adds nothing to the variance. The least number that can be added
-    // keeps its results, and gives ONNX's 0 for a constant row.
+    // Stock has no epsilon. The smallest positive one changes none of its
+    // results, and gives a constant row the 0 that ONNX specifies.
     const double epsilon = VisitAccumulator(x.type, []<class T>(T) -> double {
       return std::numeric_limits<T>::denorm_min();
     });

@@ -1,16 +1,14 @@
 #include "backend/hosts/onnxruntime/native/operators/losses.h"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <string>
 
 #include "backend/api/treefold.h"
 #include "backend/hosts/onnxruntime/native/attributes.h"
-#include "backend/hosts/onnxruntime/native/operators/conversion.h"
+#include "backend/hosts/onnxruntime/native/maps.h"
 #include "backend/hosts/onnxruntime/native/operators/labels.h"
 
 namespace treefold::ort {
@@ -40,14 +38,6 @@ void CrossEntropies(Context& context, const Tensor& scores,
 void NegatedScores(Context&, const Tensor& scores, const Labels& labels,
                    const Tensor& losses) {
   labels.PickNegated(scores, losses);
-}
-
-void Weigh(const Tensor& losses, const Tensor& weights) {
-  VisitAccumulator(losses.type, [&]<class T>(T) {
-    const std::span products = losses.elements<T>();
-    std::ranges::transform(products, weights.elements<const T>(),
-                           products.begin(), std::multiplies());
-  });
 }
 
 // The sum of `x`, times `factors` if present. A mean may be in range where its
@@ -85,10 +75,10 @@ Kernel Loss(NodeInfo node, RowLosses* row_losses) {
 
     if (reduction == "none") {
       const Tensor result = context.Output(0, shape);
-      const Tensor losses = StandIn(context, result, type);
+      const Tensor losses = context.StandIn(result, type);
       row_losses(context, scores, labels, losses);
-      if (weights.present()) Weigh(losses, weights);
-      return Store(context, losses, result);
+      if (weights.present()) return Multiply(context, result, losses, weights);
+      return Convert(context, result, losses);
     }
     const Tensor losses = context.Temporary(type, shape);
     row_losses(context, scores, labels, losses);

@@ -2,6 +2,7 @@
 
 #include <torch/csrc/inductor/aoti_torch/generated/c_shim_aten.h>
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -35,10 +36,20 @@ Tensor Constant(Call& call, DType dtype, double value, DLDevice device) {
                         device.device_id, /*pin_memory=*/nullptr));
 }
 
-// `add` and `sub` take a Scalar, and only this shim gets round that.
-Tensor Subtract(Call& call, const Tensor& a, const Tensor& b) {
-  return call.Keep(Make(aoti_torch_aten_subtract_Tensor, Alias(a).get(),
-                        Alias(b).get(), /*alpha=*/1.0));
+DType DefaultFloat() {
+  const int64_t no_shape = 0;
+  const OwnedHandle zero =
+      Make(aoti_torch_aten_full, &no_shape, /*rank=*/0, 0.0, /*dtype=*/nullptr,
+           /*layout=*/nullptr, /*device=*/nullptr, /*device_index=*/0,
+           /*pin_memory=*/nullptr);
+  return Tensor::ToRead(zero.get()).dtype;
+}
+
+DType ResultType(const Tensor& a, const Tensor& b) {
+  std::array stack = {Box(a.handle), Box(b.handle)};
+  RequireSuccess(torch_call_dispatcher("aten::result_type", "Tensor",
+                                       stack.data(), TORCH_ABI_VERSION));
+  return Boxed<DType>::Read(stack[0]);
 }
 
 void Copy(const Tensor& to, const Tensor& from) {
@@ -54,8 +65,12 @@ void ResizeAndCopy(const Tensor& out, const Tensor& from) {
                       "shape of the result. torch deprecates this: resize it "
                       "to zero elements first, with t.resize_(0).");
     }
-    Aten("aten::resize_", "", out.handle,
-         std::vector(from.shape.begin(), from.shape.end()), std::nullopt);
+    const std::vector shape(from.shape.begin(), from.shape.end());
+    Aten("aten::resize_", "", out.handle, shape, std::nullopt);
+    if (from.strides != DenseStrides(from.shape, Format::kContiguous)) {
+      Aten("aten::as_strided_", "", out.handle, shape,
+           std::vector(from.strides.begin(), from.strides.end()), std::nullopt);
+    }
   }
   Copy(Tensor::ToWrite(out.handle), from);
 }

@@ -30,7 +30,7 @@ inline OwnedHandle Take(StableIValue value) {
   return OwnedHandle(stable::to<AtenTensorHandle>(value));
 }
 
-// These give up to torch what they return.
+// Each returns a value for the stack, which torch will release.
 inline StableIValue Box(AtenTensorHandle handle) {
   return stable::from(Share(handle).release());
 }
@@ -40,8 +40,8 @@ inline StableIValue Box(const OptionalTensor& tensor) {
 }
 StableIValue Box(const auto& value) { return stable::from(value); }
 
-// An argument as it is kept for the length of a call. torch 2.10 drops its own
-// references to `out` tensors before it has returned them.
+// Keeps an argument alive during a call: torch 2.10 drops its own references to
+// `out` tensors before it has returned them.
 inline OwnedHandle Hold(const Tensor& view) { return Alias(view); }
 const auto& Hold(const auto& value) { return value; }
 
@@ -58,15 +58,19 @@ OwnedHandle Aten(const char* name, const char* overload,
   return Take(stack[0]);
 }
 
-// A 0-d tensor. Most operators take one on the CPU beside any other tensors.
-Tensor Constant(Call& call, DType dtype, double value,
-                DLDevice device = {kDLCPU, 0});
+// A 0-d tensor of torch's.
+Tensor Constant(Call& call, DType dtype, double value, DLDevice device);
 
-Tensor Subtract(Call& call, const Tensor& a, const Tensor& b);
+// What `torch.get_default_dtype()` gives.
+DType DefaultFloat();
+
+// `torch.result_type`, which knows whether a 0-d tensor is a Python number.
+DType ResultType(const Tensor& a, const Tensor& b);
 
 void Copy(const Tensor& to, const Tensor& from);
 
-// Resizes `out` and copies to it, as torch treats an `out=`.
+// Copies to `out`. If that has another shape, it is first resized, with the
+// strides of `from`, as torch treats an `out=`.
 void ResizeAndCopy(const Tensor& out, const Tensor& from);
 
 }  // namespace treefold::torch_plugin

@@ -2,7 +2,6 @@
 
 #include <torch/csrc/stable/library.h>
 
-#include <atomic>
 #include <utility>
 
 #include "backend/hosts/torch/native/tensors/invalid_call.h"
@@ -10,13 +9,11 @@
 namespace treefold::torch_plugin {
 namespace {
 
-std::atomic<bool> cpu_uses_loops = true;
-
-Tensor Dense(const Tensor& x, const Ints& shape, DType dtype, Format format) {
+Tensor Dense(const Tensor& x, const Ints& shape, DType dtype) {
   return {.dtype = dtype,
           .device = x.device,
           .shape = shape,
-          .strides = DenseStrides(shape, format)};
+          .strides = DenseStrides(shape, Format::kContiguous)};
 }
 
 OwnedHandle GiveMemory(Tensor& tensor) {
@@ -36,7 +33,13 @@ Tensor Call::out(int number) const {
 
 Tensor Call::Result(int number, const Tensor& x, const Ints& shape, DType dtype,
                     Format format) {
-  Tensor tensor = Dense(x, shape, dtype, format);
+  return Result(number, x, shape, dtype, DenseStrides(shape, format));
+}
+
+Tensor Call::Result(int number, const Tensor& x, const Ints& shape, DType dtype,
+                    const Ints& strides) {
+  Tensor tensor = {
+      .dtype = dtype, .device = x.device, .shape = shape, .strides = strides};
   results_[number] = GiveMemory(tensor);
   return tensor;
 }
@@ -47,21 +50,20 @@ Tensor Call::SetResult(int number, OwnedHandle handle) {
 }
 
 Tensor Call::Temporary(const Tensor& x, const Ints& shape, DType dtype) {
-  Tensor tensor = Dense(x, shape, dtype, Format::kContiguous);
-  if (UsesLoops(x)) {
-    tensor.data = memory_.allocate(shape.Product() * (dtype.bits / 8) + 1);
-  } else {
-    temporaries_.push_back(GiveMemory(tensor));
-  }
+  if (!x.on_cpu()) return TorchTemporary(x, shape, dtype);
+  Tensor tensor = Dense(x, shape, dtype);
+  tensor.data = memory_.allocate(shape.Product() * (dtype.bits / 8) + 1);
+  return tensor;
+}
+
+Tensor Call::TorchTemporary(const Tensor& x, const Ints& shape, DType dtype) {
+  Tensor tensor = Dense(x, shape, dtype);
+  temporaries_.push_back(GiveMemory(tensor));
   return tensor;
 }
 
 Tensor Call::Keep(OwnedHandle handle) {
   return Tensor::ToWrite(temporaries_.emplace_back(std::move(handle)).get());
 }
-
-bool UsesLoops(const Tensor& x) { return x.on_cpu() && cpu_uses_loops; }
-
-void SetUsesLoops(bool on_cpu) { cpu_uses_loops = on_cpu; }
 
 }  // namespace treefold::torch_plugin

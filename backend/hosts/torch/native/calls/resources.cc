@@ -69,7 +69,7 @@ struct CudaScratch {
 };
 
 treefold_status RunOnStream(const treefold_call& call) {
-  CudaScratch scratch = {.device = call.inputs->device};
+  CudaScratch scratch = {.device = call.outputs->device};
   treefold_resources resources = {.context = &scratch,
                                   .get_scratch = CudaScratch::Get};
   TORCH_ERROR_CODE_CHECK(
@@ -80,8 +80,8 @@ treefold_status RunOnStream(const treefold_call& call) {
 }  // namespace
 
 treefold_status RunWithResources(const treefold_call& call) {
-  return call.inputs->device.device_type == kDLCUDA ? RunOnStream(call)
-                                                    : RunOnThreads(call);
+  return call.outputs->device.device_type == kDLCUDA ? RunOnStream(call)
+                                                     : RunOnThreads(call);
 }
 
 bool HasCudaStreams() { return CurrentStreamGetter() != nullptr; }

@@ -7,7 +7,7 @@
 
 namespace treefold::torch_plugin {
 
-// treefold_run, with those of the first input's device.
+// treefold_run, with the resources of the first output's device.
 treefold_status RunWithResources(const treefold_call& call);
 
 // Whether the torch in this process can tell its current CUDA stream.

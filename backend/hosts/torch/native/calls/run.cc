@@ -1,7 +1,8 @@
 #include "backend/hosts/torch/native/calls/run.h"
 
+#include <bit>
 #include <cstdint>
-#include <utility>
+#include <vector>
 
 #include "backend/api/treefold.h"
 #include "backend/hosts/torch/native/calls/aten.h"
@@ -10,6 +11,7 @@
 namespace treefold::torch_plugin {
 namespace {
 
+const int32_t kAdd = treefold_find_op("add");
 const int32_t kSum = treefold_find_op("sum");
 
 // Returns how many there are, up to the last that is present.
@@ -32,10 +34,9 @@ int32_t ToDLPack(const auto& tensors, DLTensor* views) {
 
 treefold_status TryToRun(const Reduction& reduction,
                          std::initializer_list<const Tensor*> outputs) {
-  const Tensor& x = *reduction.inputs[0];
   Ints axes;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    if (reduction.axes.contains(axis)) axes.push_back(axis);
+  for (uint64_t bits = reduction.axes.bits; bits != 0; bits &= bits - 1) {
+    axes.push_back(std::countr_zero(bits));
   }
   std::array<DLTensor, std::tuple_size_v<decltype(reduction.inputs)>> read;
   std::array<DLTensor, kMaxResults> written;
@@ -54,6 +55,43 @@ treefold_status TryToRun(const Reduction& reduction,
   return RunWithResources(call);
 }
 
+const treefold_signature& SignatureOf(int32_t op) {
+  static const auto& signatures = *[] {
+    auto* all = new std::vector<treefold_signature>(treefold_num_ops());
+    for (int32_t id = 0; treefold_signature& signature : *all) {
+      treefold_describe_signature(id++, &signature);
+    }
+    return all;
+  }();
+  return signatures.at(op);
+}
+
+treefold_status TryToRun(const Map& map,
+                         std::initializer_list<const Tensor*> outputs) {
+  const treefold_signature& signature = SignatureOf(map.op);
+  std::array<treefold_attribute, std::tuple_size_v<decltype(map.attributes)>>
+      attributes;
+  for (int i = 0; i < signature.num_attributes; ++i) {
+    treefold_attribute& attribute = attributes.at(i) = signature.attributes[i];
+    if (attribute.type == TREEFOLD_REAL) {
+      attribute.value.real = map.attributes[i];
+    } else {
+      attribute.value.integer = static_cast<int64_t>(map.attributes[i]);
+    }
+  }
+  std::array<DLTensor, std::tuple_size_v<decltype(map.inputs)>> read;
+  std::array<DLTensor, kMaxResults> written;
+  return RunWithResources({.abi_version = TREEFOLD_ABI_VERSION,
+                           .op = map.op,
+                           .inputs = read.data(),
+                           .num_inputs = ToDLPack(map.inputs, read.data()),
+                           .outputs = written.data(),
+                           .num_outputs = ToDLPack(outputs, written.data()),
+                           .dtype = (*outputs.begin())->dtype.ToDLPack(),
+                           .attributes = attributes.data(),
+                           .num_attributes = signature.num_attributes});
+}
+
 void DeclineUnlessOk(Call& call, treefold_status status) {
   if (status != TREEFOLD_OK) call.Decline(treefold_last_error());
 }
@@ -65,22 +103,8 @@ Tensor CheckedOut(Call& call, int number, const Tensor& x, DType dtype) {
   call.DeclineUnless(out.dtype == dtype, "out has another dtype");
   if (call.is_declined()) return {};
   RequireSameDevice(x, out);
-  for (int axis = 0; axis < out.rank(); ++axis) {
-    call.DeclineUnless(out.shape[axis] <= 1 || out.strides[axis] != 0,
-                       "out is expanded");
-  }
+  call.DeclineUnless(!out.is_expanded(), "out is expanded");
   return out;
-}
-
-// As far as torch tells: only of contiguous tensors.
-bool Overlap(const Tensor& a, const Tensor& b) {
-  const auto starts_in = [](const Tensor& inner, const Tensor& outer) {
-    const uintptr_t offset = reinterpret_cast<uintptr_t>(inner.data) -
-                             reinterpret_cast<uintptr_t>(outer.data);
-    return std::cmp_less(offset, outer.shape.Product() * outer.dtype.bits / 8);
-  };
-  return a.is_contiguous() && b.is_contiguous() &&
-         (starts_in(a, b) || starts_in(b, a));
 }
 
 void RunIntoNew(Call& call, const Reduction& reduction, const Ints& shape,
@@ -94,6 +118,34 @@ void RunIntoNew(Call& call, const Reduction& reduction, const Ints& shape,
 
 }  // namespace
 
+Ints BroadcastShape(std::span<const Tensor* const> inputs) {
+  Tensor whole = {.dtype = kFloat32, .device = {kDLCPU, 0}};
+  for (const Tensor* input : inputs) {
+    if (input->rank() == 0 || input->shape == whole.shape) {
+      continue;
+    }
+    if (whole.rank() == 0) {
+      whole.shape = input->shape;
+      continue;
+    }
+    // Ask for the shape of their sum. No data, strides or device matter to it.
+    std::array<DLTensor, 2> terms;
+    ToDLPack(std::array<const Tensor*, 2>{&whole, input}, terms.data());
+    terms[0].strides = terms[1].strides = nullptr;
+    terms[1].device = whole.device;
+    terms[1].dtype = terms[0].dtype;
+    const treefold_call sum = {.abi_version = TREEFOLD_ABI_VERSION,
+                               .op = kAdd,
+                               .inputs = terms.data(),
+                               .num_inputs = 2};
+    treefold_output_spec spec;
+    Require(treefold_infer_output(&sum, 0, &spec) == TREEFOLD_OK,
+            "the shapes do not broadcast");
+    whole.shape = Ints(std::span(spec.shape, spec.ndim));
+  }
+  return whole.shape;
+}
+
 Reduction Conversion(const Tensor& x, DType dtype) {
   return {.op = kSum, .inputs = {&x}, .dtype = dtype};
 }
@@ -101,6 +153,18 @@ Reduction Conversion(const Tensor& x, DType dtype) {
 void Run(Call& call, const Reduction& reduction,
          std::initializer_list<const Tensor*> outputs) {
   if (!call.is_declined()) DeclineUnlessOk(call, TryToRun(reduction, outputs));
+}
+
+void RunMap(Call& call, const Map& map,
+            std::initializer_list<const Tensor*> outputs) {
+  if (!call.is_declined()) DeclineUnlessOk(call, TryToRun(map, outputs));
+}
+
+bool RunUnlessOverlapping(Call& call, const Map& map, const Tensor& out) {
+  const treefold_status status = TryToRun(map, {&out});
+  if (status == TREEFOLD_OVERLAP) return false;
+  DeclineUnlessOk(call, status);
+  return true;
 }
 
 void RunIntoResults(Call& call, const Reduction& reduction, const Ints& shape,

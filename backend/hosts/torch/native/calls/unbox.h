@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -30,8 +31,9 @@ struct OutputMask {
   bool bias = false;
 };
 
-// Read borrows, so that the stack stays whole for the stock kernel; Release
-// frees. This one is for `int`, `SymInt`, `float` and `bool`.
+// A T on the stack. Read only borrows it, so the stack can still go to the
+// stock kernel; Release frees it. The primary template is for `int`, `SymInt`,
+// `float` and `bool`.
 template <class T>
 struct Boxed {
   static T Read(StableIValue value) { return stable::to<T>(value); }
@@ -62,7 +64,8 @@ struct Boxed<Ints> {
     const auto list = stable::to<StableListHandle>(value);
     size_t size = 0;
     torch_list_size(list, &size);
-    // A longer list repeats an axis, or comes with a tensor that has too many.
+    // A call with a longer list goes to stock anyway: the list repeats an axis,
+    // or its tensor has more axes than treefold takes.
     size = std::min<size_t>(size, TREEFOLD_MAX_RANK);
     Ints items;
     for (size_t i = 0; i < size; ++i) {
@@ -83,6 +86,18 @@ struct Boxed<OutputMask> : Boxed<Ints> {
     const Ints items = Boxed<Ints>::Read<bool>(value);
     const auto is_set = [&](int i) { return i < items.size() && items[i]; };
     return {is_set(0), is_set(1), is_set(2)};
+  }
+};
+
+template <>
+struct Boxed<std::string_view> {
+  static std::string_view Read(StableIValue value) {
+    const char* text = "";
+    torch_string_c_str(stable::to<StringHandle>(value), &text);
+    return text;
+  }
+  static void Release(StableIValue value) {
+    torch_delete_string(stable::to<StringHandle>(value));
   }
 };
 

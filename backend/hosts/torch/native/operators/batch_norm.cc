@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "backend/hosts/torch/native/calls/aten.h"
-#include "backend/hosts/torch/native/operators/arithmetic.h"
+#include "backend/hosts/torch/native/calls/maps.h"
 #include "backend/hosts/torch/native/operators/normalization.h"
 #include "backend/hosts/torch/native/overrides.h"
 
@@ -15,6 +15,8 @@ namespace treefold::torch_plugin {
 namespace {
 
 const int32_t kBatchNorm = treefold_find_op("batch_norm");
+const int32_t kNormalize = treefold_find_op("normalize");
+const int32_t kNormScale = treefold_find_op("norm_scale");
 
 struct Parameters {
   const Tensor& weight;
@@ -23,8 +25,8 @@ struct Parameters {
   const Tensor& running_var;
 };
 
-// Strides of axes of size 1 can hide from `suggested_format` that a tensor is
-// channels-last, but not from stock's CPU kernel.
+// The format of stock's output. Its CPU kernel ignores the strides of axes of
+// size 1, and so finds tensors channels-last that `suggested_format` does not.
 Format FormatOf(const Tensor& x) {
   using enum Format;
   if (!x.on_cpu()) return x.suggested_format();
@@ -74,12 +76,22 @@ Results MakeResults(Call& call, const Tensor& x, const Normalization& norm,
   const DType dtype = StatisticsDType(x, norm);
   if (call.num_results() == 4) call.Result(3, x, {0}, kByte);
   constexpr std::nullopt_t kSame = std::nullopt;
-  return {UsesLoops(x)
-              ? call.Result(0, x, x.shape, x.dtype, norm.format)
-              : call.SetResult(0, Aten("aten::empty_like", "", x, kSame, kSame,
-                                       kSame, kSame, kSame)),
+  return {x.on_cpu() ? call.Result(0, x, x.shape, x.dtype, norm.format)
+                     : call.SetResult(0, Aten("aten::empty_like", "", x, kSame,
+                                              kSame, kSame, kSame, kSame)),
           call.Result(1, x, statistics_shape, dtype),
           call.Result(2, x, statistics_shape, dtype)};
+}
+
+// running = (1 - momentum) * running + momentum * factor * x. In float64, so
+// that the result is rounded once.
+void MoveTowards(Call& call, const Tensor& running, const Tensor& x,
+                 double momentum, double factor) {
+  const double kept = 1 - momentum;
+  const Tensor wide = call.Temporary(x, x.shape, kFloat64);
+  Multiply(call, wide, running, Tensor::Number(kept));
+  Add(call, wide, wide, x, momentum * factor);
+  Convert(call, running, wide);
 }
 
 void Train(Call& call, const Tensor& x, const Parameters& given,
@@ -93,7 +105,7 @@ void Train(Call& call, const Tensor& x, const Parameters& given,
     return norm.Forward(call, x, given.weight, given.bias, eps, y,
                         {saved_mean, inverse_deviation});
   }
-  // The running statistics move towards numbers that are not rounded yet.
+  // Update the running statistics from the batch's before those are rounded.
   const DType wide = x.dtype.accumulator();
   const bool is_rounded = saved_mean.dtype != wide;
   const Tensor mean =
@@ -102,7 +114,7 @@ void Train(Call& call, const Tensor& x, const Parameters& given,
   norm.Forward(call, x, given.weight, given.bias, eps, y,
                {mean, inverse_deviation}, variance);
   if (call.is_declined()) return;
-  if (is_rounded) Divide(saved_mean, mean, {});
+  if (is_rounded) Convert(call, saved_mean, mean);
   const auto count = static_cast<double>(RowLength(x.shape, norm.row_axes));
   MoveTowards(call, Tensor::ToWrite(given.running_mean.handle), mean, momentum,
               1);
@@ -110,24 +122,48 @@ void Train(Call& call, const Tensor& x, const Parameters& given,
               momentum, count / (count - 1));
 }
 
-// By stock's kernel, which takes for granted that `x` and `y`, if both are
-// dense, have one layout.
-void Transform(const Tensor& x, const Parameters& given, double eps,
-               const Results& results) {
-  Aten<3>("aten::native_batch_norm", "out", x.handle,
-          OptionalTensor{given.weight}, OptionalTensor{given.bias},
-          OptionalTensor{given.running_mean}, OptionalTensor{given.running_var},
-          /*training=*/false, /*momentum=*/0.0, eps, results.y.handle,
-          results.mean.handle, results.inverse_deviation.handle);
+// weight / sqrt(variance + eps), where an absent weight is 1. In float64, so
+// that it is rounded once, as it is read.
+Tensor ScaleOf(Call& call, const Tensor& variance, const Tensor& weight,
+               double eps) {
+  const Tensor one = Tensor::Number(kOne);
+  Tensor scale = call.Temporary(variance, variance.shape, kFloat64);
+  RunMap(call, {kNormScale, {&variance, weight ? &weight : &one}, {eps}},
+         {&scale});
+  return scale;
 }
 
-void Evaluate(Call& call, const Tensor& x, const Parameters& given,
-              double /*momentum*/, double eps) {
+// Whether batch norm in evaluation is treefold's, and not stock's.
+bool ServesEvaluation(const Tensor& x) {
+  return CurrentMode() == Mode::kWholeModel && x.dtype.is_narrow_float();
+}
+
+// `saves` says whether the statistics are results too, or those are empty.
+void Evaluate(Call& call, const Tensor& x, const Parameters& given, double eps,
+              bool saves) {
   if (x.empty() || !given.running_mean) return call.PassToStock();
   const Normalization norm = OverChannels(call, x, given);
   if (call.is_declined()) return;
-  const Ints statistics_shape = x.on_cpu() ? Ints{0} : norm.parameter_shape;
-  Transform(x, given, eps, MakeResults(call, x, norm, statistics_shape));
+  const auto [y, saved_mean, inverse_deviation] =
+      MakeResults(call, x, norm, saves ? norm.parameter_shape : Ints{0});
+  if (!ServesEvaluation(x)) {
+    Aten<3>("aten::native_batch_norm", "out", x.handle,
+            OptionalTensor{given.weight}, OptionalTensor{given.bias},
+            OptionalTensor{given.running_mean},
+            OptionalTensor{given.running_var},
+            /*training=*/false, /*momentum=*/0.0, eps, y.handle,
+            saved_mean.handle, inverse_deviation.handle);
+    return;
+  }
+  const Tensor mean = norm.ForParameters(given.running_mean);
+  const Tensor scale =
+      norm.ForParameters(ScaleOf(call, given.running_var, given.weight, eps));
+  const Tensor bias =
+      given.bias ? norm.ForParameters(given.bias) : Tensor::Number(kZero);
+  RunMap(call, {kNormalize, {&x, &mean, &scale, &bias}}, {&y});
+  if (!saves) return;
+  Convert(call, saved_mean, given.running_mean);
+  Convert(call, inverse_deviation, ScaleOf(call, given.running_var, {}, eps));
 }
 
 // ---- The signatures, which differ in what may be None.
@@ -137,8 +173,9 @@ void BatchNorm(Call& call, const Tensor& x, const OptionalTensor& weight,
                const OptionalTensor& bias, const Running& running_mean,
                const Running& running_var, bool training, double momentum,
                double eps) {
-  (training ? Train : Evaluate)(
-      call, x, {weight, bias, running_mean, running_var}, momentum, eps);
+  const Parameters given = {weight, bias, running_mean, running_var};
+  if (training) return Train(call, x, given, momentum, eps);
+  Evaluate(call, x, given, eps, /*saves=*/!x.on_cpu());
 }
 
 void WithoutStatistics(Call& call, const Tensor& x,
@@ -157,12 +194,14 @@ void Cudnn(Call& call, const Tensor& x, const Tensor& weight,
            const OptionalTensor& bias, const OptionalTensor& running_mean,
            const OptionalTensor& running_var, bool training, double momentum,
            double eps) {
-  if (!training) return call.PassToStock();
-  Train(call, x, {weight, bias, running_mean, running_var}, momentum, eps);
+  const Parameters given = {weight, bias, running_mean, running_var};
+  if (training) return Train(call, x, given, momentum, eps);
+  if (!ServesEvaluation(x)) return call.PassToStock();
+  Evaluate(call, x, given, eps, /*saves=*/false);
 }
 
-// In evaluation the statistics are constants, which the gradient does not
-// cross.
+// In evaluation the statistics are constants, so the input's gradient is only
+// scaled.
 void EvaluateBackward(Call& call, const Normalization& norm,
                       const Tensor& gradient, const Tensor& x,
                       const Parameters& given, double eps, OutputMask wanted) {
@@ -171,25 +210,15 @@ void EvaluateBackward(Call& call, const Normalization& norm,
     return call.Decline("a running statistic is missing, or the dtypes differ");
   }
   const Tensor inverse_deviation =
-      InverseDeviation(call, given.running_var, eps);
+      call.Temporary(x, norm.parameter_shape, x.dtype.accumulator());
+  Convert(call, inverse_deviation, ScaleOf(call, given.running_var, {}, eps));
   norm.Backward(call, gradient, x, given.weight,
                 {given.running_mean, inverse_deviation}, eps,
                 {.weight = wanted.weight, .bias = wanted.bias});
   if (call.is_declined() || !wanted.input) return;
-
-  // The input's gradient is the layer itself, without its two shifts.
-  const Tensor result = call.Result(0, x, x.shape, x.dtype, norm.format);
-  const bool is_alike = gradient.is_contiguous(norm.format);
-  if (!is_alike) Copy(result, gradient);
-  const auto vector = [&](DType dtype) {
-    return call.Keep(Allocate(x.device, norm.parameter_shape, {1}, dtype));
-  };
-  const Tensor zeros = vector(given.running_mean.dtype);
-  SetToZero(zeros);
-  const DType saved_dtype = StatisticsDType(x, norm);
-  Transform(is_alike ? gradient : result,
-            {given.weight, {}, zeros, given.running_var}, eps,
-            {result, vector(saved_dtype), vector(saved_dtype)});
+  Multiply(
+      call, call.Result(0, x, x.shape, x.dtype, norm.format), gradient,
+      norm.ForParameters(ScaleOf(call, given.running_var, given.weight, eps)));
 }
 
 void Backward(Call& call, const Tensor& gradient, const Tensor& x,

@@ -1,4 +1,4 @@
-// What nll_loss picks out by its labels, before it reduces.
+// What nll_loss and cross_entropy share around their reductions.
 
 #ifndef TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_LABELS_H_
 #define TREEFOLD_BACKEND_HOSTS_TORCH_NATIVE_OPERATORS_LABELS_H_
@@ -21,7 +21,7 @@ struct Labels {
 };
 
 // Writes -x[label] * weight[label], or 0 if the label is ignored. `weight` may
-// be absent. Checks the labels: on CUDA, as stock does, by an assertion.
+// be absent. `out` must be torch's. It checks the labels as stock does.
 void PickLosses(Call& call, const Tensor& out, const Tensor& x,
                 const Labels& labels, const Tensor& weight);
 
@@ -29,8 +29,13 @@ void PickLosses(Call& call, const Tensor& out, const Tensor& x,
 // caller to report.
 Tensor PickWeights(Call& call, const Labels& labels, const Tensor& weight);
 
-// How many are not ignored, as a 0-d tensor of floats.
-Tensor CountLabels(Call& call, const Labels& labels, DType dtype);
+// How many are not ignored, as a 0-d tensor of float64.
+Tensor CountLabels(Call& call, const Labels& labels);
+
+// out = total / divisor, or `total` if the divisor is absent. A total of -0, as
+// of perfect predictions, counts as stock's +0. It may overwrite `total`.
+void FinishLoss(Call& call, const Tensor& out, const Tensor& total,
+                const Tensor& divisor);
 
 }  // namespace treefold::torch_plugin
 

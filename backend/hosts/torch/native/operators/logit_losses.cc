@@ -6,14 +6,13 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <utility>
 
 #include "backend/hosts/torch/native/calls/aten.h"
+#include "backend/hosts/torch/native/calls/maps.h"
 #include "backend/hosts/torch/native/calls/run.h"
-#include "backend/hosts/torch/native/operators/arithmetic.h"
 #include "backend/hosts/torch/native/operators/labels.h"
-#include "backend/hosts/torch/native/operators/loops.h"
 #include "backend/hosts/torch/native/overrides.h"
+#include "backend/hosts/torch/native/tensors/promotion.h"
 
 namespace treefold::torch_plugin {
 namespace {
@@ -22,33 +21,19 @@ const int32_t kSumOp = treefold_find_op("sum");
 const int32_t kSoftOp = treefold_find_op("soft_cross_entropy");
 const int32_t kSoftBackwardOp = treefold_find_op("soft_cross_entropy_backward");
 
-// out = a * b, all of the accumulator's type. `b` broadcasts.
-void Multiply(const Tensor& out, const Tensor& a, const Tensor& b) {
-  if (!UsesLoops(out)) {
-    Aten("aten::mul", "out", a, b, out);
-    return;
-  }
-  const Tensor factors = Expanded(b, out.shape);
-  VisitFloat(out.dtype, [&]<class T>(T) {
-    ForEach(
-        out.shape, [](T& product, T x, T y) { product = x * y; }, As<T>(out),
-        As<T>(a), As<T>(factors));
-  });
-}
-
 // A GPU cannot raise. As stock does, it fails an assertion on a label that is
 // out of range, which the host learns of when it next waits.
 void AssertInRange(Call& call, const Labels& labels, int64_t num_classes) {
   const Tensor& classes = labels.classes;
-  Tensor indices = call.Temporary(classes, classes.shape, kInt64);
+  Tensor indices = call.TorchTemporary(classes, classes.shape, kInt64);
   Copy(indices, classes);
   indices.shape = {classes.shape.Product()};
   indices.strides = {1};
-  const Tensor ignored =
-      Constant(call, kInt64, static_cast<double>(labels.ignore_index));
+  const Tensor ignored = Constant(
+      call, kInt64, static_cast<double>(labels.ignore_index), {kDLCPU, 0});
   Aten("aten::mul_", "Tensor", indices,
        call.Keep(Aten("aten::ne", "Tensor", indices, ignored)));
-  const Tensor table = call.Temporary(classes, {num_classes}, kByte);
+  const Tensor table = call.TorchTemporary(classes, {num_classes}, kByte);
   Aten("aten::index_select", "", table, int64_t{0}, indices);
 }
 
@@ -93,9 +78,9 @@ class Loss {
       RunSoft(kSoftOp, {}, losses);
     } else {
       Run(call_, Over(call_.op(), {&x_, &target_}), {&losses});
-      if (label_weights_) Multiply(losses, losses, label_weights_);
+      if (label_weights_) Multiply(call_, losses, losses, label_weights_);
     }
-    if (has_labels() && !UsesLoops(x_)) {
+    if (has_labels() && !x_.on_cpu()) {
       AssertInRange(call_, labels_, num_classes_);
     }
   }
@@ -110,8 +95,7 @@ class Loss {
   // What a mean divides by.
   Tensor TotalWeight() {
     if (!has_labels()) return Scalar(static_cast<double>(rows_.Product()));
-    return label_weights_ ? Total(label_weights_)
-                          : CountLabels(call_, labels_, wide_);
+    return label_weights_ ? Total(label_weights_) : CountLabels(call_, labels_);
   }
 
   Tensor Total(const Tensor& per_row) {
@@ -133,7 +117,7 @@ class Loss {
   Tensor ByLabelWeight(const Tensor& factor) {
     if (!label_weights_) return factor;
     Tensor product = call_.Temporary(x_, rows_, wide_);
-    Multiply(product, label_weights_, factor);
+    Multiply(call_, product, label_weights_, factor);
     return product;
   }
 
@@ -181,9 +165,8 @@ void CrossEntropy(Call& call, const Tensor& x, const Tensor& target,
   }
   const Tensor losses = call.Temporary(x, loss.rows(), loss.dtype());
   loss.Forward(losses);
-  Divide(call.Result(0, x, {}, loss.dtype()),
-         PlusZero(call, loss.Total(losses)),
-         reduction == kMean ? loss.TotalWeight() : Tensor{});
+  FinishLoss(call, call.Result(0, x, {}, loss.dtype()), loss.Total(losses),
+             reduction == kMean ? loss.TotalWeight() : Tensor{});
 }
 
 void CrossEntropyBackward(Call& call, const Tensor& gradient, const Tensor& x,
@@ -199,31 +182,17 @@ void CrossEntropyBackward(Call& call, const Tensor& gradient, const Tensor& x,
   Tensor share = gradient;
   if (reduction == kMean) {
     share = call.Temporary(x, {}, loss.dtype());
-    Divide(share, gradient, loss.TotalWeight());
+    Divide(call, share, gradient, loss.TotalWeight());
   }
   loss.Backward(share, call.Result(0, x, x.shape, x.dtype));
-}
-
-// With the axes in the order that they have in the memory of `x`.
-Ints DenseStridesLike(const Tensor& x) {
-  Ints strides = x.shape;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    strides[axis] = 1;
-    for (int other = 0; other < x.rank(); ++other) {
-      const bool is_inner =
-          std::pair(x.strides[other], axis) < std::pair(x.strides[axis], other);
-      if (is_inner) strides[axis] *= std::max<int64_t>(x.shape[other], 1);
-    }
-  }
-  return strides;
 }
 
 // `gradient` keeps the reduced axes.
 void LogSumExpBackward(Call& call, const Tensor& gradient, const Tensor& x,
                        const Ints& dims) {
   const Axes axes = AxesOf(dims, x.rank());
-  const Tensor out = call.SetResult(
-      0, Allocate(x.device, x.shape, DenseStridesLike(x), x.dtype));
+  const Tensor out = call.Result(0, x, x.shape, x.dtype,
+                                 PromotedStrides(std::array{&x}, x.shape));
   Run(call, {call.op(), {&x, &gradient}, axes, /*keepdim=*/true}, {&out});
 }
 

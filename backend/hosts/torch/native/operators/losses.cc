@@ -5,10 +5,11 @@
 #include <cstdint>
 
 #include "backend/hosts/torch/native/calls/aten.h"
+#include "backend/hosts/torch/native/calls/maps.h"
 #include "backend/hosts/torch/native/calls/run.h"
-#include "backend/hosts/torch/native/operators/arithmetic.h"
 #include "backend/hosts/torch/native/operators/labels.h"
 #include "backend/hosts/torch/native/overrides.h"
+#include "backend/hosts/torch/native/tensors/promotion.h"
 
 namespace treefold::torch_plugin {
 namespace {
@@ -20,15 +21,6 @@ const int32_t kSumSquaredErrorOp = treefold_find_op("sum_squared_error");
 void CheckReduction(Call& call, int64_t reduction) {
   call.DeclineUnless(kNone <= reduction && reduction <= kSum,
                      "the reduction is unknown");
-}
-
-// torch's type promotion, where at least one is of floats.
-DType Promoted(const Tensor& a, const Tensor& b) {
-  if (a.dtype == b.dtype || b.dtype.is_integral()) return a.dtype;
-  if (a.dtype.is_integral()) return b.dtype;
-  Require(a.dtype.is_float() && b.dtype.is_float(), "the input is not floats");
-  if ((a.rank() == 0) != (b.rank() == 0)) return (a.rank() == 0 ? b : a).dtype;
-  return a.dtype == kFloat64 || b.dtype == kFloat64 ? kFloat64 : kFloat32;
 }
 
 void SquaredErrors(Call& call, const Tensor& x, const Tensor& target) {
@@ -47,12 +39,12 @@ void MseLoss(Call& call, const Tensor& x, const Tensor& target,
              int64_t reduction) {
   CheckReduction(call, reduction);
   if (reduction == kNone) return SquaredErrors(call, x, target);
-  const Tensor whole = Expanded(x, Broadcast(x.shape, target.shape));
-  const DType dtype = Promoted(x, target);
+  const std::array inputs = {&x, &target};
+  const DType dtype = PromotedFloat(inputs).value_or(x.dtype);
   RunIntoResults(call,
                  {.op = reduction == kMean ? call.op() : kSumSquaredErrorOp,
-                  .inputs = {&whole, &target},
-                  .axes = whole.all_axes(),
+                  .inputs = {&x, &target},
+                  .axes = Axes::First(BroadcastShape(inputs).size()),
                   .dtype = dtype},
                  {}, {dtype});
 }
@@ -72,8 +64,7 @@ Tensor Total(Call& call, DType dtype, const Tensor& x, const Tensor& factors) {
 // `weights` are those that the labels pick, or absent.
 Tensor TotalWeight(Call& call, DType dtype, const Labels& labels,
                    const Tensor& weights) {
-  return weights ? Total(call, dtype, weights, {})
-                 : CountLabels(call, labels, dtype.accumulator());
+  return weights ? Total(call, dtype, weights, {}) : CountLabels(call, labels);
 }
 
 // For a 2-d or 4-d `x`.
@@ -101,17 +92,17 @@ void Nll(Call& call, const Tensor& x, const Labels& labels,
   if (reduction == kNone) {
     PickLosses(call, call.Result(0, x, classes.shape, x.dtype), x, labels,
                weight);
-    return SetToZero(call.Result(1, x, {}, x.dtype));
+    return RequireSuccess(
+        aoti_torch_zero_(call.Result(1, x, {}, x.dtype).handle));
   }
-  const Tensor losses = call.Temporary(x, classes.shape, x.dtype);
+  const Tensor losses = call.TorchTemporary(x, classes.shape, x.dtype);
   PickLosses(call, losses, x, labels, {});
   const Tensor weights = weight ? PickWeights(call, labels, weight) : Tensor{};
-  // Perfect predictions have losses of -0, whose total stock starts from +0.
-  const Tensor loss = PlusZero(call, Total(call, x.dtype, losses, weights));
+  const Tensor loss = Total(call, x.dtype, losses, weights);
   const Tensor total_weight = TotalWeight(call, x.dtype, labels, weights);
-  Divide(call.Result(0, x, {}, x.dtype), loss,
-         reduction == kMean ? total_weight : Tensor{});
-  Divide(call.Result(1, x, {}, x.dtype), total_weight, {});
+  FinishLoss(call, call.Result(0, x, {}, x.dtype), loss,
+             reduction == kMean ? total_weight : Tensor{});
+  Convert(call, call.Result(1, x, {}, x.dtype), total_weight);
 }
 
 void NllLoss(Call& call, const Tensor& x, const Tensor& target,
@@ -134,9 +125,9 @@ void NllLoss2d(Call& call, const Tensor& x, const Tensor& target,
   Nll(call, x, {target, ignore_index}, weight, reduction);
 }
 
-// Stock's kernel does the work. But the total weight that it would divide by is
-// saved in the input's dtype, where 16 bits round it, or overflow. Such a mean
-// goes to it as a sum, divided already.
+// Stock's kernel does the work. But it divides by a total weight that was saved
+// in the input's dtype, which 16 bits round or overflow. So for a 16-bit mean
+// we divide here, and ask stock for the gradient of a sum.
 template <bool kIs2d>
 void NllBackward(Call& call, const Tensor& gradient, const Tensor& x,
                  const Tensor& target, const OptionalTensor& weight,
@@ -161,16 +152,15 @@ void NllBackward(Call& call, const Tensor& gradient, const Tensor& x,
                   weight ? PickWeights(call, labels, weight) : Tensor{});
   const Tensor upstream = Reshaped(gradient, {});
   if (!weight) {
-    const Tensor share = Constant(call, x.dtype, 0, x.device);
-    Divide(share, upstream, total);
+    const Tensor share = call.TorchTemporary(x, {}, x.dtype);
+    Divide(call, share, upstream, total);
     return scatter(share, {}, kSum);
   }
-  // Into the weights, since the share alone might underflow.
+  // Scale the weights instead: gradient / total alone might underflow 16 bits.
   const Tensor divisor = call.Temporary(x, {}, total.dtype);
-  Divide(divisor, total, upstream);
-  const Tensor shares =
-      call.Keep(Allocate(x.device, weight.shape, {1}, x.dtype));
-  Divide(shares, weight, Expanded(divisor, weight.shape));
+  Divide(call, divisor, total, upstream);
+  const Tensor shares = call.TorchTemporary(x, weight.shape, x.dtype);
+  Divide(call, shares, weight, divisor);
   scatter(Constant(call, x.dtype, 1, x.device), shares, kSum);
 }
 

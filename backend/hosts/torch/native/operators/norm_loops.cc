@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "backend/hosts/torch/native/calls/aten.h"
-#include "backend/hosts/torch/native/operators/loops.h"
 #include "backend/hosts/torch/native/stock.h"
 
 namespace treefold::torch_plugin {
@@ -57,20 +56,24 @@ void ForeachNorm(StableIValue* stack, uint64_t /*num_arguments*/,
   stack[0] = Box(norms);
 }
 
-// In order, and each once. Nothing if one is out of range, or is no index.
+// The elements of a CPU tensor in order, converted to `dtype`, which is T's.
+template <class T>
+std::vector<T> ElementsOf(const Tensor& x, DType dtype) {
+  const OwnedHandle owner = Allocate(
+      x.device, x.shape, DenseStrides(x.shape, Format::kContiguous), dtype);
+  const Tensor copy = Tensor::ToWrite(owner.get());
+  Copy(copy, x);
+  const auto* first = static_cast<const T*>(copy.data);
+  return {first, first + x.shape.Product()};
+}
+
+// The rows that the indices name, sorted and without repeats. Nothing if stock
+// refuses the indices.
 std::optional<std::vector<int64_t>> RowsNamed(const Tensor& indices,
                                               int64_t num_rows) {
-  std::vector<int64_t> rows;
-  const auto add = [&](int64_t row) {
-    rows.push_back(row < 0 ? row + num_rows : row);
-  };
-  if (indices.dtype == kInt64) {
-    ForEachInOrder(indices.shape, add, As<int64_t>(indices));
-  } else if (indices.dtype == kInt32) {
-    ForEachInOrder(indices.shape, add, As<int32_t>(indices));
-  } else {
-    return std::nullopt;
-  }
+  if (indices.dtype != kInt64 && indices.dtype != kInt32) return std::nullopt;
+  std::vector rows = ElementsOf<int64_t>(indices, kInt64);
+  for (int64_t& row : rows) row += row < 0 ? num_rows : 0;
   std::ranges::sort(rows);
   rows.erase(std::ranges::unique(rows).begin(), rows.end());
   if (!rows.empty() && (rows.front() < 0 || rows.back() >= num_rows)) {
@@ -84,7 +87,8 @@ OwnedHandle NormsOfRows(const Tensor& table, std::span<const int64_t> rows,
                         double order) {
   const OwnedHandle indices =
       Allocate(table.device, {std::ssize(rows)}, {1}, kInt64);
-  std::ranges::copy(rows, As<int64_t>(Tensor::ToWrite(indices.get())).data);
+  std::ranges::copy(rows,
+                    static_cast<int64_t*>(Tensor::ToWrite(indices.get()).data));
   const OwnedHandle copy =
       Aten("aten::index_select", "", table, /*dim=*/int64_t{0}, indices);
   return Norm(copy, order, std::vector<int64_t>{1}, std::nullopt);
@@ -104,14 +108,13 @@ void LimitNorms(const Tensor& table, std::span<const int64_t> rows,
                 double max_norm, double order) {
   constexpr double kMargin = 1e-7;  // Stock's.
   const OwnedHandle result = NormsOfRows(table, rows, order);
-  const Tensor norms = Tensor::ToRead(result.get());
-  VisitFloat(norms.dtype, [&]<class T>(T) {
-    for (int64_t i = 0; i < std::ssize(rows); ++i) {
-      const auto norm = static_cast<double>(*As<T>(norms).At(0, i).data);
-      if (norm > max_norm)
-        ScaleRow(table, rows[i], max_norm / (norm + kMargin));
+  const std::vector norms =
+      ElementsOf<double>(Tensor::ToRead(result.get()), kFloat64);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (norms[i] > max_norm) {
+      ScaleRow(table, rows[i], max_norm / (norms[i] + kMargin));
     }
-  });
+  }
 }
 
 void EmbeddingRenorm(StableIValue* stack, uint64_t /*num_arguments*/,
@@ -127,8 +130,7 @@ void EmbeddingRenorm(StableIValue* stack, uint64_t /*num_arguments*/,
   const auto rows = RowsNamed(named, table.shape[0]);
   if (!rows) return;
 
-  // The rows are copied, so a bag of very many is taken a few megabytes at a
-  // time.
+  // NormsOfRows copies the rows, so give it a few megabytes at a time.
   const size_t batch = 1 + (1 << 22) / std::max<int64_t>(table.shape[1], 1);
   for (size_t first = 0; first < rows->size(); first += batch) {
     LimitNorms(

@@ -4,8 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "backend/hosts/torch/native/calls/maps.h"
 #include "backend/hosts/torch/native/calls/run.h"
-#include "backend/hosts/torch/native/operators/arithmetic.h"
 
 namespace treefold::torch_plugin {
 namespace {
@@ -19,17 +19,21 @@ const int32_t kSum = treefold_find_op("sum");
 // wider would break whatever expects stock's dtypes: tracing, checkpoints,
 // forward mode, and stock's own backward pass after a switch.
 //
-// A number that does not round to the saved one is not taken: `eps` was a wrong
-// guess, or the caller has statistics of its own.
+// Where the new number does not round to the saved one, the saved one stays:
+// `eps` was a wrong guess, or the caller has statistics of its own.
 void Unround(Call& call, const Normalization& norm, const Tensor& x, double eps,
              const Tensor& scratch, Tensor& mean, Tensor& inverse_deviation) {
   const Tensor wide_mean = call.Temporary(x, mean.shape, kFloat32);
   const Tensor wide_inverse = call.Temporary(x, mean.shape, kFloat32);
   norm.Forward(call, x, {}, {}, eps, scratch, {wide_mean, wide_inverse});
-  ResetUnlessRoundsTo(call, wide_mean, mean);
-  ResetUnlessRoundsTo(call, wide_inverse, inverse_deviation);
-  mean = wide_mean;
-  inverse_deviation = wide_inverse;
+  const auto replace = [&](Tensor& saved, const Tensor& wide) {
+    const Tensor rounded = call.Temporary(x, wide.shape, saved.dtype);
+    Convert(call, rounded, wide);
+    WhereEqual(call, wide, rounded, saved, wide, saved);
+    saved = wide;
+  };
+  replace(mean, wide_mean);
+  replace(inverse_deviation, wide_inverse);
 }
 
 // Group norm's sums, over each sample's channel first and then over the batch.
@@ -42,12 +46,16 @@ void SumBySample(Call& call, Reduction reduction,
   const Ints shape = Reduced(x.shape, reduction.axes, /*keepdim=*/true);
   const DType wide = x.dtype.accumulator();
 
-  // With a statistic for each channel, the channels of all groups are one axis.
+  // Copy each group's statistics to each of its channels. The kernel can then
+  // merge the groups and their channels into one axis.
+  constexpr int kChannelsOfGroup = 2;
   std::array<Tensor, 2> statistics;
   for (int i = 0; i < 2; ++i) {
     statistics[i] = call.Temporary(x, shape, wide);
-    const Tensor repeated = Expanded(*reduction.inputs[2 + i], shape);
-    Run(call, Conversion(repeated, wide), {&statistics[i]});
+    Tensor repeated = *reduction.inputs[2 + i];
+    repeated.shape = shape;
+    repeated.strides[kChannelsOfGroup] = 0;
+    Convert(call, statistics[i], repeated);
     reduction.inputs[2 + i] = &statistics[i];
   }
   const std::array samples = {call.Temporary(x, shape, wide),
@@ -61,9 +69,7 @@ void SumBySample(Call& call, Reduction reduction,
     Run(call,
         {.op = kSum, .inputs = {&samples[i]}, .axes = batch, .keepdim = true},
         {&total});
-    if (output.dtype != wide) {
-      Run(call, Conversion(total, output.dtype), {&output});
-    }
+    if (output.dtype != wide) Convert(call, output, total);
   }
 }
 
@@ -151,7 +157,7 @@ void Normalization::Backward(Call& call, const Tensor& gradient,
         .axes = row_axes,
         .keepdim = true,
         .parameter = mean ? 1 : 0};
-    if (row_axes == shared_axes) {  // Then the weight is each row's gain.
+    if (row_axes == shared_axes) {  // Batch norm has one weight for each row.
       std::swap(reduction.inputs[2], reduction.inputs[5]);
       return Run(call, reduction, {&for_input, &for_weight, &for_bias});
     }

@@ -17,7 +17,7 @@ namespace {
 using OptionalDim = std::optional<int64_t>;
 using OptionalDims = std::optional<Ints>;
 using OptionalDType = std::optional<DType>;
-// A Scalar comes as a float: see python/_eager.
+// A Scalar comes as a float: see python/_eager/fused.py.
 using OptionalScalar = std::optional<double>;
 
 const int32_t kAll = treefold_find_op("all");
@@ -90,11 +90,12 @@ DTypes Total(Call& call, Reduction& reduction) {
       Chosen(call, reduction, given.is_integral() ? kInt64 : given);
   if (dtype == kBool) reduction.op = reduction.op == kProd ? kAll : kAny;
   if (dtype == kBool || (given.is_integral() && dtype.is_integer())) {
-    reduction.dtype.reset();  // To wrap the result is to wrap every term.
+    reduction.dtype.reset();  // Wrapping the result equals wrapping each term.
     return {dtype};
   }
-  // Stock rounds a sum's terms first, unless its axes lie apart in memory. That
-  // takes several axes, and not all; and our bits must not depend on strides.
+  // Stock rounds the terms to `dtype` first, unless the reduced axes are not
+  // adjacent in memory. Our bits must not depend on strides, so we round last
+  // wherever that could be so: over several axes, but not all.
   const bool may_lie_apart = std::popcount(reduction.axes.bits) > 1 &&
                              reduction.axes != InputOf(reduction).all_axes();
   return (may_lie_apart ? RoundedLast : ReadAs)(dtype, reduction);
@@ -194,7 +195,7 @@ void LogSumExp(Call& call, const Tensor& x, const Ints& dims, bool keepdim) {
     return call.Decline("dim is empty");
   }
   if (!x.dtype.is_integral()) return Along<Alike>(call, x, dims, keepdim);
-  // Only stock knows the default dtype. It comes back with an `out` of that.
+  // Stock makes an `out` of the default dtype, and calls the other overload.
   if (!call.has_outs()) return call.PassToStock();
   AlongAs<Mean>(call, x, dims, keepdim, call.out(0).dtype);
 }
@@ -247,8 +248,10 @@ void VecDot(Call& call, const Tensor& x, const Tensor& y, int64_t dim) {
   // Stock takes two vectors for `vdot`, which has no `dim` and does not
   // broadcast.
   if (x.rank() == 1 && y.rank() == 1) return Dot(call, x, y);
-  const Tensor whole = Expanded(x, Broadcast(x.shape, y.shape));
-  Reduce<Alike>(call, {call.op(), {&whole, &y}, Named(whole, dim)});
+  const Ints shape = BroadcastShape(std::array{&x, &y});
+  const Axes axes = AxesOf({dim}, shape.size());
+  RunIntoResults(call, {call.op(), {&x, &y}, axes},
+                 Reduced(shape, axes, /*keepdim=*/false), {x.dtype});
 }
 
 // torch's other overloads of these names call one that is here.

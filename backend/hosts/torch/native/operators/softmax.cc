@@ -5,9 +5,8 @@
 #include <limits>
 #include <optional>
 
-#include "backend/hosts/torch/native/calls/aten.h"
+#include "backend/hosts/torch/native/calls/maps.h"
 #include "backend/hosts/torch/native/calls/run.h"
-#include "backend/hosts/torch/native/operators/arithmetic.h"
 #include "backend/hosts/torch/native/overrides.h"
 
 namespace treefold::torch_plugin {
@@ -32,42 +31,49 @@ void SoftmaxBackward(Call& call, const Tensor& gradient, const Tensor& y,
   if (input_dtype == y.dtype) {
     return RunIntoResults(call, reduction, y.shape, {y.dtype});
   }
-  call.DeclineUnless(!UsesLoops(y) && y.dtype == kFloat32 &&
-                         input_dtype == kFloat16 && !call.has_outs(),
-                     "input_dtype differs, other than by half_to_float");
+  call.DeclineUnless(
+      y.dtype == kFloat32 && input_dtype == kFloat16 && !call.has_outs(),
+      "input_dtype differs, other than by half_to_float");
   if (call.is_declined()) return;
   const Tensor wide = call.Temporary(y, y.shape, y.dtype);
   Run(call, reduction, {&wide});
-  Copy(call.Result(0, y, y.shape, input_dtype), wide);
+  Convert(call, call.Result(0, y, y.shape, input_dtype), wide);
 }
 
 enum MaskType : uint8_t { kAttentionMask, kPaddingMask };
 
-// The 2-d masks are for scores of shape [batch, heads, length, length]. One
-// that does not fit is returned as it is.
+// A view that broadcasts to `x`, or an absent one if the mask does not fit. The
+// 2-d masks are for scores of shape [batch, heads, length, length].
 Tensor MaskFor(const Tensor& x, const Tensor& mask,
                std::optional<int64_t> type) {
-  if (x.rank() != 4 || x.shape[2] != x.shape[3]) return mask;
+  if (mask.shape == x.shape) return mask;
+  if (x.rank() != 4 || x.shape[2] != x.shape[3]) return {};
   const int64_t batch = x.shape[0];
   const int64_t length = x.shape[2];
   if (type == kAttentionMask && mask.shape == Ints{length, length}) {
-    return Expanded(mask, x.shape);
+    return mask;
   }
   if (type == kPaddingMask && mask.shape == Ints{batch, length}) {
-    return Expanded(Reshaped(mask, {batch, 1, 1, length}), x.shape);
+    return Reshaped(mask, {batch, 1, 1, length});
   }
-  return mask;
+  return {};
+}
+
+// out = mask ? fill : x.
+void Fill(Call& call, const Tensor& out, const Tensor& x, const Tensor& mask,
+          double fill) {
+  WhereEqual(call, out, mask, Tensor::Number(kZero), x, Tensor::Number(fill));
 }
 
 // Absent if the call is declined.
 Tensor Masked(Call& call, const Tensor& x, const Tensor& mask, double fill) {
   RequireSameDevice(x, mask);
   call.DeclineUnless(x.dtype.is_float(), "the input is not floats");
+  call.DeclineUnless(static_cast<bool>(mask), "the shapes do not match");
   call.DeclineUnless(mask.dtype == kBool, "the mask is not bool");
-  call.DeclineUnless(mask.shape == x.shape, "the shapes do not match");
   if (call.is_declined()) return {};
   Tensor masked = call.Temporary(x, x.shape, x.dtype);
-  FillWhere(call, masked, x, mask, fill);
+  Fill(call, masked, x, mask, fill);
   return masked;
 }
 
@@ -82,11 +88,12 @@ void MaskedSoftmax(Call& call, const Tensor& x, const Tensor& mask,
 void MaskedSoftmaxBackward(Call& call, const Tensor& gradient, const Tensor& y,
                            const Tensor& mask, std::optional<int64_t> dim) {
   if (gradient.shape != y.shape) return call.Decline("the shapes do not match");
-  const Tensor masked = Masked(call, gradient, mask, 0);
+  const Tensor masked =
+      Masked(call, gradient, MaskFor(y, mask, std::nullopt), 0);
   if (!masked) return;
   const Tensor result = call.Result(0, y, y.shape, y.dtype);
   Run(call, {call.op(), {&masked, &y}, AxisOf(y, dim)}, {&result});
-  if (!call.is_declined()) FillWhere(call, result, result, mask, 0);
+  Fill(call, result, result, mask, 0);
 }
 
 constexpr auto kRows = std::to_array<Override>({

@@ -22,7 +22,10 @@ struct DType {
   bool is_integer() const { return code == kDLInt || code == kDLUInt; }
   bool is_integral() const { return is_integer() || code == kDLBool; }
 
-  // Of a float.
+  // The types that whole-model mode serves.
+  bool is_narrow_float() const { return is_float() && bits <= 32; }
+
+  // The type that floats of this type are computed in.
   DType accumulator() const { return bits == 16 ? DType{kDLFloat, 32} : *this; }
 
   bool operator==(const DType&) const = default;

@@ -42,15 +42,6 @@ int64_t RowLength(const Ints& shape, Axes axes) {
   return Reduced(shape, others, /*keepdim=*/false).Product();
 }
 
-Ints Broadcast(const Ints& a, const Ints& b) {
-  if (a.size() < b.size()) return Broadcast(b, a);
-  Ints shape = a;
-  for (int i = 0, axis = a.size() - b.size(); i < b.size(); ++i, ++axis) {
-    if (shape[axis] == 1) shape[axis] = b[i];
-  }
-  return shape;
-}
-
 Ints DenseStrides(const Ints& shape, Format format) {
   Ints strides = shape;
   uint64_t stride = 1;  // torch rejects a shape that makes this wrap.

@@ -12,8 +12,8 @@
 
 namespace treefold::torch_plugin {
 
-// A number for each axis. It neither allocates nor touches its spare room, both
-// of which would show in a tiny call.
+// A number for each axis. To keep tiny calls fast, it never allocates, and does
+// not initialise or copy its unused entries.
 class Ints {
  public:
   Ints() {}  // Unlike `= default`, never zeroes.
@@ -40,7 +40,7 @@ class Ints {
     values_[size_++] = value;
   }
 
-  // Wraps only for a shape that no tensor has.
+  // It can overflow only for a shape that torch rejects, and then wraps.
   int64_t Product() const {
     uint64_t product = 1;
     for (const int64_t value : *this) product *= value;
@@ -81,9 +81,6 @@ Ints Reduced(const Ints& shape, Axes axes, bool keepdim);
 
 // How many elements are reduced together.
 int64_t RowLength(const Ints& shape, Axes axes);
-
-// The shape that both broadcast to, if there is one: Expanded checks that.
-Ints Broadcast(const Ints& a, const Ints& b);
 
 enum class Format : uint8_t { kContiguous, kChannelsLast };
 

@@ -1,7 +1,9 @@
 #include "backend/hosts/torch/native/tensors/tensor.h"
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <utility>
 
 #include "backend/hosts/torch/native/tensors/invalid_call.h"
 
@@ -56,6 +58,33 @@ Tensor Tensor::ToWrite(AtenTensorHandle handle) {
   return tensor;
 }
 
+Tensor Tensor::Number(const double& value) {
+  return {.data = const_cast<double*>(&value),
+          .dtype = kFloat64,
+          .device = {kDLCPU, 0}};
+}
+
+bool Tensor::is_dense() const {
+  // Each axis must step over just those that lie inside it in memory.
+  for (int axis = 0; axis < rank(); ++axis) {
+    int64_t inside = 1;
+    for (int other = 0; other < rank(); ++other) {
+      if (std::pair(strides[other], other) < std::pair(strides[axis], axis)) {
+        inside *= shape[other];
+      }
+    }
+    if (shape[axis] > 1 && strides[axis] != inside) return false;
+  }
+  return true;
+}
+
+bool Tensor::is_expanded() const {
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (shape[axis] > 1 && strides[axis] == 0) return true;
+  }
+  return false;
+}
+
 bool Tensor::is_contiguous(Format format) const {
   const Ints dense = DenseStrides(shape, format);
   for (int axis = 0; axis < rank(); ++axis) {
@@ -106,17 +135,13 @@ Tensor Reshaped(const Tensor& tensor, const Ints& shape) {
   return view;
 }
 
-Tensor Expanded(const Tensor& tensor, const Ints& shape) {
-  const int added = shape.size() - tensor.rank();
-  Require(added >= 0, "the shapes do not broadcast");
-  Tensor view = tensor;
-  view.shape = view.strides = shape;
-  for (int axis = 0; axis < shape.size(); ++axis) {
-    const int64_t size = axis < added ? 1 : tensor.shape[axis - added];
-    Require(size == 1 || size == shape[axis], "the shapes do not broadcast");
-    view.strides[axis] = size == 1 ? 0 : tensor.strides[axis - added];
-  }
-  return view;
+bool Overlap(const Tensor& a, const Tensor& b) {
+  const auto starts_in = [](const Tensor& inner, const Tensor& outer) {
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(inner.data) -
+                             reinterpret_cast<uintptr_t>(outer.data);
+    return std::cmp_less(offset, outer.shape.Product() * outer.dtype.bits / 8);
+  };
+  return (starts_in(a, b) || starts_in(b, a)) && a.is_dense() && b.is_dense();
 }
 
 }  // namespace treefold::torch_plugin

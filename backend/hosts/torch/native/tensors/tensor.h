@@ -20,20 +20,26 @@ struct TensorDeleter {
   }
 };
 
-// A fraction of the cost of torch::stable::Tensor, which is shared.
+// Much cheaper than torch::stable::Tensor, which holds a shared_ptr.
 using OwnedHandle = std::unique_ptr<AtenTensorOpaque, TensorDeleter>;
 
 // A view that owns nothing. By default it is absent, like None.
 struct Tensor {
-  // Reading leaves lazily cloned storage shared.
+  // Only ToWrite makes torch copy storage that is shared copy-on-write.
   static Tensor ToRead(AtenTensorHandle handle);
   static Tensor ToWrite(AtenTensorHandle handle);
+
+  // A 0-d view of `value`, which a map can read on any device.
+  static Tensor Number(const double& value);
+  static Tensor Number(const double&& value) = delete;
 
   explicit operator bool() const { return dtype.bits != 0; }
   int rank() const { return shape.size(); }
   bool empty() const { return shape.Product() == 0; }
   bool on_cpu() const { return device.device_type == kDLCPU; }
   bool is_contiguous(Format format = Format::kContiguous) const;
+  bool is_dense() const;     // Contiguous, in some order of its axes.
+  bool is_expanded() const;  // Whether a stride of 0 repeats its elements.
   Axes all_axes() const { return Axes::First(rank()); }
   Format suggested_format() const { return SuggestedFormat(shape, strides); }
 
@@ -62,8 +68,9 @@ void RequireSameDevice(const Tensor& x, const Tensor& other);
 // absent tensor stays absent.
 Tensor Reshaped(const Tensor& tensor, const Ints& shape);
 
-// Broadcasts.
-Tensor Expanded(const Tensor& tensor, const Ints& shape);
+// Whether the two share memory, as far as torch checks: it can tell only if
+// both are dense.
+bool Overlap(const Tensor& a, const Tensor& b);
 
 }  // namespace treefold::torch_plugin
 

@@ -1,8 +1,8 @@
 """Keeps the plugin's ops on treefold in the code that Inductor generates.
 
 Inductor would write its own loops for them. So its entry point is wrapped, to trace with a table
-of decompositions that swaps each for an opaque operator. Its settings, custom passes among them,
-would not do: they are per thread, and the user's own would replace ours.
+of decompositions that swaps each for an opaque operator. A custom pass in Inductor's config would
+not do: the config is per thread, and a user's own pass would replace ours.
 """
 
 import contextlib
@@ -17,6 +17,7 @@ import torch
 
 import treefold
 from treefold._imports import when_imported
+from treefold.torch import _private
 from treefold.torch._compile import operators
 from treefold.torch._eager import above_autograd, gpus, onlookers
 
@@ -25,8 +26,8 @@ _is_on = False
 _is_strict = False
 _has_unguarded_code = False
 
-# Dynamo's, once it has compiled. It reads a guard's value last, and so would file code under the
-# wrong side of a switch that came meanwhile.
+# Dynamo's lock, once it has compiled anything. A switch must wait for it: Dynamo reads the value
+# of a guard after it has compiled, and would cache the code under the wrong state.
 _compile_lock: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
 
 # What this compilation does to each traced graph before Inductor's own passes, if anything.
@@ -50,11 +51,11 @@ def switch(on: bool, strict: bool) -> None:
 def _install() -> None:
     global _has_unguarded_code
     operators.define()
-    _has_unguarded_code = when_imported("torch._inductor.compile_fx", _wrap_entry_point)
+    _has_unguarded_code = when_imported(_private.INDUCTOR_ENTRY_MODULE, _wrap_entry_point)
 
 
 def _wrap_entry_point(inductor: ModuleType) -> None:
-    # Without Inductor's entry point, only torch's own is left to raise the error.
+    # If torch has renamed the entry point, wrap `torch.compile`, so that the user gets our error.
     owner, name = (
         (inductor, "compile_fx") if hasattr(inductor, "compile_fx") else (torch, "compile")
     )
@@ -67,7 +68,7 @@ def _wrap_entry_point(inductor: ModuleType) -> None:
         try:
             frame = _guard_on_the_switch()
             if _is_on:
-                call = _with_opaque_operators(inductor, frame, stock, *args, **kwargs)
+                call = _with_opaque_operators(frame, stock, *args, **kwargs)
         except (AttributeError, ImportError, KeyError, NameError) as error:
             if _is_on:
                 raise RuntimeError(
@@ -83,24 +84,22 @@ def _wrap_entry_point(inductor: ModuleType) -> None:
 
 def _guard_on_the_switch() -> Any:
     """Makes Dynamo keep one version of the function for each state. Returns its frame, or None."""
-    from torch._dynamo import convert_frame, guards, source, symbolic_convert
-
     global _compile_lock
-    _compile_lock = convert_frame.compile_lock
-    current_frame, frame = symbolic_convert.InstructionTranslator.current_tx, None
-    # It raises this for a graph that comes from torch.export, which has no frame.
+    _compile_lock = _private.compile_lock
+    current_frame, frame = _private.current_frame, None
+    # It raises AttributeError for a graph that comes from torch.export, which has no frame.
     with contextlib.suppress(AttributeError):
         frame = current_frame()
     if frame:
         # Strict code declines nothing, and so suits either mode.
         for name in ["_is_on", "_is_strict"] if _is_on and not _is_strict else ["_is_on"]:
-            state = source.AttrSource(frame.import_source(__name__), name)
-            guards.install_guard(state.make_guard(guards.GuardBuilder.CONSTANT_MATCH))
+            state = _private.AttrSource(frame.import_source(__name__), name)
+            _private.install_guard(state.make_guard(_private.CONSTANT_MATCH))
     return frame
 
 
 def _with_opaque_operators(
-    inductor: ModuleType, frame: Any, compile_fx: Callable[..., Any], /, *args: Any, **kwargs: Any
+    frame: Any, compile_fx: Callable[..., Any], /, *args: Any, **kwargs: Any
 ) -> Callable[[], Any]:
     """This call of `compile_fx`, with our decompositions."""
     from treefold.torch._compile.declining import Declines
@@ -108,19 +107,23 @@ def _with_opaque_operators(
     call = inspect.signature(compile_fx).bind(*args, **kwargs)
     call.apply_defaults()
     table = call.arguments["decompositions"]
-    if operators.is_ours(table):  # It calls itself, once it has applied its options.
+    if operators.is_ours(table):  # compile_fx calls itself again, after applying its options.
         return functools.partial(compile_fx, *args, **kwargs)
     if table is None:
         options = call.arguments["config_patches"] or {}
-        with inductor.config.patch(
-            {name: value for name, value in options.items() if hasattr(inductor.config, name)}
+        with _private.inductor_config.patch(
+            {
+                name: value
+                for name, value in options.items()
+                if hasattr(_private.inductor_config, name)
+            }
         ):
-            table = inductor.select_decomp_table()
+            table = _private.decomposition_table()
     declines = Declines(
         table, _is_strict, may_guard=bool(frame) and not _has_promised_ranges(frame)
     )
     call.arguments["inner_compile"] = declines.counting(call.arguments["inner_compile"])
-    _wrap_passes(inductor)
+    _wrap_passes()
     above_autograd.serve_traced_inference()
 
     # The key of AOTAutograd's cache covers neither the decompositions nor the passes.
@@ -160,8 +163,8 @@ def _has_promised_ranges(frame: Any) -> bool:
 
 
 @functools.cache
-def _wrap_passes(inductor: Any) -> None:
-    stock = inductor._recursive_joint_graph_passes
+def _wrap_passes() -> None:
+    stock = _private.joint_graph_passes
 
     @functools.wraps(stock)
     def run_passes(module: torch.fx.GraphModule, *args: Any, **kwargs: Any) -> Any:
@@ -169,4 +172,4 @@ def _wrap_passes(inductor: Any) -> None:
             first_pass(module)
         return stock(module, *args, **kwargs)
 
-    inductor._recursive_joint_graph_passes = run_passes
+    _private.replace("joint_graph_passes", run_passes)

@@ -9,12 +9,9 @@ from collections.abc import Callable, Iterator, Set
 from typing import Any, NamedTuple
 
 import torch
-from torch._functorch.partitioners import must_recompute
-from torch._inductor import config, lowering
-from torch._ops import OpOverload
 from torch.fx import Graph, Node
-from torch.utils._pytree import tree_leaves
 
+from treefold.torch import _private
 from treefold.torch._compile import operators
 
 # Gives a size, which may be symbolic, its value in some scenario.
@@ -29,11 +26,17 @@ _SOFTMAX = torch.ops.aten._softmax.default
 
 
 def tensors_of(node: Node) -> list[torch.Tensor]:
-    return [leaf for leaf in tree_leaves(node.meta.get("val")) if isinstance(leaf, torch.Tensor)]
+    return [
+        leaf
+        for leaf in _private.tree_leaves(node.meta.get("val"))
+        if isinstance(leaf, torch.Tensor)
+    ]
 
 
 def name_of(node: Node) -> str:
-    return node.target.name().partition(".")[0] if isinstance(node.target, OpOverload) else ""
+    return (
+        node.target.name().partition(".")[0] if isinstance(node.target, _private.OpOverload) else ""
+    )
 
 
 def is_view(node: Node) -> bool:
@@ -51,7 +54,7 @@ def _is_unfusable(node: Node) -> bool:
     """Whether stock, too, reads its inputs from memory and writes its results there."""
     if is_view(node) or operators.is_twin(node.target) or name_of(node) in _RANDOM:
         return False
-    is_lowered = node.target in lowering.lowerings and node.target not in lowering.fallbacks
+    is_lowered = node.target in _private.lowerings and node.target not in _private.fallbacks
     return not is_lowered or name_of(node) in _LIBRARY_CALLS or "unbacked_bindings" in node.meta
 
 
@@ -91,7 +94,9 @@ class Buffers:
     def is_long_reduction(self, result: Node) -> bool:
         """For that of a twin. Inductor unrolls a short one, and fuses it like element-wise code."""
         operand = max(self.elements[source] for source in self.inputs(_maker(result)))
-        return self.elements[result] * config.unroll_reductions_threshold <= operand
+        return (
+            self.elements[result] * _private.inductor_config.unroll_reductions_threshold <= operand
+        )
 
     def lifetimes(self, declined: Set[Node]) -> dict[Node, Lifetime]:
         """Of each node that has a buffer, with the `declined` twins left to Inductor."""
@@ -155,7 +160,9 @@ class Buffers:
 
     def _find_replays(self, backward: list[Node]) -> dict[Node, int]:
         """For each value under a checkpoint, the step at which the backward pass makes it again."""
-        checkpoints = {x: x.meta.get("ac_graph_id") for x in filter(must_recompute, self.nodes)}
+        checkpoints = {
+            x: x.meta.get("ac_graph_id") for x in filter(_private.must_recompute, self.nodes)
+        }
         replays = {
             checkpoints[source]: self._steps[node]
             for node in reversed(backward)

@@ -7,12 +7,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
-from torch._higher_order_ops.invoke_subgraph import get_invoke_subgraph_cache
-from torch._ops import OpOverload
-from torch._subclasses.functional_tensor import FunctionalTensorMode, dispatch_functionalize
 from torch.fx import Graph, GraphModule, Node, map_arg
 from torch.fx.experimental.proxy_tensor import make_fx
 
+from treefold.torch import _private
 from treefold.torch._compile import budget, casts, operators
 from treefold.torch._compile.buffers import backward_pass
 from treefold.torch._eager import onlookers
@@ -24,7 +22,10 @@ class Declines:
     """Those of one compilation. `table` has Inductor's own decompositions."""
 
     def __init__(
-        self, table: Mapping[OpOverload, Callable[..., Any]], is_strict: bool, may_guard: bool
+        self,
+        table: Mapping[_private.OpOverload, Callable[..., Any]],
+        is_strict: bool,
+        may_guard: bool,
     ) -> None:
         self._table = table
         self._is_strict = is_strict
@@ -85,7 +86,7 @@ class Declines:
 
         token = onlookers.is_compiling.set(False)
         try:
-            functional = dispatch_functionalize(stock, FunctionalTensorMode())
+            functional = _private.functionalize(stock, _private.FunctionalTensorMode())
             traced = make_fx(functional, self._table)(*(source.meta["val"] for source in sources))
         finally:
             onlookers.is_compiling.reset(token)
@@ -119,7 +120,7 @@ def _snapshot(module: GraphModule) -> Callable[[], None]:
     # Inductor's passes, and the user's, edit graphs in place.
     graphs = {part: _copy_of(part.graph) for part in _graph_modules(module)}
     # A `nested_compile_region` is traced once, and kept in these tables.
-    tables = getattr(get_invoke_subgraph_cache(), "__dict__", {})
+    tables = getattr(_private.subgraph_cache(), "__dict__", {})
     contents = {name: copy.copy(table) for name, table in tables.items()}
 
     def restore() -> None:

@@ -14,9 +14,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
-from torch._ops import OpOverload
 
 from treefold import _torch_plugin
+from treefold.torch import _private
 from treefold.torch._eager import above_autograd, fused, gpus
 
 Decomposition = Callable[..., Any]
@@ -26,21 +26,23 @@ MATRIX_PRODUCTS = {"aten::addmm", "aten::addmv", "aten::bmm", "aten::mm", "aten:
 _NORM_PARAMETERS = {"weight", "bias", "running_mean"}
 
 _library = torch.library.Library("treefold", "FRAGMENT")
-_twins: dict[OpOverload, OpOverload] = {}
-_operators: dict[object, OpOverload] = {}  # By twin.
+_twins: dict[_private.OpOverload, _private.OpOverload] = {}
+_operators: dict[object, _private.OpOverload] = {}  # By twin.
 
 
 def define() -> None:
     """Adds the twins to torch's dispatcher."""
     for operator in _overridden():
         name = "eager_" + operator.__name__.replace(".", "_")
-        signature = str(operator._schema).partition("(")[2]
+        signature = str(_private.schema_of(operator)).partition("(")[2]
         # AOTInductor cannot store a list of dtypes.
-        dtypes = "".join(f"ScalarType dtype{i}, " for i in range(len(operator._schema.returns)))
+        dtypes = "".join(
+            f"ScalarType dtype{i}, " for i in range(len(_private.schema_of(operator).returns))
+        )
         _library.define(f"{name}(int[] dim_order, {dtypes}{signature}")
         twin = _twins[operator] = getattr(torch.ops.treefold, name).default
         _operators[twin] = operator
-        kernel = functools.partial(_run, operator, len(operator._schema.returns))
+        kernel = functools.partial(_run, operator, len(_private.schema_of(operator).returns))
         _library.impl(twin, kernel, "CompositeExplicitAutograd")
         torch.library.register_fake(twin, kernel, lib=_library)
 
@@ -58,7 +60,7 @@ def twins_in(graph: torch.fx.Graph) -> list[torch.fx.Node]:
     return [node for node in graph.nodes if is_twin(node.target)]
 
 
-def operator_of(twin: object) -> OpOverload:
+def operator_of(twin: object) -> _private.OpOverload:
     return _operators[twin]
 
 
@@ -66,7 +68,7 @@ def row_of(twin: object) -> str:
     """The overload in the plugin's tables that a call of this twin reaches, or one of its name."""
     overload = _operators[twin].name().partition("::")[2]
     name = overload.partition(".")[0].removesuffix("_functional")
-    rows = [row for row in _torch_plugin.stock_operators() if row.partition(".")[0] == name]
+    rows = [row for row in _served_overloads() if row.partition(".")[0] == name]
     return overload if overload in rows else min(rows, key=lambda row: "out" in row)
 
 
@@ -74,26 +76,28 @@ def run_as_stock(twin: object, *args: Any, **kwargs: Any) -> Any:
     """A twin's results, from torch's own operators."""
     operator = _operators[twin]
     private = fused.PRIVATE[row_of(twin)].composed if operator.namespace == "treefold" else None
-    return _run(private or operator, len(operator._schema.returns), *args, **kwargs)
+    return _run(private or operator, len(_private.schema_of(operator).returns), *args, **kwargs)
 
 
 def fingerprint() -> str:
     """Changes with the set of twins."""
-    schemas = " ".join(str(twin._schema) for twin in _twins.values())
+    schemas = " ".join(str(_private.schema_of(twin)) for twin in _twins.values())
     return hashlib.sha256(schemas.encode()).hexdigest()[:16]
 
 
-def swap_into(table: Mapping[OpOverload, Decomposition]) -> dict[OpOverload, Decomposition]:
+def swap_into(
+    table: Mapping[_private.OpOverload, Decomposition],
+) -> dict[_private.OpOverload, Decomposition]:
     """A copy of a table of decompositions, which turns the overridden operators into twins."""
     open_products = 0
 
-    def swap(operator: OpOverload, *args: Any, **kwargs: Any) -> Any:
+    def swap(operator: _private.OpOverload, *args: Any, **kwargs: Any) -> Any:
         if gpus.is_served(args[0].device) and not open_products:
             dim_order, dtypes = _predict(operator, args, kwargs)
             return _twins[operator](dim_order, *dtypes, *args, **kwargs)
         return table[operator](*args, **kwargs) if operator in table else NotImplemented
 
-    def leave(product: OpOverload, *args: Any, **kwargs: Any) -> Any:
+    def leave(product: _private.OpOverload, *args: Any, **kwargs: Any) -> Any:
         nonlocal open_products
         open_products += 1
         try:
@@ -108,7 +112,9 @@ def swap_into(table: Mapping[OpOverload, Decomposition]) -> dict[OpOverload, Dec
     return swapped
 
 
-def unswapped(table: Mapping[OpOverload, Decomposition]) -> dict[OpOverload, Decomposition]:
+def unswapped(
+    table: Mapping[_private.OpOverload, Decomposition],
+) -> dict[_private.OpOverload, Decomposition]:
     """A copy that makes no twins."""
     return _Table(table)
 
@@ -117,15 +123,20 @@ def is_ours(table: object) -> bool:
     return isinstance(table, _Table)
 
 
-class _Table(dict[OpOverload, Decomposition]):
+class _Table(dict[_private.OpOverload, Decomposition]):
     def __reduce__(self) -> tuple[Any, ...]:
-        """Inductor caches no graph unless the table pickles. The graph itself shows its effect."""
+        """Inductor's cache key pickles this. It can be empty: the graph shows what it changed."""
         return dict, ()
 
 
-def _overridden() -> Iterator[OpOverload]:
+def _served_overloads() -> list[str]:
+    """Element-wise ops are not among them: Inductor generates its own code for those."""
+    return list(_torch_plugin.stock_operators(_torch_plugin.Mode.DEFAULT))
+
+
+def _overridden() -> Iterator[_private.OpOverload]:
     """All that a traced graph can hold of the plugin's operators: `sum` reaches `sum.dim`, too."""
-    names = {overload.partition(".")[0] for overload in _torch_plugin.stock_operators()}
+    names = {overload.partition(".")[0] for overload in _served_overloads()}
     names.update(overload.partition(".")[0] for overload in above_autograd.COMPOSITES)
     # Batch norm is traced in this form, which updates copies of the running statistics.
     names.update([f"{name}_functional" for name in names])
@@ -137,12 +148,15 @@ def _overridden() -> Iterator[OpOverload]:
         for variant in packet.overloads() if packet else ():
             operator = getattr(packet, variant)
             # TorchScript has overloads of its own, such as the sum of a list.
-            if torch._C._dispatch_has_kernel(operator.name()) and not operator._schema.is_mutable:
+            if (
+                _private.is_operator(operator.name())
+                and not _private.schema_of(operator).is_mutable
+            ):
                 yield operator
 
 
 def _predict(
-    operator: OpOverload, args: Sequence[Any], kwargs: Mapping[str, Any]
+    operator: _private.OpOverload, args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> tuple[list[int], list[torch.dtype]]:
     """The order of the first result's axes in memory, and each result's dtype."""
     from torch.fx.experimental.proxy_tensor import disable_proxy_modes_tracing
@@ -153,7 +167,7 @@ def _predict(
     # Where a norm layer's parameters are wider than its input, so are its statistics.
     parameters = [
         value.dtype
-        for argument, value in zip(operator._schema.arguments, args, strict=False)
+        for argument, value in zip(_private.schema_of(operator).arguments, args, strict=False)
         if argument.name in _NORM_PARAMETERS and value is not None
     ]
     dtypes = [args[0].dtype if result is None else result.dtype for result in (first, *others)]

@@ -11,6 +11,8 @@ from collections.abc import Callable, Sequence
 import torch
 
 from treefold import _torch_plugin
+from treefold._torch_plugin import Mode
+from treefold.torch import _private
 from treefold.torch._eager import above_autograd, checkpoints, gpus, leaves
 from treefold.torch._eager.dispatcher import Kernel, current_kernel, find_operator, private_library
 
@@ -19,19 +21,28 @@ _Rows = Sequence[tuple[str, str, Kernel | None]]
 # What is installed together: the function that lists the kernels, and the device's key.
 _Group = tuple[Callable[[str], _Rows], str]
 
-# CUDA may start on any thread, even one that the switch is waiting for.
+_LISTERS: dict[Mode, list[Callable[[str], _Rows]]] = {
+    Mode.OFF: [],
+    Mode.DEFAULT: [leaves.kernels, above_autograd.kernels],
+    Mode.WHOLE_MODEL: [leaves.kernels, above_autograd.kernels, leaves.elementwise_kernels],
+}
+
+_mode = Mode.OFF
+# Not the lock of the public switch: CUDA may start, and call _settle, on a thread that the holder
+# of that one is waiting for.
 _lock = threading.RLock()
 _installed: dict[_Group, contextlib.ExitStack] = {}
-# The kernels that were last removed. A thread's first call may have just reached one.
+# Keeps removed kernels alive: a thread that has not been counted yet may be entering one.
 _retired: dict[_Group, list[Kernel]] = {}
 
 
-def switch(on: bool, strict: bool) -> None:
+def switch(mode: Mode, strict: bool) -> None:
     """Decides whether torch's operators run on the plugin, from their next call on."""
-    if on:
+    global _mode
+    if mode != Mode.OFF:
         gpus.when_cuda_starts(_settle)
     with _lock:
-        above_autograd.is_on, gpus.takes_all = on, strict
+        _mode, above_autograd.is_on, gpus.takes_all = mode, mode != Mode.OFF, strict
         _settle()
 
 
@@ -42,15 +53,12 @@ def _settle() -> None:
     such a thread, the kernels stay, and hand each call to torch's own.
     """
     with _lock:
-        is_on = above_autograd.is_on
-        keys = gpus.served_keys() if is_on else []
-        wanted: list[_Group] = [
-            (lister, key) for key in keys for lister in (leaves.kernels, above_autograd.kernels)
-        ]
+        keys = [] if _mode == Mode.OFF else gpus.served_keys()
+        wanted = [(lister, key) for key in keys for lister in _LISTERS[_mode]]
         for group in wanted:
             if group not in _installed:
                 _installed[group] = _install(group)
-        _torch_plugin.set_bypassed(not is_on)
+        _torch_plugin.set_mode(_mode)
         if _torch_plugin.has_other_callers() and len(sys._current_frames()) > 1:
             return
         for group in [group for group in _installed if group not in wanted]:
@@ -72,7 +80,7 @@ def _install(group: _Group) -> contextlib.ExitStack:
     native = _torch_plugin.Library("aten", group[1])
     installed.callback(native.close)
     python = torch.library.Library("aten", "IMPL")
-    installed.callback(python._destroy)
+    installed.callback(_private.close_library, python)
     takes_keys = group[0] is above_autograd.kernels
     for overload, key, kernel in rows:
         if kernel is None:
@@ -84,9 +92,9 @@ def _install(group: _Group) -> contextlib.ExitStack:
 
 
 def _forget_routes(rows: _Rows) -> None:
-    """Tracers dispatch in Python, which would go on using the kernel that it found first."""
+    """Tracers use torch's Python dispatcher, which caches the kernel that it finds."""
     for overload, _, _ in rows:
-        find_operator(f"aten::{overload}")._dispatch_cache.clear()
+        _private.forget_python_dispatch(find_operator(f"aten::{overload}"))
 
 
 def _uninstall(group: _Group) -> None:
@@ -96,7 +104,8 @@ def _uninstall(group: _Group) -> None:
 
 @functools.cache
 def _prepare() -> None:
-    # torch warns of the first override in a process; only from Python can that be filtered.
+    # torch warns once, at the first override in a process. Spend that on a placeholder, from
+    # Python, where the warning can be filtered.
     library = private_library()
     library.define("placeholder() -> ()")
     with warnings.catch_warnings(action="ignore"):

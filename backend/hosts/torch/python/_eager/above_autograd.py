@@ -1,4 +1,4 @@
-"""Takes over whole operators, with their derivatives, where nobody but autograd is looking.
+"""Takes over whole operators, with their derivatives, for calls that no tracer or mode watches.
 
 This serves two kinds: composites, which torch writes in terms of other operators, and those whose
 stock derivative is less accurate than our result.
@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 
+from treefold.torch import _private
 from treefold.torch._eager import checkpoints, cross_entropy, onlookers, pairs, rms_norm, statistics
 from treefold.torch._eager.dispatcher import (
     COMPOSITE,
@@ -98,4 +99,4 @@ def _for_tracers(overload: str) -> Kernel:
 
 
 def _is_recorded(*args: Any, **kwargs: Any) -> bool:
-    return torch.is_grad_enabled() and torch._C._any_requires_grad(*args, **kwargs)
+    return torch.is_grad_enabled() and _private.any_requires_grad(*args, **kwargs)

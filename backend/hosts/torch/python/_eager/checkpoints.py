@@ -8,7 +8,7 @@ import inspect
 import weakref
 from typing import Any
 
-import torch
+from treefold.torch import _private
 
 # For torch's record of a checkpoint, which lives as long as its graph: how many tensors had been
 # saved before each call that was served.
@@ -21,7 +21,7 @@ def are_pending() -> bool:
 
 def decide(is_wanted: bool) -> bool:
     """Whether to serve a call that autograd records. That is `is_wanted`, unless it is a repeat."""
-    hooks = torch._C._autograd._top_saved_tensors_default_hooks(False)
+    hooks = _private.saved_tensor_hooks(False)
     if hooks is None or getattr(hooks[0], "__module__", None) != "torch.utils.checkpoint":
         return is_wanted
     # The record is to be had only from the hook that packs each saved tensor.

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from treefold._libraries.torch.rows import accumulator
+from treefold.torch import _private
 from treefold.torch._eager import onlookers
 from treefold.torch._eager.derivatives import Gradients, differentiable
 from treefold.torch._eager.dispatcher import (
@@ -136,7 +137,7 @@ def _composed_gradients(
     of_x = of_target = of_weight = None
     if wanted[0]:
         of_logs = slope * weights * shares
-        of_x = torch._log_softmax_backward_data(of_logs, logs, axis, wide).to(x.dtype)
+        of_x = _private.log_softmax_backward(of_logs, logs, axis, wide).to(x.dtype)
     if wanted[1]:
         of_target = slope * weights * logs
     if wanted[2]:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from treefold.torch import _private
 from treefold.torch._eager.dispatcher import Kernel, hidden_from_dynamo
 
 Gradients = tuple[Tensor | None, ...]
@@ -27,7 +28,7 @@ def differentiable(name: str, forward: Kernel, backward: Callable[..., Gradients
         if grads[0] is None and all(grad is None for grad in grads):
             return (None,) * len(context.needs_input_grad)
         # A saved tensor keeps its class, whose `__torch_function__` stock's nodes never call.
-        with torch._C.DisableTorchFunctionSubclass():
+        with _private.without_torch_function_of_subclasses():
             return backward(context, *grads)
 
     passes = {"forward": staticmethod(run_forward), "backward": staticmethod(run_backward)}

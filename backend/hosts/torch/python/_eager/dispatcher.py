@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import torch
 
 from treefold import _torch_plugin
+from treefold.torch import _private
 
 Kernel = Callable[..., Any]
 _Function = TypeVar("_Function", bound=Kernel)
@@ -35,20 +36,20 @@ def current_kernel(name: str, key: str) -> Kernel:
 
 def composite_kernel(name: str) -> Kernel:
     """torch's definition of an operator in terms of others."""
-    return functools.partial(find_operator(name)._op_dk, COMPOSITE)
+    return functools.partial(_private.call_at_key(find_operator(name)), COMPOSITE)
 
 
 def is_composite(name: str) -> bool:
-    return torch._C._dispatch_has_kernel_for_dispatch_key(name, COMPOSITE)
+    return _private.has_kernel(name, COMPOSITE)
 
 
 def is_leaf(name: str, key: str) -> bool:
     """Whether torch has a kernel for that device, and does not take the operator apart there."""
-    if not torch._C._dispatch_has_kernel(name):
+    if not _private.is_operator(name):
         return False
     if is_composite(name):
-        return torch._C._dispatch_has_kernel_for_dispatch_key(name, key)
-    return torch._C._dispatch_has_computed_kernel_for_dispatch_key(name, key)
+        return _private.has_kernel(name, key)
+    return _private.has_computed_kernel(name, key)
 
 
 @functools.cache
@@ -57,8 +58,7 @@ def private_library() -> torch.library.Library:
 
 
 def hidden_from_dynamo(function: _Function) -> _Function:
-    """Dynamo would compile a kernel that torch calls from the uncompiled part of a function."""
-    frames: Any = torch._C._dynamo.eval_frame
-    skip = frames._FrameAction.SKIP
-    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    """Stops Dynamo from compiling a kernel that torch calls after a graph break."""
+    skip = _private.FrameAction.SKIP
+    _private.set_frame_strategy(function.__code__, _private.FrameStrategy(skip, skip))
     return function

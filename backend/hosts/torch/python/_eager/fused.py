@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from treefold import _torch_plugin
+from treefold.torch import _private
 from treefold.torch._eager import onlookers
 from treefold.torch._eager.dispatcher import (
     Kernel,
@@ -43,13 +44,13 @@ class Fused:
             return
         PRIVATE[overload] = self
         self.operator = _private_operator(overload, self.signature)
-        if not self.operator._schema.is_mutable:
+        if not _private.schema_of(self.operator).is_mutable:
             torch.library.register_fake(self.operator, composed, lib=private_library())
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not onlookers.is_traced(args[0]):
             return self.kernel(*args, **kwargs)
-        with torch._C._AutoDispatchBelowAutograd():
+        with _private.below_autograd():
             return self.operator(*args, **kwargs)
 
     def serve_into(self, is_recorded: bool, *args: Any, **kwargs: Any) -> Any:
@@ -69,12 +70,12 @@ def composite(overload: str) -> Fused:
 def signature_of(overload: str) -> str:
     """That of the aten overload, with a float for each Scalar, which the stable ABI lacks."""
     name = f"aten::{overload}"
-    return _SCALAR.sub("float", str(find_operator(name)._schema).removeprefix(name))
+    return _SCALAR.sub("float", str(_private.schema_of(find_operator(name))).removeprefix(name))
 
 
 def kernel_if_scalars(overload: str) -> Kernel | None:
     """The Python kernel that an aten overload needs if it takes a Scalar."""
-    takes_scalars = _SCALAR.search(str(find_operator(f"aten::{overload}")._schema))
+    takes_scalars = _SCALAR.search(str(_private.schema_of(find_operator(f"aten::{overload}"))))
     return _python_kernel(overload, signature_of(overload)) if takes_scalars else None
 
 
@@ -89,7 +90,7 @@ def _private_operator(overload: str, signature: str) -> Any:
 @functools.cache
 def _python_kernel(overload: str, signature: str) -> Kernel:
     """A row as a Python function. On an older torch it is an operator: a microsecond more."""
-    schema, direct = torch._C.parse_schema("kernel" + signature), None
+    schema, direct = _private.parse_schema("kernel" + signature), None
     if "bool[" not in signature:  # Only the dispatcher can box such a list.
         direct = _torch_plugin.python_kernel(overload, schema)
     return direct or _private_operator(overload, signature).op

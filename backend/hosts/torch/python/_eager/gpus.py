@@ -6,6 +6,7 @@ from collections.abc import Callable
 import torch
 
 from treefold import _devices
+from treefold.torch import _private
 from treefold.torch._eager.dispatcher import KEYS
 
 # Set in strict mode, where a call on any GPU must reach the plugin, to be refused there.
@@ -24,7 +25,7 @@ def when_cuda_starts(callback: Callable[[], None]) -> None:
         callback()
 
     if "CUDA" in KEYS:
-        torch.cuda._lazy_call(start)
+        _private.when_cuda_starts(start)
 
 
 def served_indices() -> list[int]:

@@ -5,12 +5,15 @@ kernels, and arguments of type Scalar.
 """
 
 import functools
+import re
 from typing import Any
 
 import torch
 
 from treefold import _torch_plugin
-from treefold.torch._eager import fused, gpus, loops
+from treefold._torch_plugin import Mode
+from treefold.torch import _private
+from treefold.torch._eager import fused, gpus, loops, scalars
 from treefold.torch._eager.dispatcher import (
     Kernel,
     current_kernel,
@@ -20,14 +23,17 @@ from treefold.torch._eager.dispatcher import (
     private_library,
 )
 
+# An aten overload, a dispatch key, and a Python kernel or None for the native one.
+_Rows = list[tuple[str, str, Kernel | None]]
 
-def kernels(key: str) -> list[tuple[str, str, Kernel | None]]:
-    """Each is for an aten overload and a dispatch key; None stands for the native one.
+# The overloads with a native kernel, to which torch may give a Python number as a tensor.
+_TAKES_NUMBERS = re.compile(r"div_?\.|pow\.Tensor_Tensor")
 
-    Call this once for each key, while torch has its own kernels there.
-    """
-    rows: list[tuple[str, str, Kernel | None]] = [row for row in _loops() if row[1] == key]
-    for overload, stock_name in _define_ways_back().items():
+
+def kernels(key: str) -> _Rows:
+    """Those of the default mode. Call this once for each key, while torch has its own there."""
+    rows: _Rows = [row for row in _loops() if row[1] == key]
+    for overload, stock_name in _define_ways_back(Mode.DEFAULT).items():
         name = f"aten::{overload}"
         way_back = None
         if is_leaf(name, key):
@@ -37,8 +43,21 @@ def kernels(key: str) -> list[tuple[str, str, Kernel | None]]:
             composed = fused.PRIVATE[overload].composed
             way_back = _for_one_dtype(name, way_back, composed) if way_back else composed
         if way_back:
-            way_back = way_back if key == "CPU" else _warning_of_the_gpu(way_back)
-            private_library().impl(stock_name, _torch_plugin.stock_kernel(way_back), key)
+            _implement_way_back(stock_name, key, way_back)
+    return rows
+
+
+def elementwise_kernels(key: str) -> _Rows:
+    """Likewise, those that whole-model mode adds."""
+    rows: _Rows = []
+    for overload, stock_name in _define_ways_back(Mode.WHOLE_MODEL).items():
+        stock = current_kernel(f"aten::{overload}", key)
+        native = fused.kernel_if_scalars(overload)
+        rows.append((overload, key, native and scalars.kernel(overload, native, stock)))
+        takes_numbers = _TAKES_NUMBERS.match(overload)
+        _implement_way_back(
+            stock_name, key, scalars.taking_numbers(stock) if takes_numbers else stock
+        )
     return rows
 
 
@@ -46,9 +65,9 @@ _loops = functools.cache(loops.kernels)
 
 
 @functools.cache
-def _define_ways_back() -> dict[str, str]:
-    """For each overload, the name of the private operator that serves what the plugin declines."""
-    names = _torch_plugin.stock_operators()
+def _define_ways_back(mode: Mode) -> dict[str, str]:
+    """For each overload, the name of the private operator that calls its stock kernel."""
+    names = _torch_plugin.stock_operators(mode)
     for overload, name in names.items():
         private = fused.PRIVATE.get(overload)
         signature = private.signature if private else fused.signature_of(overload)
@@ -56,9 +75,14 @@ def _define_ways_back() -> dict[str, str]:
     return names
 
 
+def _implement_way_back(name: str, key: str, stock: Kernel) -> None:
+    stock = stock if key == "CPU" else _warning_of_the_gpu(stock)
+    private_library().impl(name, _torch_plugin.stock_kernel(stock), key)
+
+
 def _for_one_dtype(name: str, stock: Kernel, composed: Any) -> Kernel:
     """We call this operator with a weight of any dtype, which torch's kernel would misread."""
-    parameters = [argument.name for argument in find_operator(name)._schema.arguments]
+    parameters = [argument.name for argument in _private.schema_of(find_operator(name)).arguments]
 
     @hidden_from_dynamo
     def kernel(*args: Any) -> Any:
@@ -69,11 +93,13 @@ def _for_one_dtype(name: str, stock: Kernel, composed: Any) -> Kernel:
 
 
 def _warning_of_the_gpu(way_back: Kernel) -> Kernel:
-    """Beside a GPU that is served, the calls on one that is not come this way."""
+    """Warns of a GPU that is not served. Its calls come here if another GPU is."""
 
     @hidden_from_dynamo
-    def kernel(x: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
-        gpus.is_served(x.device)
-        return way_back(x, *args, **kwargs)
+    def kernel(*args: Any, **kwargs: Any) -> Any:
+        for x in (*args, *kwargs.values()):
+            if isinstance(x, torch.Tensor):
+                gpus.is_served(x.device)
+        return way_back(*args, **kwargs)
 
     return kernel

@@ -8,9 +8,8 @@ import contextvars
 import functools
 
 import torch
-from torch._subclasses.functional_tensor import FunctionalTensor
-from torch.autograd import forward_ad
 
+from treefold.torch import _private
 from treefold.torch._eager import gpus
 from treefold.torch._eager.dispatcher import KEYS, key_set
 
@@ -31,7 +30,7 @@ _NOT_TRACED = _NOT_PLAIN & ~_bits(
 
 def is_traced(x: object) -> bool:
     """Whether this tensor stands for a plain one, in a graph that is traced for treefold."""
-    return type(x) is FunctionalTensor and is_compiling.get()
+    return type(x) is _private.FunctionalTensor and is_compiling.get()
 
 
 def allow(keys: torch.DispatchKeySet, x: torch.Tensor, *others: object) -> bool:
@@ -41,7 +40,7 @@ def allow(keys: torch.DispatchKeySet, x: torch.Tensor, *others: object) -> bool:
         tensors = (other for other in (x, *others) if isinstance(other, torch.Tensor))
         if bits & _NOT_TRACED or not all(map(is_traced, tensors)):
             return False
-    return forward_ad._current_level < 0 and (x.is_cpu or gpus.is_served(x.device))
+    return not _private.is_in_forward_mode() and (x.is_cpu or gpus.is_served(x.device))
 
 
 def allow_fused_backward(grad: torch.Tensor) -> bool:
@@ -49,4 +48,4 @@ def allow_fused_backward(grad: torch.Tensor) -> bool:
     # Grad mode is on under `create_graph`, and Dynamo is here under compiled autograd.
     if torch.compiler.is_dynamo_compiling() or torch.is_grad_enabled():
         return False
-    return allow(torch._C._dispatch_keys(grad) | torch._C._dispatch_tls_local_include_set(), grad)
+    return allow(_private.keys_of(grad) | _private.keys_of_thread(), grad)

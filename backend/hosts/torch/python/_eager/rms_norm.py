@@ -4,9 +4,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._decomp import decompositions
 
 from treefold._libraries.torch.rows import accumulator
+from treefold.torch import _private
 from treefold.torch._eager import onlookers
 from treefold.torch._eager.derivatives import Gradients, differentiable
 from treefold.torch._eager.dispatcher import FLOATS
@@ -23,7 +23,7 @@ def _composed_backward(
 ) -> Gradients:
     """torch's formula, which by itself would round the weight's gradient to the dtype of `x`."""
     wide = x.to(inverse.dtype)
-    gradients = decompositions._fused_rms_norm_backward(grad, wide, shape, inverse, weight, wanted)
+    gradients = _private.rms_norm_backward(grad, wide, shape, inverse, weight, wanted)
     pairs = zip(gradients, (x, weight), strict=True)
     return tuple(None if of is None or given is None else of.to(given.dtype) for of, given in pairs)
 

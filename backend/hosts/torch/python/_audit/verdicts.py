@@ -6,8 +6,8 @@ That leaves aside the sign of a zero, the payload of a NaN, and a cast that is o
 import functools
 import re
 
-from treefold._cli.audit import op_lists
-from treefold._cli.audit.trace import Node
+from . import op_lists
+from .trace import Node
 
 _INTEGERS = re.compile(r"bool|(signed |unsigned |short |long )*(char|int)")
 _SIXTEEN_BITS = {"c10::Half", "c10::BFloat16"}
@@ -20,17 +20,20 @@ def is_dense(node: Node) -> bool:
     return node.devices <= {"cpu", "cuda"} and not any("::q" in name for name in node.dtypes)
 
 
+def gives_narrow_floats(node: Node) -> bool:
+    """Whether its results have a type that whole-model mode serves."""
+    return bool(node.result_dtypes) and node.result_dtypes <= {"float", *_SIXTEEN_BITS}
+
+
 def on_treefold(node: Node, called_stock_overload: bool) -> str | None:
     """For a call that the plugin took. docs/pytorch.md has these limits."""
-    if node.name.startswith("nll_loss"):  # Its gradient is a quotient and a product.
+    # These call stock's kernel only for exact steps: a look-up, a quotient or a product.
+    if node.name.startswith("nll_loss") or node.name == "div":
         return None
     if called_stock_overload:
         return "no reduction in this call, so left to torch's own kernel"
     if "norm_backward" in node.name and node.dtypes & _SIXTEEN_BITS:
         return "served, but the statistics saved for it have a dtype for each device"
-    keeps_statistics = "batch_norm" in node.name and isinstance(node.argument(3), list)
-    if keeps_statistics and not node.name.endswith("backward"):
-        return "served, but the last bit of the running statistics varies with the device"
     return None
 
 

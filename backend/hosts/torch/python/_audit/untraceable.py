@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 
+from treefold.torch import _private
 from treefold.torch._eager.dispatcher import Kernel, current_kernel
 
 _MAKERS = re.compile(
@@ -23,12 +24,12 @@ _KEYS = ("CPU", "CUDA", "SparseCPU", "SparseCUDA", *_COMPOSITE_KEYS)
 
 def before_one_is_made(callback: Callable[[], None]) -> torch.library.Library:
     """Calls `callback` each time, for as long as the result lives."""
-    names = filter(_MAKERS.fullmatch, torch._C._dispatch_get_all_op_names())
+    names = filter(_MAKERS.fullmatch, _private.all_operator_names())
     places = [(name, key) for name in names for key in _KEYS]
     places += [("aten::empty.memory_format", key) for key in ("SparseCsrCPU", "SparseCsrCUDA")]
     library = torch.library.Library("aten", "IMPL")
     for name, key in places:
-        if torch._C._dispatch_has_kernel_for_dispatch_key(name, key):
+        if _private.has_kernel(name, key):
             stock = current_kernel(name, "CPU" if key in _COMPOSITE_KEYS else key)
             kernel = functools.partial(_call_after, callback, stock)
             library.impl(name, kernel, key, allow_override=True)

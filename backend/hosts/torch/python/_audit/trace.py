@@ -47,6 +47,10 @@ class Node:
         """Of its tensors, by their names in C++."""
         return set(_DTYPE.findall(self.inputs + self.outputs))
 
+    @functools.cached_property
+    def result_dtypes(self) -> set[str]:
+        return set(_DTYPE.findall(self.outputs))
+
     def argument(self, position: int) -> Any:
         """Its value, or None if it has none. A tensor gives a list."""
         return self._column("values", position)

@@ -5,6 +5,7 @@ paths, with other bits. The profiler would keep all events in memory, and bar th
 """
 
 import contextlib
+import dataclasses
 import functools
 import os
 import pickle
@@ -17,14 +18,16 @@ from types import ModuleType
 from typing import Any
 
 import torch
-from torch._C import _profiler
 
 import treefold
 from treefold import _torch_plugin
-from treefold._cli.audit import reader, untraceable
 from treefold._cli.tally import Tally
+from treefold.torch import _private
+from treefold.torch._audit import reader, untraceable
 
-_OVER_A_BUFFER = 1 << 16  # Bytes that push all earlier ones out of the trace's C++ stream.
+# torch buffers its trace. A label of this many bytes flushes all that came before it.
+_OVER_A_BUFFER = 1 << 16
+_READER_PATH = os.pathsep.join(str(Path(file).parents[1]) for file in (treefold.__file__, __file__))
 _READER_FAILED = "The audit is incomplete: its reader failed."
 _STOPPED_EARLY = (
     "The audit is incomplete: it stopped at the first nested or compressed sparse tensor, "
@@ -37,7 +40,7 @@ class Observer:
 
     def __init__(self, plugin: ModuleType) -> None:
         self._plugin = plugin
-        self._operators = pickle.dumps(_operators())
+        self._operators = pickle.dumps(dataclasses.astuple(_operators()))
         plugin._switch.set = self._noting_the_switch(plugin._switch.set)
         self._guard = untraceable.before_one_is_made(self._stop_early)
         self._has_stopped_early = False
@@ -47,7 +50,7 @@ class Observer:
         """In a forked process, whose copy of the trace must not reach its parent's reader."""
         _discard_writes(self._descriptor)
         with _without_stderr():
-            _profiler._remove_execution_trace_observer()
+            _private.remove_trace()
         self._reader.poll()  # It learns that the reader is no child of this process.
         self._findings.close()
         self._start()
@@ -69,17 +72,17 @@ class Observer:
             self._stop()
 
     def _stop(self) -> None:
-        """Ends the reader's input. To remove the trace would free it under other threads."""
+        """Ends the reader's input. It does not remove the trace, which other threads may use."""
         _note(" " * _OVER_A_BUFFER)
         with _without_stderr():
-            _profiler._disable_execution_trace_observer()
+            _private.disable_trace()
         _discard_writes(self._descriptor)
 
     def _start(self) -> None:
         self._findings = tempfile.TemporaryFile()  # noqa: SIM115
         self._reader = subprocess.Popen(
-            [sys.executable, "-S", "-m", reader.__name__],
-            env=os.environ | {"PYTHONPATH": str(Path(treefold.__file__).parents[1])},
+            [sys.executable, "-S", "-m", "_audit.reader"],
+            env=os.environ | {"PYTHONPATH": _READER_PATH},
             cwd="/",
             stdin=subprocess.PIPE,
             stdout=self._findings,
@@ -89,12 +92,12 @@ class Observer:
         with self._reader.stdin as pipe, _without_stderr():
             pipe.write(self._operators)
             pipe.flush()
-            if not _profiler._add_execution_trace_observer(f"/proc/self/fd/{pipe.fileno()}"):
+            if not _private.add_trace(f"/proc/self/fd/{pipe.fileno()}"):
                 raise RuntimeError("treefold cannot audit: torch did not start its trace")
             self._descriptor = _other_descriptor(pipe.fileno())
             os.set_inheritable(self._descriptor, False)
             if not self._has_stopped_early:
-                _profiler._enable_execution_trace_observer()
+                _private.enable_trace()
         self._note_the_switch()
 
     def _noting_the_switch(self, switch: Callable[..., None]) -> Callable[..., None]:
@@ -106,7 +109,11 @@ class Observer:
         return switch_and_note
 
     def _note_the_switch(self) -> None:
-        _note(reader.ON if self._plugin.is_enabled() else reader.OFF)
+        options = self._plugin._switch.options
+        if options is None:
+            _note(reader.OFF)
+        else:
+            _note(reader.WHOLE_MODEL if options.whole_model else reader.ON)
 
 
 def _note(label: str) -> None:
@@ -116,14 +123,17 @@ def _note(label: str) -> None:
 
 def _operators() -> reader.Operators:
     def registered(key: str) -> set[str]:
-        return set(torch._C._dispatch_get_registrations_for_dispatch_key(key))
+        return set(_private.registered_at(key))
 
-    overridden = {f"aten::{overload}" for overload in _torch_plugin.stock_operators()}
+    overridden, elementwise = (
+        {f"aten::{overload}" for overload in _torch_plugin.stock_operators(mode)}
+        for mode in (_torch_plugin.Mode.DEFAULT, _torch_plugin.Mode.WHOLE_MODEL)
+    )
     composite = registered("CompositeImplicitAutograd")
     with_kernels = (registered("CPU") | registered("CUDA")) - overridden
     # These call their kernels directly.
     quantized = {name for name in composite if name.startswith("aten::fbgemm_")}
-    return reader.Operators(overridden, composite - with_kernels - quantized)
+    return reader.Operators(overridden, elementwise, composite - with_kernels - quantized)
 
 
 def _other_descriptor(pipe: int) -> int:
