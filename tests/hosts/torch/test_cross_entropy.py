@@ -15,6 +15,7 @@ from torch_checks import (
     leaf,
     plugin_serves,
     to_numpy,
+    with_gaps,
     with_gradients,
 )
 
@@ -35,7 +36,7 @@ def weight_for(x):
     return leaf(x.device, (CLASSES, 2), seed=2).detach().abs().to(x.dtype)[:, 0]
 
 
-def variants(x, kind):
+def variants(x, kind, arrange=torch.clone):
     """The loss in each of its forms, as a function of the logits, with the op that serves it."""
     ignored = (-100, 1) if kind == "labels" else (-100,)
     options = (None, weight_for(x)), ignored, ("none", "mean", "sum"), (0, 0.1, 1)
@@ -44,7 +45,7 @@ def variants(x, kind):
             "soft_cross_entropy" if smoothing or kind == "probabilities" else "cross_entropy",
             functools.partial(
                 F.cross_entropy,
-                target=target_for(x, kind),
+                target=arrange(target_for(x, kind)),
                 weight=weight,
                 ignore_index=ignore_index,
                 reduction=reduction,
@@ -84,13 +85,15 @@ def test_16_bit_results_are_float32_s_rounded_once(kind, dtype, device):
 
 @either_target
 def test_the_bits_are_the_cpu_s_in_any_layout(kind, device):
-    def results(x):
+    def results(x, *arrange):
         with plugin_serves():
-            return to_numpy(sum((with_gradients(loss, x) for _, loss in variants(x, kind)), ()))
+            return to_numpy(
+                sum((with_gradients(loss, x) for _, loss in variants(x, kind, *arrange)), ())
+            )
 
     expected = results(leaf("cpu", (7, 5, 3, 4), "float32"))
     x = leaf(device, (7, 5, 3, 4), "float32").contiguous(memory_format=torch.channels_last)
-    assert_same_bits(results(x), expected)
+    assert_same_bits(results(x, with_gaps), expected)
 
 
 def test_a_perfect_loss_is_a_positive_zero(device):

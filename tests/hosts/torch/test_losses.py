@@ -15,6 +15,7 @@ from torch_checks import (
     plugin_serves,
     to_numpy,
     to_torch,
+    with_gaps,
     with_gradients,
 )
 
@@ -39,8 +40,9 @@ def test_nll_loss(reduction, shape, device):
     weights = [None, leaf(device, (5, 2)).detach().abs()[:, 0]]
     strided = x.transpose(0, -1).contiguous().transpose(0, -1)
     calls = [
-        functools.partial(nll, logits, labels_for(x), weight, reduction, ignored)
+        functools.partial(nll, logits, labels, weight, reduction, ignored)
         for logits in (x, strided.detach() if x.ndim == 4 else strided)
+        for labels in (labels_for(x), with_gaps(labels_for(x)))
         for weight, ignored in itertools.product(weights, (-100, 0))
     ]
     assert_agrees_with_stock(() if reduction == NONE else "sum", *calls)
@@ -68,14 +70,14 @@ def test_nll_loss_reads_nothing_that_is_ignored(device):
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
 def test_nll_loss_has_the_cpu_s_bits_in_any_layout(dtype, device):
-    def losses(device, arrange=torch.clone):
+    def losses(device, arrange):
         x, weight = leaf(device, (999, 5), dtype), leaf(device, (5,), dtype).detach().abs()
+        x, labels = arrange(x), arrange(labels_for(x))
         cases = itertools.product((None, weight), (NONE, MEAN, SUM))
         with plugin_serves("sum", "vecdot"):
-            return to_numpy(tuple(nll(arrange(x), labels_for(x), *case, 3)[0] for case in cases))
+            return to_numpy(sum((nll(x, labels, *case, 3) for case in cases), ()))
 
-    expected = losses("cpu")
-    assert_same_bits(losses(device, lambda x: x.T.contiguous().T), expected)
+    assert_same_bits(losses(device, with_gaps), losses("cpu", torch.clone))
 
 
 @pytest.mark.parametrize("weight", [None, [0.5, 1, 300, 7, 20]], ids=["plain", "weighted"])

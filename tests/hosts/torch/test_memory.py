@@ -26,5 +26,5 @@ PROGRAM = """
 
 def test_no_call_makes_a_converted_copy(device):
     result = run_python(PROGRAM, device)
-    # Eleven reductions, and the three maps that count and divide for nll_loss.
-    assert result.stdout == "True True 14\n", result.stderr
+    # Eleven reductions, and the two maps that finish nll_loss.
+    assert result.stdout == "True True 13\n", result.stderr

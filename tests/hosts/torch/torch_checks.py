@@ -80,6 +80,11 @@ def leaf(device, shape=(2, 3, 2), dtype="float64", seed=0):
     return to_torch(sample(shape, dtype, seed), device).requires_grad_()
 
 
+def with_gaps(x):
+    """The same values, strided. On the CPU, such labels take the path that all take on CUDA."""
+    return torch.stack([x, x], -1)[..., 0]
+
+
 def with_gradients(function, *inputs):
     """The results of `function`, and then the gradients of its first for the inputs."""
     results = as_tuple(function(*inputs))

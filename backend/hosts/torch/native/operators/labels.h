@@ -32,8 +32,8 @@ Tensor PickWeights(Call& call, const Labels& labels, const Tensor& weight);
 // How many are not ignored, as a 0-d tensor of float64.
 Tensor CountLabels(Call& call, const Labels& labels);
 
-// out = total / divisor, or `total` if the divisor is absent. A total of -0, as
-// of perfect predictions, counts as stock's +0. It may overwrite `total`.
+// out = 0 + total / divisor, where an absent divisor is 1. Adding 0 turns the
+// -0 of perfect predictions into stock's +0.
 void FinishLoss(Call& call, const Tensor& out, const Tensor& total,
                 const Tensor& divisor);
 

@@ -22,17 +22,19 @@ _DTYPE_OF = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: 
 def kernel(overload: str, native: Kernel, stock: Kernel) -> Kernel:
     """The kernel for an aten overload that takes a Scalar."""
     arguments = _private.schema_of(find_operator(f"aten::{overload}")).arguments
-    scalars = [i for i, argument in enumerate(arguments) if str(argument.type) == "number"]
+    places = [i for i, argument in enumerate(arguments) if str(argument.type) == "number"]
+    scalars, is_by_name = slice(places[0], places[-1] + 1), arguments[places[0]].kwarg_only
 
     @hidden_from_dynamo
     def general(*args: Any, **kwargs: Any) -> Any:
-        numbers = {type(args[i]) for i in scalars if i < len(args)}
-        if kwargs:
-            numbers.update(map(type, kwargs.values()))
-        if complex in numbers or bool in numbers:
-            return stock(*args, **kwargs)
+        has_float = False
+        for number in kwargs.values() if is_by_name else args[scalars]:
+            if type(number) is float:
+                has_float = True
+            elif type(number) in (bool, complex):
+                return stock(*args, **kwargs)
         for x in args:
-            if isinstance(x, Tensor) and (x.dtype in _SERVED or _becomes_float(x, numbers)):
+            if isinstance(x, Tensor) and (x.dtype in _SERVED or (has_float and _is_integral(x))):
                 return native(*args, **kwargs)
         return stock(*args, **kwargs)
 
@@ -50,8 +52,8 @@ def kernel(overload: str, native: Kernel, stock: Kernel) -> Kernel:
     return addition if overload.partition(".")[0] in ("add", "add_", "sub", "sub_") else general
 
 
-def _becomes_float(x: Tensor, numbers: set[type]) -> bool:
-    return float in numbers and not (x.dtype.is_floating_point or x.dtype.is_complex)
+def _is_integral(x: Tensor) -> bool:
+    return not (x.dtype.is_floating_point or x.dtype.is_complex)
 
 
 def _may_round(x: Tensor, y: Tensor) -> bool:
