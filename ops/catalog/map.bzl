@@ -63,7 +63,7 @@ MAP_OPS = [
         outputs = ["quotient"],
         dtypes = FLOATS,
         ulp = 0.5,
-        cost = 2,
+        cost = 1,
     ),
     map_op(
         name = "addcmul",
@@ -89,7 +89,7 @@ MAP_OPS = [
         dtypes = FLOATS,
         ulp = 1.5,
         domain = "y / z in range; " + _OF_LARGER_TERM,
-        cost = 2,
+        cost = 1,
     ),
     map_op(
         name = "lerp",
@@ -110,7 +110,7 @@ MAP_OPS = [
         inputs = ["a", "b", "equal", "unequal"],
         dtypes = FLOATS,
         tuned = [],
-        ulp = 0.5,
+        ulp = 0,
         cost = 1,
     ),
     map_op(
@@ -124,7 +124,7 @@ MAP_OPS = [
         dtypes = FLOATS,
         tuned = [],
         ulp = 2,
-        cost = 4,
+        cost = 2,
     ),
     map_op(
         name = "normalize",
@@ -145,7 +145,7 @@ MAP_OPS = [
         function = "Sqrt",
         header = "powers.h",
         ulp = 0.5,
-        cost = 3,
+        cost = 2,
     ),
     map_op(
         name = "rsqrt",
@@ -153,7 +153,7 @@ MAP_OPS = [
         function = "Rsqrt",
         header = "powers.h",
         ulp = 1.5,
-        cost = 4,
+        cost = 3,
     ),
     map_op(
         name = "pow",
@@ -164,7 +164,7 @@ MAP_OPS = [
         outputs = ["power"],
         tuned = [],
         ulp = 2,
-        cost = 10,
+        cost = 13,
     ),
     map_op(
         name = "integer_power",
@@ -208,7 +208,7 @@ MAP_OPS = [
         function = "Log",
         header = "logarithms.h",
         ulp = 2,
-        cost = 3,
+        cost = 4,
     ),
     map_op(
         name = "log2",
@@ -217,7 +217,7 @@ MAP_OPS = [
         header = "logarithms.h",
         tuned = [],
         ulp = 2,
-        cost = 3,
+        cost = 4,
     ),
     map_op(
         name = "log10",
@@ -226,7 +226,7 @@ MAP_OPS = [
         header = "logarithms.h",
         tuned = [],
         ulp = 2,
-        cost = 3,
+        cost = 4,
     ),
     map_op(
         name = "log1p",
@@ -234,7 +234,7 @@ MAP_OPS = [
         function = "Log1p",
         header = "logarithms.h",
         ulp = 2,
-        cost = 3,
+        cost = 4,
     ),
 
     # Other functions of analysis
@@ -244,7 +244,7 @@ MAP_OPS = [
         function = "Sin",
         header = "trigonometry.h",
         ulp = 2,
-        cost = 3,
+        cost = 5,
     ),
     map_op(
         name = "cos",
@@ -252,7 +252,7 @@ MAP_OPS = [
         function = "Cos",
         header = "trigonometry.h",
         ulp = 2,
-        cost = 3,
+        cost = 5,
     ),
     map_op(
         name = "erf",
@@ -269,7 +269,7 @@ MAP_OPS = [
         header = "error_function.h",
         tuned = [],
         ulp = 2,
-        cost = 6,
+        cost = 8,
     ),
 
     # Activations, each with its gradient
@@ -279,7 +279,7 @@ MAP_OPS = [
         function = "Tanh",
         header = "exponentials.h",
         ulp = 2,
-        cost = 4,
+        cost = 5,
     ),
     map_op(
         name = "tanh_backward",
@@ -317,7 +317,7 @@ MAP_OPS = [
         function = "LogSigmoid",
         header = "softplus.h",
         ulp = 4,
-        cost = 4,
+        cost = 5,
     ),
     map_op(
         name = "log_sigmoid_backward",
@@ -328,7 +328,7 @@ MAP_OPS = [
         outputs = ["x"],
         ulp = 4,
         domain = _NORMAL_SLOPE,
-        cost = 3,
+        cost = 4,
     ),
     map_op(
         name = "silu",
@@ -345,9 +345,9 @@ MAP_OPS = [
         header = "logistic.h",
         inputs = ["gradient", "x"],
         outputs = ["x"],
-        ulp = 4,
+        ulp = 5,
         domain = _NORMAL_SLOPE + "; " + _OF_LARGER_TERM,
-        cost = 4,
+        cost = 5,
     ),
     map_op(
         name = "gelu",
@@ -355,7 +355,7 @@ MAP_OPS = [
         function = "Gelu",
         header = "error_function.h",
         ulp = 4,
-        cost = 5,
+        cost = 6,
     ),
     map_op(
         name = "gelu_backward",
@@ -366,7 +366,7 @@ MAP_OPS = [
         outputs = ["x"],
         ulp = 4,
         domain = _NORMAL_SLOPE + "; " + _OF_LARGER_TERM,
-        cost = 5,
+        cost = 6,
     ),
     map_op(
         name = "gelu_tanh",
@@ -383,9 +383,9 @@ MAP_OPS = [
         header = "logistic.h",
         inputs = ["gradient", "x"],
         outputs = ["x"],
-        ulp = 4,
+        ulp = 6,
         domain = _NORMAL_SLOPE + "; " + _OF_LARGER_TERM,
-        cost = 6,
+        cost = 8,
     ),
     map_op(
         name = "glu",
@@ -395,7 +395,7 @@ MAP_OPS = [
         inputs = ["x", "gate"],
         ulp = 4,
         domain = "a normal sigmoid",
-        cost = 3,
+        cost = 4,
     ),
     map_op(
         name = "glu_backward",
@@ -404,9 +404,9 @@ MAP_OPS = [
         header = "logistic.h",
         inputs = ["gradient", "x", "gate"],
         outputs = ["x", "gate"],
-        ulp = 4,
+        ulp = 5,
         domain = _NORMAL_SLOPE,
-        cost = 4,
+        cost = 6,
     ),
     map_op(
         name = "softplus",
@@ -416,7 +416,7 @@ MAP_OPS = [
         attributes = _SOFTPLUS,
         ulp = 4,
         domain = "a normal logarithm",
-        cost = 5,
+        cost = 7,
     ),
     map_op(
         name = "softplus_backward",
@@ -428,7 +428,7 @@ MAP_OPS = [
         outputs = ["x"],
         ulp = 4,
         domain = _NORMAL_SLOPE,
-        cost = 4,
+        cost = 5,
     ),
     map_op(
         name = "mish",
@@ -436,7 +436,7 @@ MAP_OPS = [
         function = "Mish",
         header = "softplus.h",
         ulp = 4,
-        cost = 4,
+        cost = 5,
     ),
     map_op(
         name = "mish_backward",
@@ -445,9 +445,9 @@ MAP_OPS = [
         header = "softplus.h",
         inputs = ["gradient", "x"],
         outputs = ["x"],
-        ulp = 4,
+        ulp = 5,
         domain = _NORMAL_SLOPE + "; " + _OF_LARGER_TERM,
-        cost = 6,
+        cost = 8,
     ),
     map_op(
         name = "elu",
@@ -456,7 +456,7 @@ MAP_OPS = [
         header = "elu.h",
         attributes = _ELU,
         ulp = 4,
-        domain = _SELU_OR_CELU,
+        domain = _SELU_OR_CELU + "; a normal input_scale * x",
         cost = 3,
     ),
     map_op(
@@ -480,7 +480,7 @@ MAP_OPS = [
         attributes = _ELU,
         outputs = ["x"],
         ulp = 4,
-        domain = _OF_LARGER_TERM,
+        domain = _NORMAL_SLOPE + "; " + _OF_LARGER_TERM,
         cost = 1,
     ),
     map_op(

@@ -84,10 +84,10 @@ float FirstLane(FloatBundle<kParts> x) {
 }
 
 template <int kParts>
-bool AnyLane(const Parts<LaneMask<float>, kParts>& mask) {
-  LaneMask<float> any = mask.parts[0];
-  Unrolled<kParts>([&](int i) { any = any || mask.parts[i]; });
-  return AnyLane(any);
+bool AllLanes(const Parts<LaneMask<float>, kParts>& mask) {
+  LaneMask<float> all = mask.parts[0];
+  Unrolled<kParts - 1>([&](int i) { all = all && mask.parts[i + 1]; });
+  return hn::AllTrue(Tag<float>(), all.raw);
 }
 
 // Replaces each x that is not NaN with Rare::Apply(x).
@@ -99,13 +99,13 @@ TREEFOLD_ROUTINE void ApplyToNumbers(float* x, int count) {
 }
 
 template <class Rare, int kParts>
-FloatBundle<kParts> InRareLanes(FloatMasks<kParts> mask, Rare /*function*/,
-                                FloatBundle<kParts> x,
-                                FloatBundle<kParts> usual) {
-  if (!AnyLane(mask)) [[likely]]
+FloatBundle<kParts> SelectOrCall(FloatMasks<kParts> is_usual,
+                                 FloatBundle<kParts> usual, Rare /*function*/,
+                                 FloatBundle<kParts> x) {
+  if (AllLanes(is_usual)) [[likely]]
     return usual;
   std::array<float, size_t{kParts} * kLanes<float>> lanes;
-  const auto rare = Select(mask, x, FloatBundle<kParts>(kNaN));
+  const auto rare = Select(is_usual, FloatBundle<kParts>(kNaN), x);
   Unrolled<kParts>([&](int i) {
     hn::StoreU(rare.parts[i].raw, Tag<float>(), &lanes[i * kLanes<float>]);
   });
@@ -113,7 +113,7 @@ FloatBundle<kParts> InRareLanes(FloatMasks<kParts> mask, Rare /*function*/,
   const auto results = Bundled<kParts>([&](int i) {
     return Vector<float>(hn::LoadU(Tag<float>(), &lanes[i * kLanes<float>]));
   });
-  return Select(mask, results, usual);
+  return Select(is_usual, usual, results);
 }
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET

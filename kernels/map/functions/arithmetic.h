@@ -39,7 +39,7 @@ TREEFOLD_INLINE V AddQuotient(V x, V y, V z, V value) {
 // Steps from the nearer end, so that weights of 0 and 1 give the ends exactly.
 template <class V>
 TREEFOLD_INLINE V Lerp(V start, V end, V weight) {
-  const auto from_start = Abs(weight) < V(0.5);
+  const auto from_start = weight < V(0.5);
   return Fma(Select(from_start, weight, weight - V(1)), end - start,
              Select(from_start, start, end));
 }

@@ -42,14 +42,21 @@ template <class V>
 TREEFOLD_INLINE V Erfc(V x) {
   const V a = AtMost(Abs(x), V(10.1F));  // From there on it rounds to 0.
   const V s = Compressed(a);
-  const V g = s * Polynomial(s, -0x1.06ebe4p-2F, -0x1.9b3cb2p-1F,
-                             0x1.fa0a72p-2F, -0x1.b141a6p-5F, 0x1.f67be8p-3F,
-                             -0x1.df2e9cp-3F, 0x1.7123b8p-3F, -0x1.d36c94p-2F,
-                             0x1.d0226ep-2F, -0x1.232aaap-3F);
-  TwoFloats<V> exponent = ProductPlusSmall(-a, a, g);
-  // The exponent also makes up for the relative error of the quotient.
+  const V higher_terms =
+      Polynomial(s, -0x1.9b3cb2p-1F, 0x1.fa0a72p-2F, -0x1.b141a6p-5F,
+                 0x1.f67be8p-3F, -0x1.df2e9cp-3F, 0x1.7123b8p-3F,
+                 -0x1.d36c94p-2F, 0x1.d0226ep-2F, -0x1.232aaap-3F);
+  const TwoFloats<V> g_over_s =
+      ProductOnto(s, higher_terms, V(-0x1.06ebe4p-2F));
+  const TwoFloats<V> square = ExactProduct(-a, a);
+  TwoFloats<V> exponent = ProductOnto(s, g_over_s.high, square.high);
+  // The exponent also makes up for the roundings of both quotients. dg/ds is
+  // about -1/2.
   const V inverse = V(1) / (V(1) + a);
-  exponent.low = exponent.low + Fma(-inverse, a, V(1) - inverse);
+  const V inverse_error = Fma(-inverse, a, V(1) - inverse);
+  const V s_error = Fma(-s, a, Fma(V(-2), s, a)) * inverse;
+  exponent.low = exponent.low + Fma(s, g_over_s.low, square.low) +
+                 Fma(V(-0.5), s_error, inverse_error);
   const V tail = RaisedExp<V>(exponent).Times(inverse) * V(kLower);
   return Select(x < V(0), V(2) - tail, tail);
 }
@@ -62,10 +69,14 @@ template <class V>
 TREEFOLD_INLINE V Gelu(V x) {
   const V a = AtMost(Abs(x), V(kGeluLimit));
   const V s = Compressed(a);
-  const V g = s * Polynomial(s, -0x1.31084cp-1F, -0x1.79faa4p-2F,
-                             -0x1.91c326p-4F, 0x1.eb4390p-6F, 0x1.892f18p-4F,
-                             0x1.1dfaacp-4F, -0x1.788490p-3F, 0x1.e5c0aep-2F,
-                             -0x1.0d0340p-1F, 0x1.77286ep-3F);
+  const V z = s * s;
+  // Odd and even terms apart, which halves the chain of dependent steps.
+  const V g =
+      Fma(z,
+          Polynomial(z, -0x1.79faa4p-2F, 0x1.eb4390p-6F, 0x1.1dfaacp-4F,
+                     0x1.e5c0aep-2F, 0x1.77286ep-3F),
+          s * Polynomial(z, -0x1.31084cp-1F, -0x1.91c326p-4F, 0x1.892f18p-4F,
+                         -0x1.788490p-3F, -0x1.0d0340p-1F));
   const V tail = RaisedExp<V>(ProductPlusSmall(V(-0.5) * a, a, g)).Times(s);
   // A product, so that -inf gives NaN, as in torch.
   return Fma(tail, V(-kLower), x * Select(x > V(0), V(1), V(0)));

@@ -41,13 +41,14 @@ TREEFOLD_INLINE V OrLogAtEdges(V x, V usual) {
 // For any x. Where log x is not finite, k is that logarithm.
 template <class V>
 TREEFOLD_INLINE LogParts<V> SplitForLog(V x) {
-  if (!AnyLane(!IsPositiveNormal(x))) [[likely]]
-    return SplitNormal(x);
-  const auto is_subnormal = x < V(kLeastNormal);
-  const V normal = Select(is_subnormal, x * V(0x1p23F), x);
-  const auto [m, k] =
-      SplitNormal(Select(IsPositiveNormal(normal), normal, V(1)));
-  return {m, OrLogAtEdges(x, Select(is_subnormal, k - V(23), k))};
+  V shift(0);
+  if (!AllLanes(IsPositiveNormal(x))) [[unlikely]] {
+    const auto is_subnormal = x < V(kLeastNormal);
+    shift = OrLogAtEdges(x, Select(is_subnormal, V(-23), V(0)));
+    x = Select(IsFinite(shift), Select(is_subnormal, x * V(0x1p23F), x), V(1));
+  }
+  const auto [m, k] = SplitNormal(x);
+  return {m, k + shift};
 }
 
 // (log(1 + f) - f) / f, where 1 + f is such an m.
@@ -101,7 +102,7 @@ TREEFOLD_INLINE V Log1p(V x) {
   const V scale = PowerOfTwo(V(kExponentCarrier + 2) - k);
   const V f = Fma(x, scale, scale - V(4)) * V(0.25);
   const V y = CopySign(LogOfParts(f, k), x);
-  if (!AnyLane(!IsPositiveNormal(sum))) [[likely]]
+  if (AllLanes(IsPositiveNormal(sum))) [[likely]]
     return y;
   return OrLogAtEdges(sum, y);
 }

@@ -73,46 +73,47 @@ TREEFOLD_INLINE V SiluBackward(V gradient, V x) {
          MirroredSlope(x, GatedTailSlope(t, V(1) + t, RaisedExp<V>(t).value()));
 }
 
-// This GELU is x * sigmoid(t), where t = x (kLinear + kCubic x^2). Here x is
-// -|x|.
+// The GELU with tanh is x * sigmoid(t), where t = x (linear + cubic x^2). These
+// are 2 sqrt(2 / pi), whose high part is short enough for ProductOnto, and
+// 0.044715 times that.
+inline constexpr float kGeluLinearHigh = 0x1.98846p+0F;
+inline constexpr float kGeluLinearLow = -0x1.985794p-21F;
+inline constexpr float kGeluCubicHigh = 0x1.2444f2p-4F;
+inline constexpr float kGeluCubicLow = 0x1.49b16ap-29F;
+
+// -|x|, down to where t reaches kRaisedExpFloor.
 template <class V>
-struct GeluTanhTail {
-  // 2 sqrt(2 / pi), and 0.044715 times that.
-  static constexpr float kLinear = 0x1.988454p+0F;
-  static constexpr float kCubic = 0x1.2444f2p-4F;
+TREEFOLD_INLINE V GeluTanhTailOf(V x) {
+  return AtLeast(-Abs(x), V(-11.68F));
+}
 
-  // The limit is where t reaches kRaisedExpFloor.
-  TREEFOLD_INLINE explicit GeluTanhTail(V input)
-      : x(AtLeast(-Abs(input), V(-11.68F))) {
-    // A first part with few bits, as ProductOnto needs.
-    constexpr float kLinearHigh = 0x1.98846p+0F;
-    constexpr float kLinearLow = -0x1.985794p-21F;
-    constexpr float kCubicLow = 0x1.49b16ap-29F;
-    const auto [z, z_low] = ExactProduct(x, x);
-    const auto [high, low] = ProductOnto(z, V(kCubic), V(kLinearHigh));
-    t = Times(x, {high, low + Fma(z_low, V(kCubic),
-                                  Fma(z, V(kCubicLow), V(kLinearLow)))});
-  }
-
-  V x;
-  TwoFloats<V> t;
-};
+template <class V>
+TREEFOLD_INLINE TwoFloats<V> GeluTanhLogit(V x) {
+  const auto [z, z_low] = ExactProduct(x, x);
+  const auto [high, low] =
+      ProductOnto(z, V(kGeluCubicHigh), V(kGeluLinearHigh));
+  const V rest = Fma(z, V(kGeluCubicLow), V(kGeluLinearLow));
+  return Times(x, {high, low + Fma(z_low, V(kGeluCubicHigh), rest)});
+}
 
 template <class V>
 TREEFOLD_INLINE V GeluTanh(V x) {
-  return GatedBySigmoid(x, RaisedExp<V>(GeluTanhTail<V>(x).t).value());
+  return GatedBySigmoid(x,
+                        RaisedExp<V>(GeluTanhLogit(GeluTanhTailOf(x))).value());
 }
 
 template <class V>
 TREEFOLD_INLINE V GeluTanhBackward(V gradient, V x) {
-  const GeluTanhTail<V> tail(x);
-  // x dt/dx = 3 t - 2 kLinear x.
-  const V one_plus_y =
-      Fma(V(3), tail.t.high,
-          Fma(V(3), tail.t.low, Fma(V(-2 * tail.kLinear), tail.x, V(1))));
+  const V tail = GeluTanhTailOf(x);
+  const TwoFloats<V> t = GeluTanhLogit(tail);
+  // x dt/dx = 3 t - 2 linear x.
+  const TwoFloats<V> line =
+      Times(tail, {V(-2 * kGeluLinearHigh), V(-2 * kGeluLinearLow)});
+  const V y = Fma(V(3), t.high, line.high);
+  const V y_low = Fma(V(3), t.low, line.low);
   return gradient *
-         MirroredSlope(x, GatedTailSlope(one_plus_y - V(1), one_plus_y,
-                                         RaisedExp<V>(tail.t).value()));
+         MirroredSlope(x, GatedTailSlope(y + y_low, (V(1) + y) + y_low,
+                                         RaisedExp<V>(t).value()));
 }
 
 }  // namespace treefold::map

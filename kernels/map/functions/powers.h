@@ -84,7 +84,7 @@ template <class V>
 TREEFOLD_INLINE V Pow(V x, V y) {
   const TwoFloats<V> log2 = PreciseLog2(SplitForLog(Abs(x)));
   const V power = PreciseExp2(Times(y, log2));
-  if (!AnyLane(!(IsPositiveNormal(x) && IsFinite(y)))) [[likely]]
+  if (AllLanes(IsPositiveNormal(x) && IsFinite(y))) [[likely]]
     return power;
   return PowAtEdges(x, y, power);
 }

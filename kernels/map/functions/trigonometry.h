@@ -11,9 +11,10 @@
 
 namespace treefold::map {
 
-// sin(r + n pi / 2) for |r| up to 0.83, where carried_n is kIntegerCarrier + n.
+// sin(r + r_low + n pi / 2), where |r| <= 0.83, |r_low| < 2^-28, and carried_n
+// is kIntegerCarrier + n.
 template <class V>
-TREEFOLD_INLINE V SineOfReduced(V r, V carried_n) {
+TREEFOLD_INLINE V SineOfReduced(V r, V r_low, V carried_n) {
   const V z = r * r;
   const auto is_cosine = HasBit(carried_n, 1);
   const V slope = Select(
@@ -22,7 +23,8 @@ TREEFOLD_INLINE V SineOfReduced(V r, V carried_n) {
       Polynomial(z, -0x1.55553ep-3F, 0x1.110486p-7F, -0x1.9862aap-13F));
   const V first_term = Select(is_cosine, V(1), r);
   // Adding +0 to the product keeps the sign of sin(-0).
-  const V y = Fma(Fma(z, slope, V(0)), first_term, first_term);
+  const V y = first_term + Fma(Fma(z, slope, V(0)), first_term,
+                               Select(is_cosine, V(0), r_low));
   return Select(HasBit(carried_n, 2), -y, y);
 }
 
@@ -48,7 +50,7 @@ struct SineOfHugeAngle {
     const auto rest = static_cast<int64_t>(turns - (n << 62));
     const double r = static_cast<double>(rest) * 0x1.921fb54442d18p-62;
     return SineOfReduced(
-        static_cast<float>(r),
+        static_cast<float>(r), 0.0F,
         kIntegerCarrier<float> +
             static_cast<float>(static_cast<int>(n) + kQuarterTurns));
   }
@@ -78,11 +80,10 @@ TREEFOLD_INLINE V TurnedSine(V x) {
   const V carried = Fma(x, V(0x1.45f306p-1F), carrier);
   const V n = carried - carrier;
   // The three parts of pi / 2 are positive, which keeps the sign of -0.
-  V r = Fma(n, V(-0x1.921fb4p+0F), x);
-  r = Fma(n, V(-0x1.4442d0p-24F), r);
-  r = Fma(n, V(-0x1.846988p-48F), r);
-  return InRareLanes(Abs(x) >= V(kHugeAngle), SineOfHugeAngle<kQuarterTurns>(),
-                     x, SineOfReduced(r, carried));
+  const V r = Fma(n, V(-0x1.4442d0p-24F), Fma(n, V(-0x1.921fb4p+0F), x));
+  const V r_low = n * V(-0x1.846988p-48F);
+  return SelectOrCall(Abs(x) < V(kHugeAngle), SineOfReduced(r, r_low, carried),
+                      SineOfHugeAngle<kQuarterTurns>(), x);
 }
 
 template <class V>

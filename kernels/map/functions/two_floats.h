@@ -24,7 +24,8 @@ TREEFOLD_INLINE TwoFloats<V> ExactProduct(V a, V b) {
   return {high, Fma(a, b, -high)};
 }
 
-// a * b + c. It is as precise as two floats if c - high is exact.
+// a * b + c. It is as precise as two floats if c - high is exact, as it is
+// where c is much the larger term.
 template <class V>
 TREEFOLD_INLINE TwoFloats<V> ProductOnto(V a, V b, V c) {
   const V high = Fma(a, b, c);

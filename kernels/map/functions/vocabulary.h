@@ -35,16 +35,17 @@ TREEFOLD_INLINE bool HasBit(float carried_n, uint32_t bit) {
   return (std::bit_cast<uint32_t>(carried_n) & bit) != 0;
 }
 
+TREEFOLD_INLINE bool AllLanes(bool mask) { return mask; }
+
 // The number in an attribute, whose lanes are all alike.
 TREEFOLD_INLINE float FirstLane(float x) { return x; }
 
-// Rare::Apply(x) in the lanes of `mask`, and `usual` in the others. Apply takes
-// and returns one float, and vectors call it out of line, lane by lane. It
-// must give NaN for NaN.
+// Select(is_usual, usual, Rare::Apply(x)), where Apply is slow. It takes one
+// float, and gives NaN for NaN. Vectors call it out of line, lane by lane.
 template <class Rare>
-TREEFOLD_INLINE float InRareLanes(bool mask, Rare /*function*/, float x,
-                                  float usual) {
-  return mask ? Rare::Apply(x) : usual;
+TREEFOLD_INLINE float SelectOrCall(bool is_usual, float usual,
+                                   Rare /*function*/, float x) {
+  return is_usual ? usual : Rare::Apply(x);
 }
 
 // This plus n carries the exponent field of 2^n.
