@@ -67,6 +67,7 @@ size_t NumElements(std::span<const int64_t> shape) {
 
 uint64_t DigestOf(std::span<const Reduction> reductions, const Recipe& recipe,
                   const Signature& signature, const Compute& compute) {
+  if (signature.is_map) reductions = reductions.first(2);
   uint64_t digest = 0;
   uint64_t position = 0;
   for (const Reduction& reduction : reductions) {

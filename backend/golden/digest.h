@@ -30,6 +30,7 @@ size_t NumElements(std::span<const int64_t> shape);
 struct Signature {
   std::vector<Role> inputs;
   bool one_axis_or_all;
+  bool is_map;
 };
 
 // Returns the bits of each of an op's outputs.

@@ -95,7 +95,8 @@ std::vector<Bits> Run(const Device& device, const Op& op,
 
 uint64_t DigestOn(const Device& device, const Vector& vector) {
   const Op& op = FindOp(vector.op);
-  Signature signature = {.one_axis_or_all = op.one_axis_or_all};
+  Signature signature = {.one_axis_or_all = op.one_axis_or_all,
+                         .is_map = op.kind == Kind::kMap};
   for (const Op::Input& input : op.inputs) {
     signature.inputs.push_back(input.role);
   }

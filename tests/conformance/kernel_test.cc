@@ -26,12 +26,6 @@ bool IsAmong(std::string_view op, std::initializer_list<std::string_view> ops) {
   return std::ranges::count(ops, op) > 0;
 }
 
-bool TestsEverything() {
-  static const bool kEverything =
-      std::getenv("TREEFOLD_TEST_EVERYTHING") != nullptr;
-  return kEverything;
-}
-
 // A kernel takes one case in this many. Every reducer runs on the same drivers,
 // so a few that use them in different ways take the most.
 int RarityOf(const Registered& kernel) {
@@ -75,6 +69,12 @@ Layout Placeable(Layout layout, const Format& format) {
 }
 
 }  // namespace
+
+bool TestsEverything() {
+  static const bool kEverything =
+      std::getenv("TREEFOLD_TEST_EVERYTHING") != nullptr;
+  return kEverything;
+}
 
 bool OnCpu() { return backend::Device().device_type == kDLCPU; }
 

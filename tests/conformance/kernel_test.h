@@ -33,6 +33,9 @@ struct Registered {
 
 bool OnCpu();
 
+// Whether TREEFOLD_TEST_EVERYTHING is set.
+bool TestsEverything();
+
 // The catalog's ops of the kind "reduce".
 std::vector<std::string> Reductions();
 

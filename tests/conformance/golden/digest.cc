@@ -22,6 +22,16 @@ Tensor TensorOf(const golden::Input& input) {
   return tensor;
 }
 
+std::vector<golden::Bits> BitsOfOutputs(
+    Call call, std::span<const golden::Input> other_inputs,
+    Outputs (*compute)(const Call&)) {
+  for (const golden::Input& other : other_inputs)
+    call.others.emplace_back(TensorOf(other));
+  std::vector<golden::Bits> bits;
+  for (const Tensor& output : compute(call)) bits.push_back(output.Read());
+  return bits;
+}
+
 }  // namespace
 
 uint64_t DigestOf(std::span<const golden::Reduction> reductions,
@@ -35,16 +45,25 @@ uint64_t DigestOf(std::span<const golden::Reduction> reductions,
                  .axes = reduction.axes,
                  .parameter = method.parameter};
     if (reduction.wide) call.floats = input.format().accumulator();
-    for (const golden::Input& other : inputs.subspan(1)) {
-      call.others.emplace_back(TensorOf(other));
-    }
-    std::vector<golden::Bits> bits;
-    for (const Tensor& output : compute(call)) bits.push_back(output.Read());
-    return bits;
+    return BitsOfOutputs(call, inputs.subspan(1), compute);
   };
   return golden::DigestOf(reductions, recipe,
                           GoldenSignature(SignatureOf(method.op)),
                           bits_of_outputs);
+}
+
+uint64_t DigestOfMap(const golden::Recipe& recipe, std::string_view op,
+                     int num_inputs, Outputs (*compute)(const Call&)) {
+  const auto bits_of_outputs = [&](std::span<const golden::Input> inputs,
+                                   const golden::Reduction& /*reduction*/) {
+    const Tensor input = TensorOf(inputs.front());
+    return BitsOfOutputs({.op = op, .input = input}, inputs.subspan(1),
+                         compute);
+  };
+  return golden::DigestOf(
+      golden::Reductions(), recipe,
+      {.inputs = std::vector(num_inputs, Role::kData), .is_map = true},
+      bits_of_outputs);
 }
 
 }  // namespace treefold::test

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "backend/golden/vectors.h"
 #include "tests/support/data/call.h"
@@ -14,6 +15,9 @@ namespace treefold::test {
 uint64_t DigestOf(std::span<const golden::Reduction> reductions,
                   const golden::Recipe& recipe, const Method& method,
                   Outputs (*compute)(const Call&));
+
+uint64_t DigestOfMap(const golden::Recipe& recipe, std::string_view op,
+                     int num_inputs, Outputs (*compute)(const Call&));
 
 }  // namespace treefold::test
 

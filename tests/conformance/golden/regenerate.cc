@@ -1,6 +1,8 @@
-// Prints golden.textproto from the oracle. Run it to add an op or a dtype: a
-// digest that has been released never changes.
+// Prints golden.textproto. Run it to add an op or a dtype: a digest that has
+// been released never changes. Those of reductions come from the oracle. A map
+// is defined by its function, so its digests come from the CPU's kernels.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iostream>
@@ -11,7 +13,10 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "backend/golden/device.h"
+#include "backend/golden/runner.h"
 #include "backend/golden/vectors.h"
+#include "ops/catalog.h"
 #include "tests/conformance/golden/digest.h"
 #include "tests/support/reference/oracle.h"
 
@@ -75,22 +80,57 @@ void AppendHex(std::string* text, uint64_t bits) {
   absl::StrAppendFormat(text, "%#x", bits);
 }
 
-// For the op named `only`, or else for all.
-void PrintVector(const Recipe& recipe, std::string_view only = "") {
-  const Format& format = FindFormat(Info(recipe.dtype).name);
+void StartVector(const Recipe& recipe) {
   std::cout << absl::StrFormat(
       "\nvector {\n  recipe { name: \"%s\" dtype: \"%s\" base: %#x mask: %#x "
       "specials: [%s] }\n",
-      recipe.name, format.name, recipe.base, recipe.mask,
+      recipe.name, Info(recipe.dtype).name, recipe.base, recipe.mask,
       absl::StrJoin(recipe.specials, ", ", AppendHex));
+}
+
+void PrintDigest(uint64_t digest, std::string_view op,
+                 std::optional<double> parameter = {}) {
+  std::cout << absl::StrFormat(
+      "  digest { value: %#018x op: \"%s\"%s }\n", digest, op,
+      parameter.has_value() ? absl::StrFormat(" parameter: %g", *parameter)
+                            : "");
+}
+
+// For the reduction named `only`, or else for all.
+void PrintVector(const Recipe& recipe, std::string_view only = "") {
+  const Format& format = FindFormat(Info(recipe.dtype).name);
+  StartVector(recipe);
   for (const std::string_view op : OracleOps()) {
     if (!TakesFormat(op, format) || !(only.empty() || op == only)) continue;
     for (const std::optional<double> parameter : MethodsOf(op)) {
-      std::cout << absl::StrFormat(
-          "  digest { value: %#018x op: \"%s\"%s }\n",
-          DigestOf(Reductions(), recipe, {op, parameter}, Oracle), op,
-          parameter.has_value() ? absl::StrFormat(" parameter: %g", *parameter)
-                                : "");
+      PrintDigest(DigestOf(Reductions(), recipe, {op, parameter}, Oracle), op,
+                  parameter);
+    }
+  }
+  std::cout << "}\n";
+}
+
+// Sizes from 2^-8 to 2^8, where functions bend and saturate, and then any
+// number.
+std::vector<Recipe> MapRecipes(DType dtype, const Format& format) {
+  const uint64_t sign = format.sign_bit();
+  const uint64_t infinity = format.infinity();
+  const uint64_t binade = uint64_t{1} << format.mantissa_bits;
+  return {{"moderate",
+           dtype,
+           format.Encode(0x1p-8),
+           sign | (16 * binade - 1),
+           {0, sign, infinity, sign | infinity, format.Encode(1),
+            format.Encode(-1)}},
+          {"arbitrary", dtype, 0, sign | (sign - 1)}};
+}
+
+void PrintMapVector(const Recipe& recipe) {
+  StartVector(recipe);
+  for (const Op& op : Catalog()) {
+    if (op.kind == Kind::kMap &&
+        std::ranges::count(op.dtypes, recipe.dtype) > 0) {
+      PrintDigest(golden::DigestOn(golden::Cpu(), {recipe, op.name}), op.name);
     }
   }
   std::cout << "}\n";
@@ -113,7 +153,10 @@ void Print() {
                                     : FloatRecipes(dtype, format.part())) {
       PrintVector(recipe);
     }
-    if (format.is_float()) PrintVector(NearOne(dtype, format), "prod");
+    if (!format.is_float()) continue;
+    PrintVector(NearOne(dtype, format), "prod");
+    for (const Recipe& recipe : MapRecipes(dtype, format))
+      PrintMapVector(recipe);
   }
 }
 

@@ -27,6 +27,7 @@ struct Call {
   // The inputs after the first. Absent ones are empty, or left off the end.
   std::vector<std::optional<Tensor>> others;
   std::optional<double> parameter;
+  std::vector<double> attributes;  // Or else all of them, in the op's order.
   std::optional<Format> dtype;
 
   // In place of the usual types of the results for each row.

@@ -18,6 +18,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "backend/api/treefold.h"
+#include "tests/support/device/attributes.h"
 #include "tests/support/device/backend.h"
 #include "tests/support/device/lender.h"
 #include "tests/support/device/shards.h"
@@ -121,6 +122,10 @@ std::string Describe(const Call& call, const std::string& target) {
   if (call.parameter.has_value()) {
     absl::StrAppend(&text, ", with parameter ", *call.parameter);
   }
+  if (!call.attributes.empty()) {
+    absl::StrAppend(&text, ", with attributes ",
+                    absl::StrJoin(call.attributes, ", "));
+  }
   if (!call.shards.empty()) {
     absl::StrAppend(&text, ", in shards of ", absl::StrJoin(call.shards, ", "));
   }
@@ -162,6 +167,9 @@ absl::StatusOr<Outputs> ComputeOn(const Call& call, const std::string& target) {
                        .keepdims = call.keepdims ? 1 : 0};
   if (call.dtype.has_value()) abi.dtype = call.dtype->dlpack();
   if (call.parameter.has_value()) abi.parameter = &*call.parameter;
+  const std::vector attributes = NamedAttributes(abi.op, call.attributes);
+  abi.attributes = attributes.data();
+  abi.num_attributes = static_cast<int32_t>(attributes.size());
   absl::StatusOr<Outputs> outputs = MakeOutputs(call, abi);
   if (!outputs.ok()) return outputs;
 
