@@ -1,6 +1,6 @@
 """The ops that reduce rows. schema.bzl describes each field."""
 
-load(":schema.bzl", "COMPLEX", "FLOATS", "INFINITY", "INTEGERS", "WIDE_FLOATS", "coefficient", "data", "labels", "method", "per_row", "reduce_op", "reducer")
+load(":schema.bzl", "COMPLEX", "FLOATS", "INFINITY", "INTEGERS", "WIDE_FLOATS", "coefficient", "data", "labels", "method", "per_row", "python_function", "reduce_op", "reducer")
 
 _COMMON_INTEGERS = ["int8", "uint8", "int16", "int32", "int64", "uint64"]
 
@@ -23,12 +23,20 @@ REDUCE_OPS = [
         reducer = _SUM,
         dtypes = FLOATS + INTEGERS + COMPLEX,
         returns = "wide_integers",
+        python = python_function(
+            notes = "It is added pairwise along any axis. Bool and integers are summed in 64 bits, and wrap.",
+            example = ("[[1.0, 2.0], [3.0, 4.0]], axis=0", "[4.0, 6.0]"),
+        ),
     ),
     reduce_op(
         name = "mean",
         summary = "The sum over the count, with no overflow on the way.",
         reducer = reducer("Mean", "mean.h", unit = "sums", cpu = FLOATS, cuda = FLOATS),
         dtypes = FLOATS + COMPLEX,
+        python = python_function(
+            notes = "The mean of no elements is NaN.",
+            example = ("[1.0, 2.0]", "1.5"),
+        ),
     ),
     reduce_op(
         name = "prod",
@@ -36,6 +44,7 @@ REDUCE_OPS = [
         reducer = reducer("Product", "product.h", unit = "rare", cpu = WIDE_FLOATS + ["int64"], wraps = True),
         dtypes = FLOATS + INTEGERS,
         returns = "wide_integers",
+        python = python_function(example = ("[2.0**1000, 2.0**1000, 2.0**-999, 2.0**-999]", "4.0"), in_jax = False),
     ),
     reduce_op(
         name = "vecdot",
@@ -43,6 +52,13 @@ REDUCE_OPS = [
         reducer = reducer("Dot", "sum.h", unit = "gradients", cpu = FLOATS + ["int64"], wraps = True),
         dtypes = FLOATS + INTEGERS,
         inputs = [data("x"), data("y")],
+        python = python_function(
+            notes = "`axis` is an axis of each array. The other axes broadcast, and the two dtypes are promoted.",
+            example = ("[[1.0, 2.0], [3.0, 4.0]], [10, 1]", "[12.0, 34.0]"),
+            input_names = ["x1", "x2"],
+            axis = -1,
+            pairs_vectors = True,
+        ),
     ),
 
     # Extremes
@@ -52,6 +68,11 @@ REDUCE_OPS = [
         reducer = reducer("Max", "extreme.h", unit = "extremes", cpu = FLOATS + _COMMON_INTEGERS + ["bool"], cuda = FLOATS),
         rejects_empty_rows = True,
         dtypes = FLOATS + INTEGERS,
+        python = python_function(
+            notes = "No elements are a ValueError.",
+            example = ("[[1.0, 4.0], [3.0, 2.0]], axis=1", "[4.0, 3.0]"),
+            takes_dtype = False,
+        ),
     ),
     reduce_op(
         name = "min",
@@ -59,6 +80,11 @@ REDUCE_OPS = [
         reducer = reducer("Min", "extreme.h", unit = "extremes", cpu = FLOATS + _COMMON_INTEGERS + ["bool"], cuda = FLOATS),
         rejects_empty_rows = True,
         dtypes = FLOATS + INTEGERS,
+        python = python_function(
+            notes = "No elements are a ValueError.",
+            example = ("[[1.0, 4.0], [3.0, 2.0]], axis=1", "[1.0, 2.0]"),
+            takes_dtype = False,
+        ),
     ),
     reduce_op(
         name = "minmax",
@@ -67,6 +93,7 @@ REDUCE_OPS = [
         rejects_empty_rows = True,
         dtypes = FLOATS + INTEGERS,
         outputs = ["minimum", "maximum"],
+        python = python_function(example = ("[2.0, 1.0, 3.0]", "[1.0, 3.0]"), takes_dtype = False),
     ),
     reduce_op(
         name = "argmax",
@@ -76,6 +103,11 @@ REDUCE_OPS = [
         dtypes = FLOATS + INTEGERS,
         outputs = ["index"],
         one_axis_or_all = True,
+        python = python_function(
+            notes = "With no axis, the index counts through the whole array in row-major order.",
+            example = ("[1.0, 3.0, 3.0]", "1"),
+            takes_dtype = False,
+        ),
     ),
     reduce_op(
         name = "argmin",
@@ -85,6 +117,11 @@ REDUCE_OPS = [
         dtypes = FLOATS + INTEGERS,
         outputs = ["index"],
         one_axis_or_all = True,
+        python = python_function(
+            notes = "With no axis, the index counts through the whole array in row-major order.",
+            example = ("[3.0, 1.0, 1.0]", "1"),
+            takes_dtype = False,
+        ),
     ),
     reduce_op(
         name = "max_with_index",
@@ -94,6 +131,7 @@ REDUCE_OPS = [
         dtypes = FLOATS + INTEGERS,
         outputs = ["value", "index"],
         one_axis_or_all = True,
+        python = python_function(example = ("[1.0, 3.0, 2.0]", "[3.0, 1]"), takes_dtype = False),
     ),
     reduce_op(
         name = "min_with_index",
@@ -103,6 +141,7 @@ REDUCE_OPS = [
         dtypes = FLOATS + INTEGERS,
         outputs = ["value", "index"],
         one_axis_or_all = True,
+        python = python_function(example = ("[3.0, 1.0, 2.0]", "[1.0, 1]"), takes_dtype = False),
     ),
 
     # Truth
@@ -113,6 +152,11 @@ REDUCE_OPS = [
         reads_as_bool = True,
         dtypes = FLOATS + INTEGERS,
         returns = "bool",
+        python = python_function(
+            notes = "NaN is not zero, and -0 is.",
+            example = ("[[0, 0], [0, 7]], axis=1", "[False, True]"),
+            takes_dtype = False,
+        ),
     ),
     reduce_op(
         name = "all",
@@ -121,6 +165,11 @@ REDUCE_OPS = [
         reads_as_bool = True,
         dtypes = FLOATS + INTEGERS,
         returns = "bool",
+        python = python_function(
+            notes = "NaN is not zero, and -0 is.",
+            example = ("[[1, 0], [1, 7]], axis=1", "[False, True]"),
+            takes_dtype = False,
+        ),
     ),
     reduce_op(
         name = "count_nonzero",
@@ -129,6 +178,7 @@ REDUCE_OPS = [
         reads_as_bool = True,
         dtypes = FLOATS + INTEGERS,
         returns = "int64",
+        python = python_function(example = ('[0.0, -0.0, 2.5, float("nan")]', "2"), takes_dtype = False),
     ),
 
     # Skipping NaN
@@ -136,23 +186,37 @@ REDUCE_OPS = [
         name = "nansum",
         summary = "The sum, with 0 for each NaN.",
         reducer = reducer("NanSum", "skip_nan.h", unit = "rare", cpu = FLOATS),
+        python = python_function(example = ('[1.0, float("nan"), 2.0]', "3.0"), for_integers = "sum"),
     ),
     reduce_op(
         name = "nanmean",
         summary = "The mean of the elements that are not NaN.",
         reducer = reducer("NanMean", "skip_nan.h", unit = "rare"),
+        python = python_function(example = ('[1.0, float("nan"), 2.0]', "1.5")),
     ),
     reduce_op(
         name = "nanmax",
         summary = "The greatest element that is not NaN, or else NaN.",
         reducer = reducer("NanMax", "skip_nan.h", unit = "rare"),
         rejects_empty_rows = True,
+        python = python_function(
+            notes = "No elements are a ValueError.",
+            example = ('[1.0, float("nan"), 2.0]', "2.0"),
+            for_integers = "max",
+            takes_dtype = False,
+        ),
     ),
     reduce_op(
         name = "nanmin",
         summary = "The least element that is not NaN, or else NaN.",
         reducer = reducer("NanMin", "skip_nan.h", unit = "rare"),
         rejects_empty_rows = True,
+        python = python_function(
+            notes = "No elements are a ValueError.",
+            example = ('[1.0, float("nan"), 2.0]', "1.0"),
+            for_integers = "min",
+            takes_dtype = False,
+        ),
     ),
     reduce_op(
         name = "nanargmax",
@@ -161,6 +225,13 @@ REDUCE_OPS = [
         rejects_empty_rows = True,
         outputs = ["index"],
         one_axis_or_all = True,
+        python = python_function(
+            notes = "A direct call raises ValueError for -1, except for torch and CuPy on CUDA, where it does not wait.",
+            example = ('[1.0, float("nan"), 2.0]', "2"),
+            for_integers = "argmax",
+            rejects_all_nan = True,
+            takes_dtype = False,
+        ),
     ),
     reduce_op(
         name = "nanargmin",
@@ -169,6 +240,13 @@ REDUCE_OPS = [
         rejects_empty_rows = True,
         outputs = ["index"],
         one_axis_or_all = True,
+        python = python_function(
+            notes = "A direct call raises ValueError for -1, except for torch and CuPy on CUDA, where it does not wait.",
+            example = ('[float("nan"), 1.0, 2.0]', "1"),
+            for_integers = "argmin",
+            rejects_all_nan = True,
+            takes_dtype = False,
+        ),
     ),
 
     # Spread and size
@@ -178,6 +256,10 @@ REDUCE_OPS = [
         reducer = _VARIANCE,
         attributes = {"correction": 0.0},
         outputs = ["variance"],
+        python = python_function(
+            notes = "A large mean costs no accuracy. `correction=1` gives the sample variance.",
+            example = ("[1e6 + 1, 1e6 + 3], correction=1", "2.0"),
+        ),
     ),
     reduce_op(
         name = "std",
@@ -185,6 +267,10 @@ REDUCE_OPS = [
         reducer = _VARIANCE,
         attributes = {"correction": 0.0},
         outputs = ["deviation"],
+        python = python_function(
+            notes = "Its derivative is 0 for a constant row.",
+            example = ("[-3.0, 3.0]", "3.0"),
+        ),
     ),
     reduce_op(
         name = "var_mean",
@@ -192,6 +278,7 @@ REDUCE_OPS = [
         reducer = _VARIANCE,
         attributes = {"correction": 0.0},
         outputs = ["variance", "mean"],
+        python = python_function(example = ("[1.0, 3.0]", "[1.0, 2.0]")),
     ),
     reduce_op(
         name = "std_mean",
@@ -199,6 +286,7 @@ REDUCE_OPS = [
         reducer = _VARIANCE,
         attributes = {"correction": 0.0},
         outputs = ["deviation", "mean"],
+        python = None,
     ),
     reduce_op(
         name = "vector_norm",
@@ -211,12 +299,17 @@ REDUCE_OPS = [
             method(reducer("AbsMin", "magnitudes.h", unit = "rare"), when = -INFINITY, rejects_empty_rows = True),
         ],
         attributes = {"ord": 2.0},
+        python = python_function(
+            notes = "Order 2 is the Euclidean length, 1 the sum of the magnitudes, inf and -inf the greatest and the least of them, and 0 how many are not zero. Its derivative is 0 for a row of zeros.",
+            example = ("[3.0, -4.0]", "5.0"),
+        ),
     ),
     reduce_op(
         name = "sum_of_squares",
         summary = "The sum of x * x.",
         reducer = _NORM,
         outputs = ["sum"],
+        python = None,
     ),
     reduce_op(
         name = "sum_squared_error",
@@ -224,6 +317,7 @@ REDUCE_OPS = [
         reducer = _DISTANCE,
         inputs = [data("x"), data("y")],
         outputs = ["sum"],
+        python = None,
     ),
     reduce_op(
         name = "mean_squared_error",
@@ -231,6 +325,7 @@ REDUCE_OPS = [
         reducer = _DISTANCE,
         inputs = [data("x"), data("y")],
         outputs = ["mean"],
+        python = None,
     ),
 
     # Logits
@@ -239,29 +334,48 @@ REDUCE_OPS = [
         summary = "The maximum M, and the sum of exp(x - M).",
         reducer = _EXP_SUM,
         outputs = ["maximum", "scaled_sum"],
+        python = python_function(example = ("[1000.0, 1000.0]", "[1000.0, 2.0]")),
     ),
     reduce_op(
         name = "logsumexp",
         summary = "The logarithm of the sum of exp(x).",
         reducer = _EXP_SUM,
+        python = python_function(
+            notes = "Nothing overflows on the way, and -inf is a mask.",
+            example = ('[1000.0, float("-inf")]', "1000.0"),
+        ),
     ),
     reduce_op(
         name = "softmax",
         summary = "exp(x) over its sum.",
         reducer = reducer("Softmax", "softmax.h", unit = "logits", cpu = FLOATS, cuda = FLOATS),
         outputs = ["elements"],
+        python = python_function(
+            notes = "No axis means the whole array, as in SciPy and unlike in `jax.nn`.",
+            example = ('[[0.0, 0.0], [5.0, float("-inf")]], axis=-1', "[[0.5, 0.5], [1.0, 0.0]]"),
+        ),
     ),
     reduce_op(
         name = "log_softmax",
         summary = "x minus its logsumexp.",
         reducer = reducer("LogSoftmax", "softmax.h", unit = "logits", cpu = FLOATS, cuda = FLOATS),
         outputs = ["elements"],
+        python = python_function(
+            notes = "No axis means the whole array, as in SciPy and unlike in `jax.nn`.",
+            example = ('[5.0, float("-inf")]', "[0.0, -inf]"),
+        ),
     ),
     reduce_op(
         name = "entropy",
         summary = "The entropy of softmax(x), in nats.",
         reducer = reducer("Entropy", "entropy.h", unit = "logits", cpu = WIDE_FLOATS + ["bfloat16"]),
         returns = "accumulator",
+        python = python_function(
+            notes = "It makes no array of the probabilities. 16-bit logits give float32.",
+            example = ('[7.0, float("-inf")]', "0.0"),
+            input_names = ["logits"],
+            axis = -1,
+        ),
     ),
     reduce_op(
         name = "cross_entropy",
@@ -271,6 +385,12 @@ REDUCE_OPS = [
         attributes = {"ignore_index": -100},
         returns = "accumulator",
         one_axis_or_all = True,
+        python = python_function(
+            notes = "`labels` are integers, in the shape of `logits` without `axis`. An ignored label does not count towards the mean. Any other that is out of range is an IndexError in a direct call on the CPU, and elsewhere a loss of NaN. 16-bit logits give float32.",
+            example = ('[[0.0, 800.0], [1.0, 9.0]], [0, -100], reduction="none"', "[800.0, 0.0]"),
+            input_names = ["logits", "labels"],
+            axis = -1,
+        ),
     ),
 
     # Label smoothing by e is a target of e / n, with a label_mass of (1 - e) * weight[label].
@@ -288,6 +408,7 @@ REDUCE_OPS = [
         attributes = {"ignore_index": -100},
         returns = "accumulator",
         one_axis_or_all = True,
+        python = None,
     ),
 
     # Normalisation
@@ -303,6 +424,11 @@ REDUCE_OPS = [
         attributes = {"eps": 1e-5},
         outputs = ["elements", "mean", "inverse_deviation", "variance"],
         returns = "accumulator",
+        python = python_function(
+            notes = "The inputs broadcast together, so with other axes this is group, instance or batch norm. A large mean costs no accuracy, and nothing overflows on the way.",
+            example = ("[1.0, 3.0], bias=10, eps=0", "[9.0, 11.0]"),
+            axis = -1,
+        ),
     ),
     reduce_op(
         name = "group_norm",
@@ -316,6 +442,7 @@ REDUCE_OPS = [
         attributes = {"eps": 1e-5},
         outputs = ["elements", "mean", "inverse_deviation", "variance"],
         returns = "accumulator",
+        python = None,
     ),
     reduce_op(
         name = "batch_norm",
@@ -329,6 +456,7 @@ REDUCE_OPS = [
         attributes = {"eps": 1e-5},
         outputs = ["elements", "mean", "inverse_deviation", "variance"],
         returns = "accumulator",
+        python = None,
     ),
     reduce_op(
         name = "rms_norm",
@@ -338,6 +466,11 @@ REDUCE_OPS = [
         attributes = {"eps": 1e-5},
         outputs = ["elements", "inverse_deviation"],
         returns = "accumulator",
+        python = python_function(
+            notes = "The inputs broadcast together. Nothing overflows on the way.",
+            example = ("[2.0, -2.0], [1, 3], eps=0", "[1.0, -3.0]"),
+            axis = -1,
+        ),
     ),
 
     # Gradients. `gradient` is that of the forward op's first output.

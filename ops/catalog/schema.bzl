@@ -63,12 +63,52 @@ def method(function, when = 0, reads_as_bool = False, rejects_empty_rows = False
     """One way to compute an op. Among several, the op's first attribute picks one by `when`."""
     return struct(function = function, when = when, reads_as_bool = reads_as_bool, rejects_empty_rows = rejects_empty_rows)
 
-def _op(name, inputs, attributes, **fields):
+def python_function(
+        notes = "",
+        example = None,
+        input_names = None,
+        axis = None,
+        takes_dtype = True,
+        for_integers = None,
+        pairs_vectors = False,
+        rejects_all_nan = False,
+        in_jax = True):
+    """How an op appears as `treefold.<op>` and `treefold.jax.<op>`, if not in the usual way.
+
+    Args:
+      notes: what the docstring says after the op's summary.
+      example: (a call's arguments, its result as lists), for the docstring. The tests run it in
+        float64 and in float32, so the result must be exact.
+      input_names: of the required inputs, in place of the row's.
+      axis: a reduction's default.
+      takes_dtype: whether it has that argument.
+      for_integers: the op that serves integer input in its place.
+      pairs_vectors: whether `axis` counts in each of its two inputs, which are equally long there.
+      rejects_all_nan: whether a direct call raises where the op gives an index of -1.
+      in_jax: whether treefold.jax has it too.
+
+    Returns:
+      A struct of these.
+    """
+    return struct(
+        notes = notes,
+        example = example,
+        input_names = input_names,
+        axis = axis,
+        takes_dtype = takes_dtype,
+        for_integers = for_integers,
+        pairs_vectors = pairs_vectors,
+        rejects_all_nan = rejects_all_nan,
+        in_jax = in_jax,
+    )
+
+def _op(name, inputs, attributes, python, **fields):
     roles = [_ROLES.index(each.role) for each in inputs]
     if roles[:1] != [0] or roles != sorted(roles):
         fail("%s must list data first, and its other inputs in the order %s" % (name, _ROLES))
     typed = [struct(name = key, type = _ATTRIBUTE_TYPES[type(value)], default = value) for key, value in attributes.items()]
-    return struct(name = name, inputs = inputs, attributes = typed, **fields)
+    python = None if "_backward" in name else python
+    return struct(name = name, inputs = inputs, attributes = typed, python = python, **fields)
 
 def reduce_op(
         name,
@@ -81,6 +121,7 @@ def reduce_op(
         outputs = ["value"],
         returns = "input_type",
         one_axis_or_all = False,
+        python = python_function(),
         **options):
     """An op that folds rows. A row is the elements along the call's axes.
 
@@ -97,6 +138,7 @@ def reduce_op(
         may then leave out the others.
       returns: the type of a result for each row, from Op::Returns in ops/catalog.h.
       one_axis_or_all: whether it refuses any other set of axes.
+      python: None keeps it out of Python's public names, as "_backward" in its name does.
       **options: for the `method` of its one reducer.
 
     Returns:
@@ -117,6 +159,7 @@ def reduce_op(
         outputs = [struct(name = each, result = each) for each in outputs],
         returns = returns,
         one_axis_or_all = one_axis_or_all,
+        python = python,
     )
 
 def map_op(
@@ -131,7 +174,8 @@ def map_op(
         tuned = ["bfloat16"],
         inputs = ["x"],
         attributes = {},
-        outputs = ["y"]):
+        outputs = ["y"],
+        python = python_function()):
     """An op that computes each element of its outputs from the same element of its inputs.
 
     Args:
@@ -148,6 +192,7 @@ def map_op(
       inputs: their names. They broadcast together, and may have any real type.
       attributes: {name: default}.
       outputs: their names.
+      python: as for `reduce_op`.
 
     Returns:
       The row.
@@ -167,6 +212,7 @@ def map_op(
         one_axis_or_all = False,
         ulp = ulp,
         domain = domain,
+        python = python,
     )
 
 def units_of(ops, kind):

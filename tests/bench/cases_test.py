@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import treefold
+from treefold._catalog import OPS as CATALOG
 from treefold.bench.cases import LAYOUTS, draw_cases
 from treefold.bench.devices import Cpu
 from treefold.bench.families import FAMILIES, SHAPES, SWEEPS
@@ -10,8 +11,8 @@ from treefold.bench.operands import Operands
 from treefold.bench.ops import OPS
 
 
-def test_every_direct_call_can_be_raced():
-    functions = {op for op, _, _ in treefold.kernels()} & set(treefold.__all__)
+def test_every_direct_reduction_can_be_raced():
+    functions = {op for op in treefold.__all__ if op in CATALOG and not CATALOG[op].is_map}
     assert functions <= {name for name, op in OPS.items() if op.direct}
 
 

@@ -11,11 +11,14 @@ import ml_dtypes
 import numpy as np
 
 import treefold
+from treefold._catalog import OPS as CATALOG
 
 CXX = str(Path(sys.base_prefix, "bin/g++"))  # The toolchain's.
 DIRECT_OPS = sorted({op for op, _, _ in treefold.kernels()} & set(treefold.__all__))
-# Those that take one array and `out`.
-OPS = sorted(set(DIRECT_OPS) - {"vecdot", "cross_entropy", "layer_norm", "rms_norm"})
+MAPS = [op for op in DIRECT_OPS if CATALOG[op].is_map]
+REDUCTIONS = sorted(set(DIRECT_OPS) - set(MAPS))
+# The reductions that take one array.
+OPS = sorted(set(REDUCTIONS) - {"vecdot", "cross_entropy", "layer_norm", "rms_norm"})
 ONE_AXIS_OPS = ["argmax", "argmin", "max_with_index", "min_with_index", "nanargmax", "nanargmin"]
 ELEMENT_OPS = ["log_softmax", "softmax"]
 DTYPES = {
@@ -29,6 +32,13 @@ DTYPES = {
 def sample(shape, dtype="float32", seed=0):
     """Values whose sum depends on the order of its additions."""
     return np.asarray(3 * np.random.default_rng(seed).standard_normal(shape)).astype(DTYPES[dtype])
+
+
+def map_inputs(op, shape, dtype="float32"):
+    """Different values for each input of a map, inside its domain."""
+    is_positive = op in ("log", "log2", "log10", "log1p", "sqrt", "rsqrt", "pow", "norm_scale")
+    arrays = [sample(shape, "float64", seed) for seed in range(CATALOG[op].num_inputs)]
+    return [np.asarray(abs(x) + 0.25 if is_positive else x).astype(DTYPES[dtype]) for x in arrays]
 
 
 def as_tuple(result):

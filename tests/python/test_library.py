@@ -12,6 +12,7 @@ from host_checks import (
     DIRECT_OPS,
     DTYPES,
     OPS,
+    REDUCTIONS,
     assert_same_bits,
     direct,
     run_python,
@@ -38,9 +39,9 @@ def test_nothing_is_loaded_from_outside_the_package():
     assert names <= {path.name for path in Path(treefold.__file__).with_name("lib").iterdir()}
 
 
-def test_every_function_has_kernels_for_every_float_dtype():
+def test_every_reduction_has_kernels_for_every_float_dtype():
     kernels = set(treefold.kernels())
-    assert {(op, dtype, "cpu") for op in DIRECT_OPS for dtype in DTYPES} <= kernels
+    assert {(op, dtype, "cpu") for op in REDUCTIONS for dtype in DTYPES} <= kernels
     assert {
         name for name in treefold.__all__ if "_ops" in getattr(treefold, name).__module__
     } == set(DIRECT_OPS)

@@ -4,7 +4,7 @@ import collections
 
 import numpy as np
 import pytest
-from host_checks import DIRECT_OPS, served
+from host_checks import CATALOG, DIRECT_OPS, served
 
 import treefold
 
@@ -32,7 +32,7 @@ class Rows:
 
 @pytest.mark.parametrize("op", DIRECT_OPS)
 def test_as_the_first_input(op):
-    others = [[0, 1]] if op in ("vecdot", "cross_entropy") else []
+    others = [[0, 1]] * (CATALOG[op].num_inputs - 1)
     with pytest.raises(TypeError, match="mask"):
         getattr(treefold, op)(np.ma.masked_less(X, 0), *others)
 

@@ -7,13 +7,13 @@
 
 namespace treefold::python {
 
-// The entry to each op, which serves plain NumPy calls without leaving C++.
 void BindOps(nanobind::module_& module);
+void BindCalls(nanobind::module_& module);
 
-// The steps from which Python builds every other call.
-void BindSteps(nanobind::module_& module);
+// Makes a Call from plain NumPy arguments without leaving C++.
+void BindEntry(nanobind::module_& module);
 
-// What makes those the steps of a sharded call.
+// Makes a Call a step of a sharded one.
 void BindShards(nanobind::module_& module);
 
 void BindSettings(nanobind::module_& module);

@@ -4,19 +4,33 @@
 #include <functional>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "backend/python/native/dtypes.h"
 #include "backend/python/native/errors.h"
 #include "backend/python/native/gil.h"
-#include "backend/python/native/vector_pairs.h"
 
 namespace treefold::python {
 namespace {
 
 namespace nb = nanobind;
 
-// Smaller inputs take microseconds; winning the GIL back can take milliseconds.
+// Smaller arrays take microseconds; winning the GIL back can take milliseconds.
 constexpr uint64_t kElementsWorthReleasingGil = 1 << 14;
+
+bool IsLarge(const DLTensor& tensor) {
+  return tensor.ndim > 0 &&
+         std::accumulate(tensor.shape, tensor.shape + tensor.ndim, uint64_t{1},
+                         std::multiplies<uint64_t>()) >=
+             kElementsWorthReleasingGil;
+}
+
+bool IsOnCuda(const DLTensor& tensor) {
+  const DLDeviceType type = tensor.device.device_type;
+  return type == kDLCUDA || type == kDLCUDAManaged;
+}
+
+}  // namespace
 
 int64_t AxisOf(nb::handle axis) {
   if (PyBool_Check(axis.ptr())) {
@@ -28,20 +42,7 @@ int64_t AxisOf(nb::handle axis) {
   return value;
 }
 
-double NumberOf(nb::handle number) {
-  const double value = PyFloat_AsDouble(number.ptr());
-  if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
-  return value;
-}
-
-uint64_t NumElements(const DLTensor& tensor) {
-  return std::accumulate(tensor.shape, tensor.shape + tensor.ndim, uint64_t{1},
-                         std::multiplies<uint64_t>());
-}
-
-}  // namespace
-
-Call::Call(const Op& op, std::span<const Tensor* const> inputs,
+Call::Call(const Op& op, Library library, std::span<const DLTensor> inputs,
            const Options& options)
     : call_{.abi_version = TREEFOLD_ABI_VERSION,
             .op = op.id,
@@ -49,37 +50,33 @@ Call::Call(const Op& op, std::span<const Tensor* const> inputs,
             .num_inputs = static_cast<int32_t>(inputs.size()),
             .axes = axes_.data(),
             .keepdims = options.keepdims ? 1 : 0,
-            .dtype = options.dtype} {
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    inputs_.at(i) = inputs[i] == nullptr ? DLTensor{.ndim = TREEFOLD_ABSENT}
-                                         : inputs[i]->view;
+            .dtype = options.dtype,
+            .attributes = attributes_.data(),
+            .num_attributes = static_cast<int32_t>(options.attributes.size())},
+      library_(std::move(library)) {
+  if (inputs.empty() || call_.num_inputs > op.info.num_inputs ||
+      call_.num_attributes > op.signature.num_attributes) {
+    nb::raise_type_error("wrong number of arguments for %s", op.info.name);
   }
-  ReadAxes(op, options.axis);
-  if (op.pairs_vectors) {
-    PairVectors(inputs_[0], inputs_[1], AxisOf(options.axis), broadcast_);
-    inputs_[0] = broadcast_.view;
+  std::ranges::copy(inputs, inputs_.begin());
+  for (int32_t i = 0; i < call_.num_attributes; ++i) {
+    attributes_[i] = op.ReadAttribute(i, options.attributes[i]);
   }
+  ReadAxes(options.axis);
   if (IsInteger(inputs_[0].dtype)) {
     call_.op = op.id_for_integers;
     if (op.reads_integers_as_floats && call_.dtype.bits == 0) {
       call_.dtype = kFloat64;
     }
   }
-  if (!options.parameter.is_none()) {
-    parameter_ = NumberOf(options.parameter);
-    call_.parameter = &parameter_;
-  }
 }
 
-void Call::ReadAxes(const Op& op, nb::handle axis) {
+void Call::ReadAxes(nb::handle axis) {
   if (axis.is_none()) {
     call_.num_axes = TREEFOLD_ALL_AXES;
   } else if (!nb::isinstance<nb::tuple>(axis)) {
     call_.num_axes = 1;
     axes_[0] = AxisOf(axis);
-  } else if (op.takes_one_axis) {
-    nb::raise_type_error("%s takes one axis or None, not a tuple",
-                         op.info.name);
   } else {
     const auto axes = nb::borrow<nb::tuple>(axis);
     call_.num_axes = static_cast<int32_t>(std::min(axes.size(), axes_.size()));
@@ -87,43 +84,40 @@ void Call::ReadAxes(const Op& op, nb::handle axis) {
   }
 }
 
-bool Call::OnCuda() const {
-  const DLDeviceType type = call_.inputs->device.device_type;
-  return type == kDLCUDA || type == kDLCUDAManaged;
+treefold_status Call::Compute(std::span<nb::object> outputs) const {
+  std::array<treefold_output_spec, TREEFOLD_MAX_ARGUMENTS> specs;
+  std::array<DLTensor, TREEFOLD_MAX_ARGUMENTS> views;
+  for (int32_t i = 0; i < std::ssize(outputs); ++i) {
+    const treefold_status status = InferOutput(i, specs.at(i));
+    if (status != TREEFOLD_OK) return status;
+    outputs[i] = library_.NewArray(specs[i], views[i]);
+  }
+  return Write({views.data(), outputs.size()});
+}
+
+treefold_status Call::Write(std::span<const DLTensor> outputs) const {
+  treefold_call call = call_;
+  call.outputs = outputs.data();
+  call.num_outputs = static_cast<int32_t>(outputs.size());
+  const std::span inputs(call.inputs, call.num_inputs);
+  const auto run = [&](const treefold_resources* resources) {
+    std::optional<ReleasedGil> released;
+    if (std::ranges::any_of(inputs, IsLarge) ||
+        std::ranges::any_of(outputs, IsLarge)) {
+      released.emplace();
+    }
+    return treefold_run(&call, resources);
+  };
+  if (std::ranges::none_of(inputs, IsOnCuda)) return run(nullptr);
+  size_t bytes = 0;
+  const treefold_status status = treefold_scratch_bytes(&call, nullptr, &bytes);
+  return status == TREEFOLD_OK ? library_.Launch(bytes, run) : status;
 }
 
 treefold_shard_sizes Call::InferShard() const {
   treefold_shard_sizes sizes;
   Check(treefold_infer_shard(&call_, &sizes));
   return sizes;
-}
-
-size_t Call::ScratchBytes(std::span<const DLTensor> outputs) const {
-  const treefold_call call = WithOutputs(outputs);
-  size_t bytes = 0;
-  Check(treefold_scratch_bytes(&call, nullptr, &bytes));
-  return bytes;
-}
-
-bool Call::Run(std::span<const DLTensor> outputs,
-               const treefold_resources* resources) const {
-  const treefold_call call = WithOutputs(outputs);
-  std::optional<ReleasedGil> released;
-  if (NumElements(*call.inputs) >= kElementsWorthReleasingGil) {
-    released.emplace();
-  }
-  const treefold_status status = treefold_run(&call, resources);
-  released.reset();
-  if (status == TREEFOLD_OVERLAP) return false;
-  Check(status);
-  return true;
-}
-
-treefold_call Call::WithOutputs(std::span<const DLTensor> outputs) const {
-  treefold_call call = call_;
-  call.outputs = outputs.data();
-  call.num_outputs = static_cast<int32_t>(outputs.size());
-  return call;
 }
 
 }  // namespace treefold::python

@@ -9,8 +9,8 @@
 #include <span>
 
 #include "backend/api/treefold.h"
+#include "backend/python/native/library.h"
 #include "backend/python/native/op.h"
-#include "backend/python/native/tensor.h"
 
 namespace treefold::python {
 
@@ -18,50 +18,48 @@ struct Options {
   nanobind::handle axis;  // None, an integer or a tuple of them.
   DLDataType dtype;       // All zeros if none is asked for.
   bool keepdims;
-  nanobind::handle parameter;  // A number, if the op takes one.
+  std::span<PyObject* const> attributes;  // The first ones, in the op's order.
 };
 
-// A treefold_call, made from Python's arguments. Failures raise.
+// A treefold_call, made from Python's arguments. Every direct and sharded call
+// reaches the kernels through it. Arguments of the wrong Python type raise, and
+// what the library refuses is returned.
 class Call {
  public:
-  // `inputs` outlive the call; those that are left out are null.
-  Call(const Op& op, std::span<const Tensor* const> inputs,
+  // What `inputs` point to outlives the call.
+  Call(const Op& op, Library library, std::span<const DLTensor> inputs,
        const Options& options);
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
-  bool OnCuda() const;
-
-  // This one returns its failure.
   treefold_status InferOutput(int32_t output,
                               treefold_output_spec& spec) const {
     return treefold_infer_output(&call_, output, &spec);
   }
 
+  // Allocates the op's first outputs, and computes them.
+  treefold_status Compute(std::span<nanobind::object> outputs) const;
+
+  // Other Python threads run meanwhile if the arrays are large.
+  treefold_status Write(std::span<const DLTensor> outputs) const;
+
   // Null makes it a whole call again.
   void SetShard(const treefold_shard* shard) { call_.shard = shard; }
   treefold_shard_sizes InferShard() const;
 
-  size_t ScratchBytes(std::span<const DLTensor> outputs) const;
-
-  // False, with nothing written, if an output shares memory. `resources` may be
-  // null. Other Python threads run meanwhile if the input is large.
-  [[nodiscard]] bool Run(std::span<const DLTensor> outputs,
-                         const treefold_resources* resources) const;
-
  private:
-  static constexpr size_t kMaxInputs = 6;
-
-  void ReadAxes(const Op& op, nanobind::handle axis);
-  treefold_call WithOutputs(std::span<const DLTensor> outputs) const;
+  void ReadAxes(nanobind::handle axis);
 
   treefold_call call_;
-  std::array<DLTensor, kMaxInputs> inputs_;
-  double parameter_;
+  Library library_;
+  std::array<DLTensor, TREEFOLD_MAX_ARGUMENTS> inputs_;
+  std::array<treefold_attribute, TREEFOLD_MAX_ARGUMENTS> attributes_;
   // One more than can be valid, so that a tuple cut short is still an error.
   std::array<int64_t, TREEFOLD_MAX_RANK + 1> axes_;
-  Tensor broadcast_;  // The first input, if the op pairs vectors.
 };
+
+// Raises unless `axis` is an integer.
+int64_t AxisOf(nanobind::handle axis);
 
 }  // namespace treefold::python
 

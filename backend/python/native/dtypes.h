@@ -4,6 +4,7 @@
 #ifndef TREEFOLD_BACKEND_PYTHON_NATIVE_DTYPES_H_
 #define TREEFOLD_BACKEND_PYTHON_NATIVE_DTYPES_H_
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -35,6 +36,18 @@ inline constexpr auto kDTypes = std::to_array<NamedDType>({
     {"complex64", {kDLComplex, 64, 1}},
     {"complex128", {kDLComplex, 128, 1}},
 });
+
+constexpr bool IsSame(DLDataType a, DLDataType b) {
+  return a.code == b.code && a.bits == b.bits;
+}
+
+// `type` must be in kDTypes.
+constexpr std::string_view NameOf(DLDataType type) {
+  const auto is_it = [&](const NamedDType& row) {
+    return IsSame(row.type, type);
+  };
+  return std::ranges::find_if(kDTypes, is_it)->name;
+}
 
 // Bool counts as one.
 constexpr bool IsInteger(DLDataType type) {

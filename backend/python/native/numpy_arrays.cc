@@ -112,7 +112,7 @@ std::optional<DLDataType> ReadDType(nb::handle dtype) {
   return TypeOf(descriptor);
 }
 
-nb::object NewArray(treefold_output_spec& spec, DLTensor& view) {
+nb::object NewNumPyArray(treefold_output_spec& spec, DLTensor& view) {
   nb::object array =
       Checked(PyArray_SimpleNew(spec.ndim, spec.shape, TypeNumber(spec.dtype)));
   view = {.data = PyArray_DATA(AsArray(array)),

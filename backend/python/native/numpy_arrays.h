@@ -21,7 +21,7 @@ std::optional<DLDataType> ReadDType(nanobind::handle dtype);
 
 // Allocates an output of a call whose dtypes came from the two functions above.
 // `view` borrows the shape in `spec`.
-nanobind::object NewArray(treefold_output_spec& spec, DLTensor& view);
+nanobind::object NewNumPyArray(treefold_output_spec& spec, DLTensor& view);
 
 // A 0-d array becomes a scalar, as NumPy's own reductions return.
 nanobind::object ArrayOrScalar(nanobind::object array);

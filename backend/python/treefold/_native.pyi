@@ -1,41 +1,68 @@
 from collections.abc import Callable, Sequence
 
-from treefold._types import Array, Axes, Entry, Shape
+from treefold._libraries.base import Library
+from treefold._types import Array, Attributes, Axes, Entry, Shape
 
 DTYPES: set[str]
+
+class Operand:
+    """An input or an output of an op."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def is_optional(self) -> bool: ...
+    @property
+    def is_for_each_row(self) -> bool: ...
 
 class Op:
     def __init__(
         self,
         name: str,
         *,
+        choices: tuple[float, ...] = (),
         for_integers: str | None = None,
-        takes_one_axis: bool = False,
         pairs_vectors: bool = False,
+        takes_one_axis: bool = False,
     ) -> None:
-        """An op of the catalog. If it takes no integers, it reads them as float64.
+        """An op of the catalog. `choices` are the only values of its first attribute, if any.
 
-        Args:
-            for_integers: The op that serves integer input in its place.
-            takes_one_axis: Whether a tuple of axes is refused.
-            pairs_vectors: Whether its two inputs broadcast both ways, but not along the axis.
+        ops/catalog/schema.bzl explains the others.
         """
 
     @property
     def name(self) -> str: ...
     @property
-    def num_outputs(self) -> int: ...
+    def is_map(self) -> bool: ...
+    @property
+    def num_inputs(self) -> int: ...
+    @property
+    def inputs(self) -> tuple[Operand, ...]: ...
+    @property
+    def outputs(self) -> tuple[Operand, ...]: ...
     @property
     def num_results(self) -> int:
         """The outputs that users get. The rest are for gradients."""
 
     @property
+    def writes_elements(self) -> bool: ...
+    @property
+    def attribute_names(self) -> tuple[str, ...]: ...
+    @property
+    def dtypes(self) -> list[str]: ...
+    @property
+    def reads_integers_as_floats(self) -> bool: ...
+    @property
+    def for_integers(self) -> str | None: ...
+    @property
     def pairs_vectors(self) -> bool: ...
     @property
-    def writes_elements(self) -> bool: ...
+    def takes_one_axis(self) -> bool: ...
+    def read_attributes(self, given: tuple[object, ...], /) -> Attributes:
+        """Checks the first attributes, and returns all. None stands for a default."""
 
-def entry(op: Op, general: Callable[..., Array], /) -> Entry:
-    """It serves plain NumPy calls itself, and passes the rest, and failures, to `general`."""
+def entry(op: Op, settle: Callable[..., Array], /) -> Entry:
+    """It makes a Call of plain NumPy arguments. Others, and failures, go to `settle`."""
 
 class Tensor:
     """A view of an array's memory, which keeps it alive."""
@@ -46,6 +73,12 @@ class Tensor:
 
     @staticmethod
     def from_capsule(capsule: object, /) -> Tensor: ...
+    @staticmethod
+    def from_number(number: float, /) -> Tensor: ...
+    @staticmethod
+    def without_data(shape: Sequence[int], dtype: str, /) -> Tensor:
+        """For a Call that only infers its outputs."""
+
     def set_strides(self, strides: Sequence[int], /) -> None: ...
 
 class Call:
@@ -56,19 +89,20 @@ class Call:
         axis: Axes,
         dtype: str | None,
         keepdims: bool,
-        parameter: float | None,
-    ) -> None: ...
-    @property
-    def on_cuda(self) -> bool: ...
+        attributes: Attributes,
+        library: Library | None,
+        like: Array,
+    ) -> None:
+        """`library` allocates on the device of `like`, and gives the stream of a CUDA call."""
+
     def infer_output(self, output: int, /) -> tuple[Shape, str]:
         """Its shape, and the name of its dtype."""
 
-    def scratch_bytes(self, outputs: Sequence[Tensor], /) -> int: ...
-    def run(self, outputs: Sequence[Tensor], /) -> bool:
-        """False, with nothing written, if an output shares memory."""
+    def compute(self, count: int, /) -> list[Array] | None:
+        """The first outputs, in new arrays. None if one lies between an input's elements."""
 
-    def run_on_stream(self, outputs: Sequence[Tensor], stream: int, scratch: Tensor | None) -> bool:
-        """`run` for CUDA tensors; it only enqueues the work."""
+    def write(self, outputs: Sequence[Tensor], /) -> bool:
+        """False, with nothing written, if an output shares memory that it must not."""
 
 class Shard:
     def __init__(self, call: Call) -> None:

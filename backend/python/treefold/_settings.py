@@ -4,6 +4,16 @@ from typing import TypedDict
 
 from treefold import _native
 
+__all__ = [
+    "cpu_target",
+    "cpu_targets",
+    "get_num_threads",
+    "kernels",
+    "reset_stats",
+    "set_num_threads",
+    "stats",
+]
+
 
 class Stats(TypedDict):
     served: dict[str, int]

@@ -9,19 +9,13 @@ DType: TypeAlias = Any
 Axes: TypeAlias = int | tuple[int, ...] | None
 Pair: TypeAlias = tuple[Array, Array]
 Shape: TypeAlias = tuple[int, ...]
+# The values of an op's attributes, in the catalog's order.
+Attributes: TypeAlias = tuple[float, ...]
 
 
 class Entry(Protocol):
-    """An op as a function."""
+    """An op as a function. It takes all of the op's inputs, and then its attributes."""
 
     def __call__(
-        self,
-        x: Array,
-        axis: Axes,
-        dtype: DType,
-        keepdims: bool,
-        parameter: float | None,
-        out: Array,
-        /,
-        *other_inputs: Array,
+        self, axis: Axes, dtype: DType, keepdims: bool, out: Array, /, *arguments: Array
     ) -> Array: ...

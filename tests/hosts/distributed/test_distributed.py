@@ -216,7 +216,7 @@ def test_ranks_that_disagree_all_get_an_error():
         message = rf"rank 0: sum of torch.float32 on cpu, of shape \[4, \*\]\n  rank 1: .*{text}"
         with pytest.raises(ValueError, match=message):
             odd_call() if dist.get_rank() == 1 else sharded.sum(x)
-    with pytest.raises(ValueError, match=r"rank 2: var .* parameter 2\.0"):
+    with pytest.raises(ValueError, match=r"rank 2: var .* correction 2\.0"):
         sharded.var(x, correction=dist.get_rank())
     assert sharded.sum(x).tolist() == [18] * 4  # The group still works.
 

@@ -118,7 +118,7 @@ def test_only_the_mean_has_a_transpose():
 
 def test_gradients_of_weights_are_sums_on_the_tree(device):
     x, cotangent, ones = sample((1001, 8)), sample((1001, 8), seed=1), np.ones(8, "float32")
-    with fused(device, "sum", "norm_backward"):
+    with fused(device, "norm_weight_backward", "norm_backward"):
         _, weight, bias = jax.vjp(treefold.jax.layer_norm, x, ones, ones)[1](cotangent)
     assert_same_bits(weight, treefold.sum(cotangent * treefold.layer_norm(x), axis=0))
     assert_same_bits(bias, treefold.sum(cotangent, axis=0))
@@ -166,7 +166,7 @@ def test_a_confident_label_keeps_its_small_gradient(loss, differentiate, device)
 
 
 def test_the_gradient_of_logsumexp_does_not_come_from_its_rounded_result(device):
-    with fused(device, "softmax"):
+    with fused(device, "logsumexp_backward"):
         gradient = jax.grad(treefold.jax.logsumexp)(jnp.full(4, 600, "bfloat16"))
     assert gradient.tolist() == [0.25] * 4
 

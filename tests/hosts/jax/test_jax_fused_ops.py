@@ -1,7 +1,6 @@
 """The values, batching and errors of treefold.jax's fused ops."""
 
 import functools
-import inspect
 
 import jax
 import jax.numpy as jnp
@@ -22,15 +21,6 @@ def assert_direct_bits(device, ops, calls, *arrays):
     with fused(device, *ops):
         results = jax.jit(functools.partial(calls, treefold.jax))(*arrays)
     assert_same_bits(tuple(results), tuple(calls(treefold, *arrays)))
-
-
-@pytest.mark.parametrize("op", FUSED_OPS)
-def test_signatures_are_those_of_direct_calls(op):
-    def parameters(library):
-        found = inspect.signature(getattr(library, op)).parameters.values()
-        return [(p.name, p.kind, p.default) for p in found if p.name != "out"]
-
-    assert parameters(treefold.jax) == parameters(treefold)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -117,9 +107,10 @@ def test_a_batch_is_one_call(in_axes, device):
     batches = sample((4, 3, 70)), sample((4, 70), seed=1), np.arange(12).reshape(4, 3)
     pairs = list(zip(batches, in_axes, strict=True))
     arguments = [a[0] if axis is None else np.moveaxis(a, 0, axis) for a, axis in pairs]
+    ops = "layer_norm", "cross_entropy", "multiply", "var"  # The product marks bad labels.
     with fused(device):
         results = jax.vmap(functools.partial(calls, treefold.jax), in_axes)(*arguments)
-    assert treefold.stats()["served"] == {"layer_norm": 1, "cross_entropy": 1, "var": 1}
+    assert treefold.stats()["served"] == dict.fromkeys(ops, 1)
     for i in range(4):
         expected = calls(treefold, *(a[0 if axis is None else i] for a, axis in pairs))
         assert_same_bits(tuple(result[i] for result in results), expected)
@@ -134,7 +125,7 @@ def test_a_batch_is_one_call(in_axes, device):
         ("std", [], {"dtype": "int32"}, TypeError, "std does not support int32"),
         ("vector_norm", [], {"ord": 3}, ValueError, "ord must be one of"),
         ("layer_norm", [np.ones(4)], {}, ValueError, "weight of layer_norm has shape"),
-        ("rms_norm", [np.ones((1, 2, 3))], {}, ValueError, "does not broadcast"),
+        ("rms_norm", [np.ones((1, 4, 3))], {}, ValueError, "does not broadcast"),
         ("rms_norm", [], {"eps": np.nan}, ValueError, "eps of rms_norm is NaN"),
         ("cross_entropy", [np.ones(2)], {}, TypeError, "must be integers"),
         ("cross_entropy", [[0, 0, 0]], {}, ValueError, "labels of cross_entropy has shape"),

@@ -43,6 +43,8 @@ def every_op(library, x, weight, labels):
         library.layer_norm(x, weight, weight),
         library.rms_norm(x, weight),
         library.cross_entropy(x, labels),
+        library.glu(x, weight),
+        library.pow(2, x),
     )
 
 
@@ -72,7 +74,7 @@ def test_fused_ops_and_their_gradients(setting):
     with served("log_softmax_backward"), SETTINGS[setting]():
         results = jax.block_until_ready(values_and_gradients(*arrays))
     assert_same_bits(results[:-2], expected[:-2])
-    for ours, theirs in zip(results[-2:], expected[-2:], strict=True):  # XLA may contract these.
+    for ours, theirs in zip(results[-2:], expected[-2:], strict=True):  # XLA adds up their parts.
         np.testing.assert_allclose(np.float32(ours), np.float32(theirs), rtol=1e-6)
 
 

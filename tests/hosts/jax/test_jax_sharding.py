@@ -73,6 +73,18 @@ def test_a_sharded_reduced_axis_keeps_the_bits(axis, mesh):
     assert_same_bits(results, (*reductions(treefold, treefold, array, axis), indices))
 
 
+def test_maps_stay_sharded(mesh):
+    def function(library, x, bias):
+        return library.gelu(library.add(bias, x, alpha=2))
+
+    arrays = sample((8, 6)), sample(6, seed=1)
+    sharded = jax.device_put(arrays, (P("a", "b"), P()))
+    with fused("cpu", "gelu"):
+        result, talk = compile_and_run(lambda *xs: function(treefold.jax, *xs), *sharded)
+    assert talk == set()
+    assert_same_bits(result, function(treefold, *arrays))
+
+
 def losses(library, x, weight, labels):
     y = library.layer_norm(x, weight, weight)
     return library.cross_entropy(y, labels, reduction="none")
@@ -96,7 +108,7 @@ def test_sharded_gradients_have_the_bits_of_one_device(spec, mesh):
         return treefold.jax.mean(losses(treefold.jax, *arrays))
 
     gradient = jax.jit(jax.grad(loss, (0, 1)))
-    with fused("cpu", "norm_backward", "sum"):
+    with fused("cpu", "norm_backward", "norm_weight_backward"):
         sharded = gradient(*jax.device_put(batch(), (spec, P(), P("a"))))
     with jax.set_mesh(jax.sharding.Mesh(jax.devices("cpu")[:1], "a")), fused("cpu"):
         assert_same_bits(sharded, gradient(*batch()))

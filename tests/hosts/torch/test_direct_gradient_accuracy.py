@@ -58,6 +58,17 @@ def test_the_gradient_of_std_survives_a_result_that_overflows(create_graph, devi
 
 
 @either_way
+def test_a_large_mean_costs_a_gradient_no_accuracy(create_graph, device):
+    def loss(x):
+        return treefold.layer_norm(x)[0] + treefold.var(x)
+
+    x = torch.tensor([-3, -1, 1, 2, 5], device=device) / 4
+    with served("norm_backward"):
+        near, far = (gradient(loss, each, create_graph) for each in (x, x + 2**20))
+    torch.testing.assert_close(far, near, rtol=0, atol=1e-6)
+
+
+@either_way
 @pytest.mark.parametrize("mask", [-math.inf, -1e4])
 @pytest.mark.parametrize(
     "op", ["softmax", "log_softmax", "logsumexp", "sum_exp", "entropy", "cross_entropy"]

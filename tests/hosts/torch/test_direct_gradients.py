@@ -113,6 +113,14 @@ def test_gradcheck_of_norm_layers(op, axis, shapes, device):
         )
 
 
+@pytest.mark.parametrize("shapes", [[(4,), (3, 4)], [(3, 1), (4,)], [(1, 4), (2, 3, 1)]], ids=str)
+@pytest.mark.parametrize("op", ["layer_norm", "rms_norm"])
+def test_gradcheck_of_an_input_that_its_weight_broadcasts(op, shapes, device):
+    inputs = [leaf(device, shape, seed=i) for i, shape in enumerate(shapes)]
+    with served(op, "norm_backward"):
+        assert_differentiable_twice(lambda *xs: getattr(treefold, op)(*xs, eps=0.1), *inputs)
+
+
 def test_only_a_coefficient_may_need_a_gradient(device):
     x, coefficient = torch.arange(8, device=device).reshape(2, 4) ** 2, leaf(device, (4,))
     with served("layer_norm", "vecdot"):

@@ -7,44 +7,21 @@
 ...     jnp.ones(3).sum()
 Array(3., dtype=float32)
 
-JAX has no primitive for softmax and its kin, so they are functions here. They have the bits of the
+Every direct call but `prod` is a function here too, without `out`. These have the bits of the
 direct calls whether or not the plugin is enabled, and work under every transformation.
 """
 
 # ruff: noqa: E402
+import typing as _typing
+
 from treefold._hosts import require_host
 
 # An older one would fail to start its CPU backend once the handlers were registered.
 require_host("jax", oldest=(0, 9))
 
-from treefold.jax import _derivatives  # noqa: F401  It registers its rules.
-from treefold.jax._ops import (
-    cross_entropy,
-    layer_norm,
-    log_softmax,
-    logsumexp,
-    mean,
-    rms_norm,
-    softmax,
-    std,
-    var,
-    vector_norm,
-)
-from treefold.jax._overrides import disable, enable, enabled, is_enabled
+from treefold.jax import _derivatives, _functions, _overrides  # noqa: F401  They register rules.
+from treefold.jax._functions import *  # noqa: F403
+from treefold.jax._overrides import *  # noqa: F403
 
-__all__ = [
-    "cross_entropy",
-    "disable",
-    "enable",
-    "enabled",
-    "is_enabled",
-    "layer_norm",
-    "log_softmax",
-    "logsumexp",
-    "mean",
-    "rms_norm",
-    "softmax",
-    "std",
-    "var",
-    "vector_norm",
-]
+if not _typing.TYPE_CHECKING:  # A checker cannot evaluate this, and follows the imports instead.
+    __all__ = sorted(_functions.__all__ + _overrides.__all__)

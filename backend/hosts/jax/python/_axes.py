@@ -50,7 +50,8 @@ def splits_of(sharding: object) -> Splits:
     if not isinstance(sharding, jax.NamedSharding):
         return {}
     sizes = sharding.mesh.shape
-    spec = sharding.spec.update(unreduced=frozenset(), reduced=frozenset())  # Or it cannot be read.
+    # A spec that has either of these cannot be iterated.
+    spec = sharding.spec.update(unreduced=frozenset(), reduced=frozenset())
     ways = (math.prod(sizes.get(name, 1) for name in jax.tree.leaves(p)) for p in spec)
     return {axis: count for axis, count in enumerate(ways) if count > 1}
 

@@ -8,8 +8,9 @@ from typing import TypeVar
 import jax.numpy as jnp
 from jax.core import ShapedArray
 
-from treefold import _jax_plugin
-from treefold._types import DType, Shape
+from treefold import _native
+from treefold._catalog import OPS
+from treefold._types import Attributes, DType, Shape
 
 T = TypeVar("T")
 
@@ -25,11 +26,11 @@ def narrower_dtypes(dtype: DType) -> list[DType]:
 
 @dataclasses.dataclass(frozen=True)
 class Call:
-    """Each operand and result has the first operand's rank, or else lacks the reduced axes."""
+    """Operands and results for each element have one rank. Those for each row lack the axes."""
 
     op: str
     axes: tuple[int, ...]  # Ascending, and none negative.
-    parameter: float | None = None
+    attributes: Attributes = ()  # All of them, in the catalog's order.
     dtype: str | None = None  # What the data is converted to as it is read.
     inputs: tuple[int, ...] = (0,)  # Which of the op's inputs each operand is.
     num_outputs: int = 1
@@ -45,12 +46,19 @@ class Call:
         present = dict(zip(self.inputs, operands, strict=True))
         return [present.get(number) for number in range(self.inputs[-1] + 1)]
 
-    def infer(self, operands: Sequence[ShapedArray]) -> list[tuple[str, int]]:
-        """Each result's dtype and rank. Raises what the library finds wrong."""
-        # Any size will do for the symbolic ones of jax.export.
-        types = [
-            (operand.dtype.name, [n if isinstance(n, int) else 1 for n in operand.shape])
-            for operand in operands
-        ]
-        arguments = self.op, self.with_gaps(types), self.axes, self.parameter, self.dtype
-        return [_jax_plugin.infer_output(*arguments, i) for i in range(self.num_outputs)]
+    def for_each_element(self, operands: Sequence[T]) -> list[T]:
+        """Those that broadcast together, to the call's shape."""
+        inputs = OPS[self.op].inputs
+        pairs = zip(self.inputs, operands, strict=True)
+        return [x for number, x in pairs if not inputs[number].is_for_each_row]
+
+    def infer(self, operands: Sequence[ShapedArray]) -> list[str]:
+        """Each result's dtype. Raises what the library finds wrong."""
+        # A size of 1 stands for the symbolic ones of jax.export.
+        shapes = [[n if isinstance(n, int) else 1 for n in x.shape] for x in operands]
+        dtypes = [x.dtype.name for x in operands]
+        inputs = self.with_gaps(list(map(_native.Tensor.without_data, shapes, dtypes)))
+        call = _native.Call(
+            OPS[self.op], inputs, self.axes, self.dtype, False, self.attributes, None, None
+        )
+        return [call.infer_output(i)[1] for i in range(self.num_outputs)]

@@ -27,7 +27,7 @@ class Dataflow:
     def __init__(
         self, jaxpr: Jaxpr, shardings: Sequence[object] | None, donated: Sequence[bool]
     ) -> None:
-        """Those two have an item for each argument, after any for the jaxpr's constants."""
+        """`shardings` and `donated` end with an item for each argument; constants come first."""
         self.arrays: list[Array] = []
         variables = _open(jaxpr).invars
         self.arguments = [
@@ -112,7 +112,7 @@ class Dataflow:
                 for i, var in enumerate(variables)
             ]
             results = self._add_jaxpr(body, inputs, (*path, number))
-        # The first reads every operand, which must stay in memory until then.
+        # The first result counts as reading every operand, which keeps them in memory until then.
         name = equation.primitive.name
         unrelated: list[tuple[Array, AxisMap]] = [(x, []) for x in operands]
         return [

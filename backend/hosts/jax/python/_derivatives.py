@@ -1,185 +1,186 @@
-"""The derivatives of the primitives.
+"""Differentiates the primitives with the rules of treefold/_derivatives.
 
-Each tangent is made of the primitives and of arithmetic on equal shapes, so its transposes and its
-own derivatives have no reduction that is not on the tree. That of a 16-bit op is taken in float32.
+Those give gradients, and JAX asks for tangents. So the tangent of a call is one more primitive,
+which is linear. Its transpose is the rule itself, and so reverse mode has the bits of every other
+host. To any other transformation it is the transposed rule, which is forward mode.
 """
 
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.interpreters import ad
+from jax.core import ShapedArray
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
 
-from treefold._types import DType
+from treefold._catalog import OPS
+from treefold._derivatives import Forward, gradients, needs, outputs_to_compute
+from treefold._derivatives.context import ArrayType
 from treefold.jax._call import Call
-from treefold.jax._log_softmax_tangent import log_softmax_tangent_p
-from treefold.jax._primitives import call_p, spread, spread_p, total
-from treefold.jax._rows import Rows, Tangent, jvp_of_formula
+from treefold.jax._host import HOST
+from treefold.jax._primitives import call_p, spread_p, total
+
+Tangent: TypeAlias = Any  # An array, or ad.Zero.
+
+# Its operands are what the rule needs saved, and then the tangents of the call's moving operands.
+tangent_p = Primitive("treefold_tangent")
+tangent_p.multiple_results = True
 
 
-def _accumulator(dtype: DType) -> DType:
-    """`jnp.promote_types` would raise under strict promotion."""
-    return dtype if dtype.itemsize >= 4 else jnp.dtype("float32")
+class _Linearized(NamedTuple):
+    """A call, with the types of its operands and results, and which operands have a tangent."""
+
+    call: Call
+    operands: tuple[ShapedArray, ...]
+    moving: tuple[bool, ...]
+    results: tuple[ShapedArray, ...] = ()
+
+    def for_each_input(self, items: Sequence[Any]) -> list[Any]:
+        present = self.call.with_gaps(items)
+        return present + [None] * (OPS[self.call.op].num_inputs - len(present))
+
+    @property
+    def wanted(self) -> tuple[bool, ...]:
+        return tuple(map(bool, self.for_each_input(self.moving)))
+
+    @property
+    def saved_places(self) -> list[int]:
+        """What the rule needs of (*inputs, *outputs), apart from inputs that were left out."""
+        op = OPS[self.call.op]
+        return [i for i in needs(op, self.wanted) if i in self.call.inputs or i >= op.num_inputs]
+
+    @property
+    def float_results(self) -> list[ShapedArray]:
+        return [y for y in self.results if _is_inexact(y)]
+
+    def pull_back(
+        self, saved: Sequence[Array], cotangents: Sequence[Tangent]
+    ) -> list[Array | None]:
+        """The cotangents of the moving operands, from those of the float results."""
+        call, op = self.call, OPS[self.call.op]
+        shape = lax.broadcast_shapes(*(x.shape for x in call.for_each_element(self.operands)))
+        forward = Forward(
+            op,
+            tuple(map(ArrayType.of, self.for_each_input(self.operands))),
+            self.wanted,
+            shape,
+            call.axes,
+            call.row_length(shape),
+            call.dtype,
+            call.attributes,
+        )
+        arrays = dict(zip(self.saved_places, saved, strict=True))
+        given = (None if isinstance(each, ad.Zero) else each for each in cotangents)
+        grads = [next(given) if _is_inexact(y) else None for y in self.results]
+        found = gradients(HOST, forward, [arrays.get(i) for i in needs(op, self.wanted)], grads)
+        return [
+            None if found[number] is None else _sharded_as(found[number], x)
+            for number, x, moves in zip(call.inputs, self.operands, self.moving, strict=True)
+            if moves
+        ]
 
 
-# Tangents of ops with one operand that moves, from (rows, x, its tangent, any labels, *outputs).
+def _is_inexact(x: ShapedArray) -> bool:
+    return bool(jnp.issubdtype(x.dtype, jnp.inexact))
 
 
-def _nanmean(rows: Rows, x: Array, t: Array, _: Array) -> list[Array]:
-    counted = ~jnp.isnan(x)
-    return [rows.sum(jnp.where(counted, t, 0)) / rows.sum(counted.astype(x.dtype))]
-
-
-def _var(rows: Rows, x: Array, t: Array, _: Array) -> list[Array]:
-    return [2 * rows.sum(rows.deviations(x) * t) / (rows.length(x) - rows.parameter)]
-
-
-def _std(rows: Rows, x: Array, t: Array, std: Array) -> list[Array]:
-    return [rows.sum(rows.over(rows.deviations(x), std) * t) / (rows.length(x) - rows.parameter)]
-
-
-def _vector_norm(rows: Rows, x: Array, t: Array, norm: Array) -> list[Array]:
-    if rows.parameter == 0:
-        return [jnp.zeros_like(norm)]
-    if rows.parameter == 1:
-        return [rows.sum(jnp.sign(x) * t)]
-    if rows.parameter == 2:
-        return [rows.sum(rows.over(x, norm) * t)]
-    ties = (abs(x) == rows.fill(norm)).astype(x.dtype)
-    return [rows.sum(ties * jnp.sign(x) * t) / rows.sum(ties)]
-
-
-def _cross_entropy(rows: Rows, x: Array, t: Array, labels: Array, _: Array) -> list[Array]:
-    one = jnp.ones([1] * labels.ndim, x.dtype)
-    slopes = rows.run("cross_entropy_backward", x, labels, one, parameter=rows.parameter)
-    return [rows.sum(slopes * t)]
-
-
-def _log_softmax(rows: Rows, x: Array, t: Array, y: Array) -> list[Array]:
-    return [log_softmax_tangent_p.bind(t, y, axes=rows.call.axes)]
-
-
-def _layer_norm(rows: Rows, x: Array, t: Array, z: Array, _: Array, scale: Array) -> list[Array]:
-    of_z, of_scale = _normalization(rows, t, z, scale, centered=True)
-    return [of_z, rows.mean(t), of_scale]
-
-
-def _normalization(rows: Rows, t: Array, z: Array, scale: Array, centered: bool) -> list[Array]:
-    # Given x, the kernel would subtract a rounded mean; z is exact at any offset.
-    one = jnp.ones([1] * scale.ndim, scale.dtype)
-    of_z = rows.run("norm_backward", t, z, None, one, None, scale, parameter=float(centered))
-    return [of_z, -scale * (scale * rows.mean(z * t))]
-
-
-_TANGENTS: dict[str, Callable[..., list[Array]]] = {
-    "sum": lambda rows, x, t, y: [rows.sum(t)],
-    "mean": lambda rows, x, t, y: [rows.mean(t)],
-    "nanmean": _nanmean,
-    "var": _var,
-    "std": _std,
-    "vector_norm": _vector_norm,
-    "logsumexp": lambda rows, x, t, y: [rows.sum(rows.run("softmax", x) * t)],
-    "softmax": lambda rows, x, t, y: [rows.run("softmax_backward", t, y)],
-    "log_softmax": _log_softmax,
-    "cross_entropy": _cross_entropy,
-    "layer_norm": _layer_norm,
-    "rms_norm": lambda rows, x, t, z, scale: _normalization(rows, t, z, scale, centered=False),
-}
-
-
-# Ops with several operands, in terms of those with one, for JAX to differentiate.
-
-
-def _cross_entropy_backward(rows: Rows, x: Array, labels: Array, gradient: Array) -> list[Array]:
-    (axis,) = rows.call.axes
-    labels = rows.fill(labels)
-    is_kept = labels != int(rows.parameter)
-    weights = rows.run("softmax", jnp.where(is_kept, x, 0))  # An ignored row may be NaN.
-    is_label = lax.broadcasted_iota(labels.dtype, x.shape, axis) == labels
-    return [jnp.where(is_label, weights - 1, weights) * jnp.where(is_kept, rows.fill(gradient), 0)]
-
-
-def _log_softmax_backward(rows: Rows, gradient: Array, y: Array) -> list[Array]:
-    return [gradient - rows.run("softmax", rows.fill(y)) * rows.fill(rows.sum(gradient))]
-
-
-def _affine_norm(rows: Rows, x: Array, weight: Array, bias: Array | None = None) -> list[Array]:
-    y, *statistics = call_p.bind(x, call=dataclasses.replace(rows.call, inputs=(0,)))
-    y = y if weight is None else y * rows.fill(weight)
-    return [y if bias is None else y + rows.fill(bias), *statistics]
-
-
-def _softmax_backward(rows: Rows, gradient: Array, y: Array) -> list[Array]:
-    y = rows.fill(y)
-    return [y * (gradient - rows.fill(rows.sum(gradient * y)))]
-
-
-def _norm_backward(rows: Rows, gradient: Array, z: Array, *others: Array) -> list[Array]:
-    """Only as `_normalization` calls it."""
-    z, scale = rows.fill(z), rows.fill(others[-1])
-    centered = gradient - rows.fill(rows.mean(gradient)) if rows.parameter else gradient
-    return [scale * (centered - z * rows.fill(rows.mean(gradient * z)))]
-
-
-_FORMULAS: dict[str, Callable[..., list[Array]]] = {
-    "layer_norm": _affine_norm,
-    "rms_norm": _affine_norm,
-    "softmax_backward": _softmax_backward,
-    "log_softmax_backward": _log_softmax_backward,
-    "cross_entropy_backward": _cross_entropy_backward,
-    "norm_backward": _norm_backward,
-}
-
-
-def _jvp(
-    operands: Sequence[Array], tangents: Sequence[Tangent], *, call: Call
-) -> tuple[list[Array], list[Array]]:
-    outputs = call_p.bind(*operands, call=call)
-    rows = Rows(call, operands[0].shape)
-    dtype = _accumulator(outputs[0].dtype)
-
-    def widen(x: Tangent) -> Tangent:
-        is_number = not isinstance(x, ad.Zero) and jnp.issubdtype(x.dtype, jnp.inexact)
-        return x.astype(dtype) if is_number else x
-
-    wide, tangents = list(map(widen, operands)), list(map(widen, tangents))
-    if len(operands) > 1 and call.op in _FORMULAS:
-        formula = functools.partial(_FORMULAS[call.op], rows)
-        _, results = jvp_of_formula(lambda *xs: formula(*call.with_gaps(xs)), wide, tangents)
-    else:
-        wide_call = dataclasses.replace(call, dtype=None)
-        wide_outputs = outputs if dtype == outputs[0].dtype else call_p.bind(*wide, call=wide_call)
-        results = _TANGENTS[call.op](rows, wide[0], tangents[0], *wide[1:], *wide_outputs)
-    return outputs, [t.astype(y.dtype) for t, y in zip(results, outputs, strict=True)]
-
-
-def _sharded_as(cotangent: Array, x: ad.UndefinedPrimal) -> Array:
+def _sharded_as(x: Any, wanted: ShapedArray) -> Any:
     """With explicit sharding, that is part of an array's type."""
-    sharding = x.aval.sharding
-    return jax.sharding.reshard(cotangent, sharding) if sharding.mesh.explicit_axes else cotangent
+    sharding = wanted.sharding
+    return jax.sharding.reshard(x, sharding) if sharding.mesh.explicit_axes else x
 
 
-def _transpose(
-    cotangents: Sequence[Tangent], x: Any, *others: Array, call: Call
+def _call_jvp(
+    operands: Sequence[Array], tangents: Sequence[Tangent], *, call: Call
+) -> tuple[list[Array], list[Tangent]]:
+    pairs = zip(operands, tangents, strict=True)
+    moving = tuple(not isinstance(t, ad.Zero) and _is_inexact(jax.typeof(x)) for x, t in pairs)
+    linear = _Linearized(call, tuple(map(jax.typeof, operands)), moving)
+    count = outputs_to_compute(OPS[call.op], linear.wanted, call.num_outputs)
+    outputs = call_p.bind(*operands, call=dataclasses.replace(call, num_outputs=count))
+    results = outputs[: call.num_outputs]
+    linear = linear._replace(results=tuple(map(jax.typeof, results)))
+    changes = []
+    if any(moving) and linear.float_results:
+        arrays = [*linear.for_each_input(operands), *outputs]
+        saved = [arrays[place] for place in linear.saved_places]
+        moved = [t for t, moves in zip(tangents, moving, strict=True) if moves]
+        changes = list(tangent_p.bind(*saved, *moved, linear=linear))
+    return results, [
+        changes.pop(0) if changes and _is_inexact(y) else ad.Zero(y.to_tangent_aval())
+        for y in linear.results
+    ]
+
+
+def _call_transpose(
+    cotangents: Sequence[Tangent], *operands: Any, call: Call
 ) -> list[Array | None]:
-    """Tangents pass through only sums, means and two backward ops, which are symmetric."""
-    (cotangent,) = cotangents
-    if isinstance(cotangent, ad.Zero):
-        return [None] * len(call.inputs)
-    if call.op in ("softmax_backward", "norm_backward"):
-        return [*call_p.bind(cotangent, *others, call=call), *[None] * len(others)]
-    if call.op == "mean":
-        cotangent = cotangent.astype(_accumulator(cotangent.dtype))
-        cotangent /= Rows(call, x.aval.shape).length(cotangent)
-    elif call.op != "sum":
+    """An op is linear in the operands whose rule needs neither them nor the outputs."""
+    moving = tuple(map(ad.is_undefined_primal, operands))
+    types = tuple(
+        x.aval if moves else jax.typeof(x) for x, moves in zip(operands, moving, strict=True)
+    )
+    linear = _Linearized(call, types, moving, tuple(call_p.abstract_eval(*types, call=call)[0]))
+    known = {n: x for n, x, moves in zip(call.inputs, operands, moving, strict=True) if not moves}
+    if not known.keys() >= set(linear.saved_places):
         raise NotImplementedError(f"{call.op} is not linear, so it has no transpose")
-    return [_sharded_as(spread(cotangent.astype(x.aval.dtype), call.axes, x.aval.shape), x)]
+    found = iter(linear.pull_back([known[place] for place in linear.saved_places], cotangents))
+    return [next(found) if moves else None for moves in moving]
 
 
-ad.primitive_jvps[call_p] = _jvp
-ad.primitive_transposes[call_p] = _transpose
-ad.deflinear2(spread_p, lambda cotangent, x, axes, shape: [_sharded_as(total(cotangent, axes), x)])
+def _push_forward(*operands: Array, linear: _Linearized) -> list[Array]:
+    count = len(linear.saved_places)
+
+    def pull_back(*cotangents: Array) -> list[Array]:
+        found = linear.pull_back(operands[:count], cotangents)
+        pairs = zip(found, operands[count:], strict=True)
+        return [jnp.zeros_like(tangent) if each is None else each for each, tangent in pairs]
+
+    tangents = jax.linear_transpose(pull_back, *linear.float_results)(list(operands[count:]))
+    return list(map(_sharded_as, tangents, linear.float_results))
+
+
+def _tangent_transpose(
+    cotangents: Sequence[Tangent], *operands: Any, linear: _Linearized
+) -> list[Array | None]:
+    count = len(linear.saved_places)
+    found = linear.pull_back(operands[:count], cotangents)
+    pairs = zip(found, operands[count:], strict=True)
+    return [None] * count + [each if ad.is_undefined_primal(t) else None for each, t in pairs]
+
+
+def _tangent_jvp(
+    operands: Sequence[Array], tangents: Sequence[Tangent], *, linear: _Linearized
+) -> tuple[list[Array], list[Array]]:
+    """`jax.jvp`, which makes no arrays for the tangents that are zero."""
+    moving = {i: t for i, t in enumerate(tangents) if not isinstance(t, ad.Zero)}
+
+    def of_moved(moved: dict[int, Array]) -> list[Array]:
+        return _push_forward(*(moved.get(i, x) for i, x in enumerate(operands)), linear=linear)
+
+    results, changes = jax.jvp(of_moved, [{i: operands[i] for i in moving}], [moving])
+    return results, changes
+
+
+def _tangent_batch(
+    operands: Sequence[Array], dims: Sequence[int | None], *, linear: _Linearized
+) -> tuple[list[Array], list[int]]:
+    push_forward: Callable[..., list[Array]] = functools.partial(_push_forward, linear=linear)
+    results = jax.vmap(push_forward, tuple(dims))(*operands)
+    return results, [0] * len(results)
+
+
+ad.primitive_jvps[call_p] = _call_jvp
+ad.primitive_transposes[call_p] = _call_transpose
+ad.deflinear2(spread_p, lambda grad, x, axes, shape: [_sharded_as(total(grad, axes), x.aval)])
+
+tangent_p.def_abstract_eval(lambda *operands, linear: linear.float_results)
+tangent_p.def_impl(_push_forward)
+mlir.register_lowering(tangent_p, mlir.lower_fun(_push_forward))
+batching.primitive_batchers[tangent_p] = _tangent_batch
+ad.primitive_jvps[tangent_p] = _tangent_jvp
+ad.primitive_transposes[tangent_p] = _tangent_transpose

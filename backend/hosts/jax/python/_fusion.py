@@ -13,13 +13,21 @@ from treefold.jax._axes import AxisMap, Splits
 # The way to an equation: its index in each jaxpr, and then which of its own jaxprs is entered.
 Path: TypeAlias = tuple[int, ...]
 
-# These read their operands from memory. They, and the next, write their results there.
-_KERNELS = {"conv_general_dilated", "sort", "top_k", "fft", "ffi_call", "treefold"}
+# Kernels read their operands from memory. Kernels and scatters write their results there.
+_KERNELS = {
+    "conv_general_dilated",
+    "sort",
+    "top_k",
+    "fft",
+    "ffi_call",
+    "treefold",
+    "treefold_tangent",
+}
 _SCATTERS = {"scatter", "scatter-add"}
 _REDUCTIONS = {"reduce_sum", "reduce_prod", "reduce_max", "reduce_min", "argmax", "argmin"}
 # XLA does not fuse these into a matrix product.
 _NOT_AFTER_PRODUCTS = {"gather", "is_finite"}
-# A product with more is taken to be stored, which keeps the search linear.
+# A matrix product with more uses is taken to be stored, which keeps the search linear.
 _MOST_USES = 16
 # These move no element, if they keep their operand's size.
 _VIEWS = {
@@ -126,19 +134,22 @@ def _settle_products(arrays: Sequence[Array]) -> None:
 
 
 def _end_in_one_reduction(ends: set[Array], uses: dict[Array, set[Array]]) -> bool:
-    """As those of `y` do in `softmax(y).sum(0)`, by way of a maximum and another sum."""
+    """Whether all these uses lead, through other reductions alone, to a single one.
+
+    In `softmax(y).sum(0)`, the uses of `y` do so by way of a maximum and a sum.
+    """
     while 1 < len(ends) <= _MOST_USES:
         first = min(ends, key=lambda x: x.time)
         if first.is_stored or not first.op.startswith("reduce_"):
             return False
         ends = ends - {first} | uses[first]
-    # A later product that is not stored ends in one itself.
+    # A later matrix product that is not stored is itself fused into one reduction.
     fusing = [x.op.startswith("reduce_") or (x.is_matrix_product and not x.is_stored) for x in ends]
     return fusing == [True]
 
 
 def _find_outer_products(arrays: Sequence[Array]) -> None:
-    varying: dict[Array, set[int | None]] = {}  # The axes along which it is no mere repetition.
+    varying: dict[Array, set[int | None]] = {}  # The axes along which its values can differ.
     for array in arrays:
         varying[array] = set(range(len(array.shape)))
         has_outer_input = any(x.is_outer for x, _ in array.inputs)

@@ -1,19 +1,23 @@
-"""Lowers a call to the custom call that backend/hosts/jax serves."""
+"""Lowers a call to the custom call that native/handlers.h describes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
+import numpy as np
 from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import sdy, stablehlo
 from jax.interpreters import mlir
 
 import treefold
 from treefold import _jax_plugin
+from treefold._catalog import OPS
+from treefold._types import Shape
 from treefold.jax._call import Call
 from treefold.jax._rules import Context, Value, enclosing_loop
 
 TARGET = "treefold"
+_SCALAR_TYPES: dict[type, Any] = {float: np.float64, int: np.int64, bool: bool}
 
 jax.ffi.register_ffi_target(TARGET, _jax_plugin.cpu_handler, platform="cpu")
 if any(device == "cuda" for _, _, device in treefold.kernels()):
@@ -24,18 +28,21 @@ jax.ffi.register_ffi_target_as_batch_partitionable(TARGET)
 def lower(ctx: Context, *operands: Value, call: Call) -> Sequence[Value]:
     if loop := enclosing_loop.get():
         raise NotImplementedError(f"treefold's {call.op} cannot run in the function of a {loop}")
-    x: Any = ctx.avals_in[0]
-    can_be_sharded = call.kept(x.shape) and all(isinstance(n, int) and n > 0 for n in x.shape)
+    arrays: Any = call.for_each_element(ctx.avals_in)
+    shape = jax.lax.broadcast_shapes(*(x.shape for x in arrays))
+    can_be_sharded = call.kept(shape) and all(isinstance(n, int) and n > 0 for n in shape)
     if can_be_sharded and _will_be_partitioned(ctx):
-        return _lower_by_rows(ctx, operands, call)
+        return (_lower_by_rows if call.axes else _lower_by_elements)(ctx, operands, call, shape)
     return jax.ffi.ffi_lowering(TARGET)(ctx, *operands, **_attributes(call, order=()))
 
 
 def _attributes(call: Call, order: Sequence[int]) -> dict[str, Any]:
-    return {
+    pairs = zip(OPS[call.op].attribute_names, call.attributes, strict=True)
+    # NumPy's scalars keep their 64 bits, which Python's would not unless x64 is on.
+    named = {name: _SCALAR_TYPES[type(value)](value) for name, value in pairs}
+    return ({"attributes": named} if named else {}) | {
         "op": call.op,
         "axes": ir.DenseI64ArrayAttr.get(call.axes),
-        "parameter": ir.DenseF64ArrayAttr.get([] if call.parameter is None else [call.parameter]),
         "dtype": call.dtype or "",
         "inputs": ir.DenseI64ArrayAttr.get(call.inputs),
         "order": ir.DenseI64ArrayAttr.get(order),
@@ -49,13 +56,14 @@ def _will_be_partitioned(ctx: Context) -> bool:
     return isinstance(devices, mlir.ShardingContext) and devices.num_devices > 1
 
 
-def _lower_by_rows(ctx: Context, operands: Sequence[Value], call: Call) -> list[Value]:
+def _lower_by_rows(
+    ctx: Context, operands: Sequence[Value], call: Call, shape: Shape
+) -> list[Value]:
     """Lets each device reduce the rows that it has, and never a part of a row.
 
     XLA shares out the leading dimensions of a custom call, which all its buffers must have. So
     the kept axes are listed first, with layouts that leave the elements where they are.
     """
-    shape = operands[0].type.shape
     rank, rows = len(shape), call.kept(shape)
     order = [*call.kept(range(rank)), *call.axes]
     places = [order.index(axis) for axis in range(rank)]
@@ -63,16 +71,53 @@ def _lower_by_rows(ctx: Context, operands: Sequence[Value], call: Call) -> list[
     def rows_first(value: Value) -> Value:
         if value.type.rank == rank:
             value = stablehlo.transpose(value, order)
-        sizes = [*rows, *value.type.shape[len(rows) :]]
-        whole = ir.RankedTensorType.get(sizes, value.type.element_type)
-        return stablehlo.broadcast_in_dim(whole, value, list(range(len(sizes))))
+        return _broadcast(value, [*rows, *value.type.shape[len(rows) :]])
 
     def layout(sizes: Sequence[int]) -> list[int] | None:
         return places[::-1] if len(sizes) == rank else None
 
+    elements = [shape[axis] for axis in order]
+    outputs = [elements if result.ndim == rank else rows for result in ctx.avals_out]
     operands = [rows_first(value) for value in operands]
+    results = _partitioned_call(ctx, operands, outputs, rows, layout, _attributes(call, order))
+    return [stablehlo.transpose(r, places) if r.type.rank == rank else r for r in results]
+
+
+def _lower_by_elements(
+    ctx: Context, operands: Sequence[Value], call: Call, shape: Shape
+) -> list[Value]:
+    """XLA shares out a custom call only if it has a dimension that stays whole, so one is added."""
+    sizes = [*shape, 1]
+    operands = [_broadcast(value, sizes) for value in operands]
+    outputs = [sizes] * len(ctx.avals_out)
+
+    def layout(_: Sequence[int]) -> list[int]:
+        return list(reversed(range(len(sizes))))
+
+    results = _partitioned_call(ctx, operands, outputs, shape, layout, _attributes(call, order=()))
+    return [stablehlo.reshape(_with_shape(r, shape), r) for r in results]
+
+
+def _with_shape(value: Value, sizes: Sequence[int]) -> Any:
+    return ir.RankedTensorType.get(sizes, value.type.element_type)
+
+
+def _broadcast(value: Value, sizes: Sequence[int]) -> Value:
+    """Its dimensions become the leading ones."""
+    dimensions = list(range(value.type.rank))
+    return stablehlo.broadcast_in_dim(_with_shape(value, sizes), value, dimensions)
+
+
+def _partitioned_call(
+    ctx: Context,
+    operands: Sequence[Value],
+    outputs: Sequence[Sequence[int]],
+    shared: Sequence[int],
+    layout: Callable[[Sequence[int]], list[int] | None],
+    attributes: dict[str, Any],
+) -> Sequence[Value]:
+    """Every buffer starts with the sizes `shared`, which XLA may divide among the devices."""
     inputs = [value.type.shape for value in operands]
-    outputs = [inputs[0] if result.ndim == rank else rows for result in ctx.avals_out]
     rule = jax.ffi.ffi_lowering(
         TARGET,
         operand_layouts=[layout(sizes) for sizes in inputs],
@@ -82,16 +127,16 @@ def _lower_by_rows(ctx: Context, operands: Sequence[Value], call: Call) -> list[
             for sizes, result in zip(outputs, ctx.avals_out, strict=True)
         ],
         extra_attributes={
-            "mhlo.frontend_attributes": mlir.ir_attribute({"num_batch_dims": str(len(rows))}),
-            "sdy.sharding_rule": _sharding_rule(rows, inputs, outputs),
+            "mhlo.frontend_attributes": mlir.ir_attribute({"num_batch_dims": str(len(shared))}),
+            "sdy.sharding_rule": _sharding_rule(shared, inputs, outputs),
         },
     )
-    results: Sequence[Value] = rule(ctx, *operands, **_attributes(call, order))
-    return [stablehlo.transpose(r, places) if r.type.rank == rank else r for r in results]
+    results: Sequence[Value] = rule(ctx, *operands, **attributes)
+    return results
 
 
 def _sharding_rule(
-    rows: Sequence[int], inputs: list[Sequence[int]], outputs: list[Sequence[int]]
+    rows: Sequence[int], inputs: Sequence[Sequence[int]], outputs: Sequence[Sequence[int]]
 ) -> Any:
     """Tells XLA that the leading dimensions are sharded alike, and that no others are related."""
     factor_sizes = list(rows)

@@ -16,8 +16,8 @@ from treefold.jax._call import narrower_dtypes
 from treefold.jax._dataflow import Dataflow
 from treefold.jax._fusion import Array, Path, fused_among
 
-# A program may need twice its memory on stock, plus 64 MiB. The rest of that is for what the
-# estimates miss.
+# The promise is twice a program's memory on stock, plus 64 MiB. Half of those 64 MiB are shared out
+# here, and the other half covers the error of the estimates.
 _SPARE_BYTES = 32 << 20
 
 _TOO_LARGE = "storing its operand would need much more memory than XLA does"
@@ -80,7 +80,7 @@ class _Budget:
         if not reduction.is_stored:
             needs[reduction] = reduction.bytes
         total = self._bytes_granted + sum(needs.values())
-        # A long program of small arrays never needs the closer look.
+        # While all grants fit together, skip the costly search for those that are live at once.
         at_once = self._at_once(reduction) if total > self._allowance else {}
         if sum((at_once | needs).values()) <= self._allowance:
             self._awaited[reduction] |= 1 << len(self._grants)

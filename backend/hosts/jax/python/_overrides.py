@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax._src.interpreters import mlir as private_mlir
 from jax.extend.core import JaxprEqn, Primitive
 from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import sdy, stablehlo
@@ -18,11 +17,14 @@ from treefold import _jax_plugin
 from treefold._devices import warn_unserved
 from treefold._hosts import Switch
 from treefold._types import DType
+from treefold.jax import _private
 from treefold.jax._call import Call, narrower_dtypes
 from treefold.jax._dataflow import Dataflow, Jaxpr, rewritten
 from treefold.jax._lowering import lower
 from treefold.jax._memory import reasons_to_decline
 from treefold.jax._rules import PLATFORMS, Context, Value, enclosing_loop, obstacle_on, wrap_rule
+
+__all__ = ["disable", "enable", "enabled", "is_enabled"]
 
 _OPS = {
     jax.lax.reduce_sum_p: "sum",
@@ -33,7 +35,7 @@ _OPS = {
     jax.lax.argmin_p: "argmin",
 }
 
-# Stands for one of those, in a program that cannot afford to have it served.
+# Replaces one of those primitives where serving it would take too much memory.
 _declined_p = Primitive("treefold_declined")
 
 
@@ -41,7 +43,8 @@ class _Options(NamedTuple):
     strict: bool
 
 
-# What the rules follow. It changes before the caches are cleared, which other threads may refill.
+# What the lowering rules follow. It is set before JAX's caches are cleared, since other threads
+# may fill them again at once.
 _options: _Options | None = None
 
 
@@ -108,9 +111,7 @@ def _register_rules() -> None:
     for primitive, op in _OPS.items():
         # Only a rule that is not cached sees what made its operand.
         wrap_rule(primitive, functools.partial(_lower_reduction, op), cacheable=False)
-    # No rule sees a whole program, and JAX has no public hook that does.
-    stock = private_mlir.lower_jaxpr_to_module
-    private_mlir.lower_jaxpr_to_module = functools.partial(_lower_program, stock)
+    _private.wrap_program_lowering(_lower_program)
 
 
 def _lower_program(stock: Callable[..., Any], name: str, jaxpr: Jaxpr, **settings: Any) -> Any:
@@ -139,7 +140,7 @@ def _lower_declined(
     ctx: Context, x: Value, *, original: Primitive, **params: Any
 ) -> Sequence[Value]:
     platform = (ctx.platforms or ctx.module_context.platforms)[0]
-    rule = private_mlir._platform_specific_lowerings[platform][original].rule
+    rule: mlir.LoweringRule = _private.lowering_rule(original, platform)
     return rule(ctx.replace(primitive=original), x, **params)
 
 

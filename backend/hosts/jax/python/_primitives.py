@@ -8,12 +8,15 @@ from typing import Any, NoReturn
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.core import ShapedArray
 from jax.extend.core import Primitive
 from jax.interpreters import batching, mlir, xla
 
-from treefold._types import Shape
+from treefold._catalog import OPS
+from treefold._dtypes import accumulator
+from treefold._types import Attributes, Shape
 from treefold.jax._call import Call
 from treefold.jax._lowering import lower
 from treefold.jax._rules import PLATFORMS, Context, Value, obstacle_on
@@ -27,16 +30,32 @@ _FLOAT32 = jnp.dtype("float32")
 
 def run(
     op: str,
-    *inputs: Array | None,
-    axes: tuple[int, ...],
-    parameter: float | None = None,
+    *inputs: Array | float | None,
+    axes: tuple[int, ...] = (),
+    attributes: Attributes = (),
     dtype: str | None = None,
     num_outputs: int = 1,
 ) -> list[Array]:
-    """The first outputs of an op of the catalog. `Call` says what shapes the arrays have."""
-    present = {number: x for number, x in enumerate(inputs) if x is not None}
-    call = Call(op, axes, parameter, dtype, tuple(present), num_outputs)
-    return list(call_p.bind(*_varying_alike(list(present.values())), call=call))
+    """The first outputs of an op of the catalog. Arrays for each row lack the reduced axes.
+
+    A call with a Python number among its inputs needs a `dtype`.
+    """
+    present = {number: _as_operand(x, dtype) for number, x in enumerate(inputs) if x is not None}
+    call = Call(op, axes, OPS[op].read_attributes(attributes), dtype, tuple(present), num_outputs)
+    rank = max(x.ndim for x in call.for_each_element(list(present.values())))
+    operands = [
+        expand(x, range(rank - len(axes) * OPS[op].inputs[number].is_for_each_row - x.ndim))
+        for number, x in present.items()
+    ]
+    return list(call_p.bind(*_varying_alike(operands), call=call))
+
+
+def _as_operand(x: Array | float, dtype: str | None) -> Any:
+    if type(x) not in (int, float):
+        return x
+    assert dtype is not None
+    with np.errstate(over="ignore"):  # The kernels would round it to infinity too.
+        return np.asarray(float(x), accumulator(dtype))
 
 
 def total(x: Array, axes: tuple[int, ...]) -> Array:
@@ -51,6 +70,8 @@ def spread(x: Array, axes: tuple[int, ...], shape: Shape) -> Array:
 
 def expand(x: Array, axes: Sequence[int]) -> Array:
     """`expand_dims` as a reshape, whose transpose is not a sum."""
+    if not axes:
+        return x
     sizes = iter(x.shape)
     return x.reshape([1 if axis in axes else next(sizes) for axis in range(x.ndim + len(axes))])
 
@@ -63,12 +84,26 @@ def _varying_alike(operands: list[Array]) -> list[Array]:
     return [lax.select(true, x, lax.full_like(x, 0)) for x in operands]
 
 
-def _results(x: ShapedArray, *others: ShapedArray, call: Call) -> list[ShapedArray]:
-    # For the shape and sharding. The parameters of sum and max differ between releases of JAX.
-    for_each_row, _ = lax.reduce_prod_p.abstract_eval(x.update(dtype=_FLOAT32), axes=call.axes)
+def _broadcast_type(first: ShapedArray, second: ShapedArray) -> ShapedArray:
+    """With the sharding, and the symbolic sizes, that JAX's own arithmetic would give."""
+    result: ShapedArray = lax.add_p.abstract_eval(first, second)[0]
+    return result
+
+
+def _results(*operands: ShapedArray, call: Call) -> list[ShapedArray]:
+    dtypes, op = call.infer(operands), OPS[call.op]
+    arrays = [x.update(dtype=_FLOAT32) for x in call.for_each_element(operands)]
+    # A reduction follows its data, however the weights are sharded.
+    shape = lax.broadcast_shapes(*(x.shape for x in arrays))
+    follows_first = not op.is_map and arrays[0].shape == shape
+    for_each_element = arrays[0] if follows_first else functools.reduce(_broadcast_type, arrays)
+    # The parameters of sum and max differ between releases of JAX.
+    for_each_row, _ = lax.reduce_prod_p.abstract_eval(for_each_element, axes=call.axes)
     return [
-        (x if rank == x.ndim else for_each_row).update(dtype=jnp.dtype(dtype), weak_type=False)
-        for dtype, rank in call.infer([x, *others])
+        (for_each_row if output.is_for_each_row else for_each_element).update(
+            dtype=jax.dtypes.canonicalize_dtype(dtype), weak_type=False
+        )
+        for dtype, output in zip(dtypes, op.outputs, strict=False)
     ]
 
 
@@ -81,7 +116,7 @@ def _batch_call(
         expand(x, [0]) if dim is None else jnp.moveaxis(x, dim, 0)
         for x, dim in zip(operands, dims, strict=True)
     ]
-    if dims[0] is None:  # It gives the call its shape.
+    if all(dim is None for dim in call.for_each_element(dims)):  # They give the call its shape.
         batched[0] = spread(operands[0], (0,), (size, *operands[0].shape))
     call = dataclasses.replace(call, axes=tuple(axis + 1 for axis in call.axes))
     return call_p.bind(*batched, call=call), [0] * call.num_outputs

@@ -14,6 +14,7 @@ from jax.extend.core import Primitive
 from jax.interpreters import mlir
 
 from treefold._devices import cuda_obstacle
+from treefold.jax import _private
 
 Context: TypeAlias = mlir.LoweringRuleContext
 Value: TypeAlias = Any  # Of MLIR.
@@ -41,16 +42,15 @@ def wrap_rule(
 ) -> None:
     """Makes wrapper(the platform, its stock rule, ctx, ...) the rule, on each of PLATFORMS."""
     for platform in PLATFORMS:
-        stock = (mlir._lowerings | mlir._platform_specific_lowerings[platform])[primitive]
-        rule = functools.partial(wrapper, platform, stock.rule)
+        rule = functools.partial(wrapper, platform, _private.lowering_rule(primitive, platform))
         mlir.register_lowering(primitive, rule, platform, cacheable=cacheable)
 
 
 def _lower_loop(
     name: str, _: str, stock: mlir.LoweringRule, ctx: Context, *operands: Value, **params: Any
 ) -> Sequence[Value]:
-    # It must not share a lowered function with the code around it.
-    module = ctx.module_context.replace(cached_primitive_lowerings={}, lowering_cache={})
+    # A function that was lowered for the code around the loop may hold a custom call.
+    module = _private.without_cached_lowerings(ctx.module_context)
     token = enclosing_loop.set(name)
     try:
         return stock(ctx.replace(module_context=module), *operands, **params)

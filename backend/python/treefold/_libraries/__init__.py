@@ -4,7 +4,8 @@ import functools
 import importlib
 import sys
 
-from treefold._libraries.base import Library
+from treefold._arguments import is_number
+from treefold._libraries.base import Arrays, Library
 from treefold._types import Array
 
 # The module and the class of each library's arrays.
@@ -30,8 +31,18 @@ def library_of(x: Array) -> Library:
     return _library("dlpack" if hasattr(x, "__dlpack__") else "numpy")
 
 
+def leading_input(inputs: Arrays) -> Array:
+    """The input whose library answers a map: NumPy's only if no other has an array there."""
+    arrays = [x for x in inputs if not is_number(x)] or inputs
+    if len(arrays) == 1:
+        return arrays[0]
+    foreign = [x for x in arrays if library_of(x) is not _library("numpy")]
+    # A torch tensor with no axes may lie on the CPU while the others are on a GPU.
+    return max(foreign, key=lambda x: getattr(x, "ndim", 1) > 0, default=arrays[0])
+
+
 def adopt(other: Array, library: Library, like: Array) -> Array:
-    """A call's further input, as an array of `library`, which the first input `like` is of."""
+    """An input of a call, as an array of `library` on the device of its array `like`."""
     source = library_of(other)
     if source is library:
         return library.as_array(other)

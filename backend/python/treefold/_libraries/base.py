@@ -1,37 +1,32 @@
-"""The steps of a direct call, in terms of the few things that differ between array libraries."""
+"""A direct call, in terms of the few things that differ between array libraries."""
 
 import abc
 import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from treefold._native import DTYPES, Call, Op, Tensor
-from treefold._types import Array, Axes, DType, Shape
+from treefold._dtypes import name_of
+from treefold._native import Call, Op, Tensor
+from treefold._types import Array, Attributes, Axes, DType, Shape
 
-# Optional inputs that are left out are None.
+# Optional inputs that are left out are None. A map's may be floats, as long as one is an array.
 Arrays = Sequence[Array]
 
 _NO_SCOPE = contextlib.nullcontext()
 
 
 class Request(NamedTuple):
+    """A call, apart from its arrays."""
+
     op: Op
     axis: Axes
     dtype: DType = None
     keepdims: bool = False
-    parameter: float | None = None
+    attributes: Attributes = ()
 
 
-def _name(dtype: DType) -> str:
-    return str(dtype).removeprefix("torch.")
-
-
-def is_integer(dtype: DType) -> bool:
-    return _name(dtype).startswith(("bool", "int", "uint"))
-
-
-def _kernels_convert(given: DType, asked: DType) -> bool:
-    return _name(given) in DTYPES and ("complex" in _name(given)) == ("complex" in _name(asked))
+def _is_array(x: Array) -> bool:
+    return x is not None and type(x) is not float
 
 
 class Library(abc.ABC):
@@ -48,6 +43,10 @@ class Library(abc.ABC):
     @abc.abstractmethod
     def promoted(self, first: DType, second: DType) -> DType:
         """The dtype of arithmetic between the two."""
+
+    def promoted_dtype(self, name: str) -> DType:
+        """The dtype of a map's result, if NumPy's rules give this one."""
+        return self.dtype(name)
 
     def as_array(self, x: Array) -> Array:
         """An input as the other methods take it. Raises if the kernels must not read it."""
@@ -75,15 +74,11 @@ class Library(abc.ABC):
 
     @abc.abstractmethod
     def empty(self, shape: Shape, dtype: DType, like: Array) -> Array:
-        """A new array that `view` can describe, on the device of `like`."""
+        """A new row-major array that `view` can describe, on the device of `like`."""
 
     def converted(self, x: Array, dtype: DType) -> Array:
         """A copy that `view` can describe."""
         return x.astype(dtype)
-
-    def divide(self, total: Array, count: Array) -> Array:
-        """In the dtype of `total`. 0 / 0 is NaN, with no warning."""
-        return total / self.converted(count, total.dtype)
 
     def is_known_to_have_negative(self, result: Array) -> bool:
         """False if finding out would mean waiting for a GPU."""
@@ -97,16 +92,16 @@ class Library(abc.ABC):
         """The CUDA stream that orders work on `x`, and the reuse of memory from `empty`."""
         raise NotImplementedError
 
+    def after_launch(self, x: Array) -> None:
+        """Runs once a call's kernels are on that stream."""
+        return
+
     def call(self, request: Request, inputs: Arrays, outs: Arrays | None) -> Arrays:
-        x, dtype = inputs[0], request.dtype
-        if dtype is not None:
-            for out in outs or ():
-                if self.dtype(out.dtype) != dtype:
-                    raise TypeError(f"out has dtype {out.dtype}, not the {dtype} asked for")
-            if not _kernels_convert(self.dtype(x.dtype), dtype):
-                inputs = [self.converted(x, dtype), *inputs[1:]]
         if outs is None:
             return self.results(request, inputs)
+        for out in outs:
+            if request.dtype is not None and self.dtype(out.dtype) != request.dtype:
+                raise TypeError(f"out has dtype {out.dtype}, but the result's is {request.dtype}")
         self.compute_into(request, inputs, outs)
         return outs
 
@@ -115,52 +110,45 @@ class Library(abc.ABC):
 
     def compute(self, request: Request, inputs: Arrays, count: int) -> Arrays:
         """The op's first `count` outputs, in new arrays."""
-        call, x = self._prepare(request, inputs), inputs[0]
-        outputs = [self.empty(*call.infer_output(i), x) for i in range(count)]
-        self._fill(call, request, inputs, outputs)
+        outputs = self.prepare(request, inputs).compute(count)
+        # A new array can lie in a gap between an input's elements, but not in a dense copy.
+        outputs = outputs or self.prepare(request, self._copies(inputs)).compute(count)
+        assert outputs is not None
         return outputs
 
     def compute_into(self, request: Request, inputs: Arrays, outs: Arrays) -> None:
-        call, x = self._prepare(request, inputs), inputs[0]
-        if self._run(call, x, outs):
+        call = self.prepare(request, inputs)
+        if self._write(call, outs):
             return
         results = [self.empty(out.shape, self.dtype(out.dtype), out) for out in outs]
-        self._fill(call, request, inputs, results)
+        if not self._write(call, results) and not self._write(
+            self.prepare(request, self._copies(inputs)), results
+        ):
+            raise TypeError(f"out cannot have dtype {', '.join(str(out.dtype) for out in outs)}")
         for out, result in zip(outs, results, strict=True):
             out[...] = result
 
-    def run_on_cuda(
-        self, call: Call, x: Array, outputs: list[Tensor], scratch: Tensor | None
-    ) -> bool:
-        return call.run_on_stream(outputs, self.stream(x), scratch)
+    def prepare(self, request: Request, inputs: Arrays) -> Call:
+        op, axis, dtype, keepdims, attributes = request
+        like = inputs[0]
+        if op.is_map:  # An input with no axes may lie on the CPU while the others are on a GPU.
+            like = max(filter(_is_array, inputs), key=lambda x: x.ndim)
+        name = None if dtype is None else name_of(dtype)
+        views = [self._readable(x) for x in inputs]
+        return Call(op, views, axis, name, keepdims, attributes, self, like)
 
-    def _readable(self, x: Array) -> Tensor:
+    def _readable(self, x: Array) -> Tensor | None:
+        if not _is_array(x):
+            return None if x is None else Tensor.from_number(x)
         view = self.view(x) or self.view(self.converted(x, self.dtype(x.dtype)))
         if view is None:
             raise TypeError(f"dtype {x.dtype} is not supported")
         return view
 
-    def _prepare(self, request: Request, inputs: Arrays) -> Call:
-        op, axis, dtype, keepdims, parameter = request
-        views = [None if x is None else self._readable(x) for x in inputs]
-        return Call(op, views, axis, None if dtype is None else _name(dtype), keepdims, parameter)
+    def _copies(self, inputs: Arrays) -> Arrays:
+        return [self.converted(x, self.dtype(x.dtype)) if _is_array(x) else x for x in inputs]
 
-    def _fill(self, call: Call, request: Request, inputs: Arrays, fresh: Arrays) -> None:
-        if self._run(call, inputs[0], fresh):
-            return
-        if not all(map(self.view, fresh)):
-            raise TypeError(f"out cannot have dtype {', '.join(str(out.dtype) for out in fresh)}")
-        # A new array can lie in a gap between an input's elements, but not in a dense copy.
-        dense = [None if x is None else self.converted(x, self.dtype(x.dtype)) for x in inputs]
-        self._run(self._prepare(request, dense), dense[0], fresh)
-
-    def _run(self, call: Call, x: Array, arrays: Arrays) -> bool:
+    def _write(self, call: Call, arrays: Arrays) -> bool:
         """False, with nothing written, if the kernels cannot write straight to these arrays."""
         outputs = [view for array in arrays if (view := self.view(array))]
-        if len(outputs) < len(arrays):
-            return False
-        if not call.on_cuda:
-            return call.run(outputs)
-        size = call.scratch_bytes(outputs)
-        scratch = self.view(self.empty((size,), "uint8", x)) if size else None
-        return self.run_on_cuda(call, x, outputs, scratch)
+        return len(outputs) == len(arrays) and call.write(outputs)

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from treefold._libraries.base import Library
-from treefold._native import Call, Tensor
+from treefold._native import Tensor
 from treefold._types import Array, DType, Shape
 
 _NO_MESH = jax.sharding.Mesh(np.empty((), object), ())
@@ -47,6 +47,9 @@ class Jax(Library):
     def promoted(self, first: DType, second: DType) -> DType:
         return jax.dtypes.canonicalize_dtype(jnp.promote_types(first, second))
 
+    def promoted_dtype(self, name: str) -> DType:
+        return jax.dtypes.canonicalize_dtype(name)
+
     def as_array(self, x: Array) -> Array:
         if isinstance(x, jax.core.Tracer):
             raise TypeError("treefold's direct calls take concrete arrays: use treefold.jax")
@@ -58,7 +61,7 @@ class Jax(Library):
         raise TypeError("JAX arrays are immutable, so out cannot be used with one")
 
     def answer(self, result: Array, x: Array) -> Array:
-        """In 32 bits, if that is JAX's mode and they can hold any index."""
+        """Narrowed to 32 bits unless x64 is on, except for indices that may need 64."""
         if result.dtype == x.dtype or (result.dtype == "int64" and x.size > 2**31):
             return result
         return self.converted(result, result.dtype)
@@ -94,13 +97,9 @@ class Jax(Library):
     def stream(self, x: Array) -> int:
         return int(_device(x).get_stream_for_external_ready_events())
 
-    def run_on_cuda(
-        self, call: Call, x: Array, outputs: list[Tensor], scratch: Tensor | None
-    ) -> bool:
-        done = super().run_on_cuda(call, x, outputs, scratch)
+    def after_launch(self, x: Array) -> None:
         if error := _cuda_driver().cuStreamSynchronize(ctypes.c_void_p(self.stream(x))):
             raise RuntimeError(f"waiting for the kernels failed with CUDA error {error}")
-        return done
 
 
 LIBRARY = Jax()

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from treefold._libraries.base import Library
-from treefold._native import Tensor
+from treefold._native import DTYPES, Tensor
 from treefold._types import Array, DType, Shape
 
 
@@ -45,6 +45,11 @@ class NumPy(Library):
     def promoted(self, first: DType, second: DType) -> DType:
         return np.promote_types(first, second)
 
+    def promoted_dtype(self, name: str) -> DType:
+        if name not in DTYPES:  # NumPy need not be able to read its own name for it.
+            raise TypeError(f"dtype {name} is not supported")
+        return np.dtype(name)
+
     def as_array(self, x: Array) -> Array:
         if type(x) is np.ndarray:
             return x
@@ -80,9 +85,6 @@ class NumPy(Library):
 
     def is_known_to_have_negative(self, result: Array) -> bool:
         return bool(self.as_array(result).min(initial=0) < 0)
-
-    def divide(self, total: Array, count: Array) -> Array:
-        return super().divide(total, count) if count else total.dtype.type("nan")
 
 
 LIBRARY = NumPy()

@@ -1,1 +1,1 @@
-"""The public signature of each op. The package's docstring explains the shared parameters."""
+"""The direct calls. The build writes functions.py, with each op's signature, from the catalog."""

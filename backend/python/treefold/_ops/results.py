@@ -58,8 +58,8 @@ class _PairFunction(Protocol[_Rest]):
     ) -> Pair: ...
 
 
-def returns_rows(function: _Definition[_Rest]) -> _Function[_Rest, Any]:
-    """One value for each row, which NumPy input gives as an array or as a scalar."""
+def returns_any(function: _Definition[_Rest]) -> _Function[_Rest, Any]:
+    """One result, which for NumPy input may be an array or a scalar."""
     return cast("_Function[_Rest, Any]", function)
 
 
@@ -69,5 +69,5 @@ def returns_elements(function: _Definition[_Rest]) -> "_Function[_Rest, NDArray[
 
 
 def returns_pair(function: _Definition[_Rest]) -> _PairFunction[_Rest]:
-    """Two values for each row."""
+    """Two results."""
     return cast("_PairFunction[_Rest]", function)

@@ -21,9 +21,9 @@ from torch import dtype as DType
 from torch.distributed import ProcessGroup
 
 from treefold._arguments import Reduction
+from treefold._catalog import OPS
 from treefold._libraries.base import Request
-from treefold._native import Op
-from treefold._ops.logits import reduce_losses
+from treefold._ops.second_steps import reduce_losses
 from treefold._types import Array
 from treefold.distributed._call import call, is_dtensor
 
@@ -43,8 +43,6 @@ __all__ = [
     "vector_norm",
 ]
 
-_OPS = {name: Op(name) for name in __all__}
-
 
 def sum(
     shard: Tensor,
@@ -60,7 +58,7 @@ def sum(
     >>> treefold.distributed.sum(shard)
     tensor(12.)
     """
-    return call(Request(_OPS["sum"], axis, dtype, keepdims), group, shard)
+    return call(Request(OPS["sum"], axis, dtype, keepdims), group, shard)
 
 
 def mean(
@@ -77,7 +75,7 @@ def mean(
     >>> treefold.distributed.mean(shard)
     tensor(3.)
     """
-    return call(Request(_OPS["mean"], axis, dtype, keepdims), group, shard)
+    return call(Request(OPS["mean"], axis, dtype, keepdims), group, shard)
 
 
 def max(
@@ -88,7 +86,7 @@ def max(
     >>> treefold.distributed.max(shard)
     tensor(5.)
     """
-    return call(Request(_OPS["max"], axis, keepdims=keepdims), group, shard)
+    return call(Request(OPS["max"], axis, keepdims=keepdims), group, shard)
 
 
 def min(
@@ -99,7 +97,7 @@ def min(
     >>> treefold.distributed.min(shard)
     tensor(1.)
     """
-    return call(Request(_OPS["min"], axis, keepdims=keepdims), group, shard)
+    return call(Request(OPS["min"], axis, keepdims=keepdims), group, shard)
 
 
 def argmax(
@@ -110,7 +108,7 @@ def argmax(
     >>> treefold.distributed.argmax(shard)
     tensor(2)
     """
-    return call(Request(_OPS["argmax"], axis, keepdims=keepdims), group, shard)
+    return call(Request(OPS["argmax"], axis, keepdims=keepdims), group, shard)
 
 
 def argmin(
@@ -121,7 +119,7 @@ def argmin(
     >>> treefold.distributed.argmin(shard)
     tensor(0)
     """
-    return call(Request(_OPS["argmin"], axis, keepdims=keepdims), group, shard)
+    return call(Request(OPS["argmin"], axis, keepdims=keepdims), group, shard)
 
 
 def var(
@@ -139,7 +137,7 @@ def var(
     >>> treefold.distributed.var(shard)
     tensor(2.)
     """
-    return call(Request(_OPS["var"], axis, dtype, keepdims, correction), group, shard)
+    return call(Request(OPS["var"], axis, dtype, keepdims, (correction,)), group, shard)
 
 
 def std(
@@ -157,7 +155,7 @@ def std(
     >>> treefold.distributed.std(shard, correction=2)
     tensor(2.)
     """
-    return call(Request(_OPS["std"], axis, dtype, keepdims, correction), group, shard)
+    return call(Request(OPS["std"], axis, dtype, keepdims, (correction,)), group, shard)
 
 
 def vector_norm(
@@ -175,7 +173,7 @@ def vector_norm(
     >>> treefold.distributed.vector_norm(shard, ord=1)
     tensor(12.)
     """
-    return call(Request(_OPS["vector_norm"], axis, dtype, keepdims, ord), group, shard)
+    return call(Request(OPS["vector_norm"], axis, dtype, keepdims, (ord,)), group, shard)
 
 
 def logsumexp(
@@ -192,7 +190,7 @@ def logsumexp(
     >>> treefold.distributed.logsumexp(shard)
     tensor(5.2539)
     """
-    return call(Request(_OPS["logsumexp"], axis, dtype, keepdims), group, shard)
+    return call(Request(OPS["logsumexp"], axis, dtype, keepdims), group, shard)
 
 
 def softmax(
@@ -208,7 +206,7 @@ def softmax(
     >>> treefold.distributed.softmax(torch.zeros(2))
     tensor([0.2500, 0.2500])
     """
-    return call(Request(_OPS["softmax"], axis, dtype), group, shard)
+    return call(Request(OPS["softmax"], axis, dtype), group, shard)
 
 
 def log_softmax(
@@ -224,7 +222,7 @@ def log_softmax(
     >>> treefold.distributed.log_softmax(torch.zeros(2))
     tensor([-1.3863, -1.3863])
     """
-    return call(Request(_OPS["log_softmax"], axis, dtype), group, shard)
+    return call(Request(OPS["log_softmax"], axis, dtype), group, shard)
 
 
 def cross_entropy(
@@ -244,7 +242,7 @@ def cross_entropy(
     >>> treefold.distributed.cross_entropy(shard[None], torch.tensor([2]))
     tensor(0.2539)
     """
-    request = Request(_OPS["cross_entropy"], axis, parameter=ignore_index)
+    request = Request(OPS["cross_entropy"], axis, attributes=(ignore_index,))
     losses: Array = call(request, group, logits, labels)
     if is_dtensor(losses):
         from treefold.distributed._dtensors import reduce_all_losses

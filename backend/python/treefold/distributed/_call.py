@@ -6,13 +6,13 @@ import torch
 from numpy.lib.array_utils import normalize_axis_index
 from torch.distributed import ProcessGroup
 
-from treefold._arguments import check_order
 from treefold._libraries import adopt
 from treefold._libraries.base import Request
-from treefold._libraries.torch import LIBRARY, check_not_traced, is_differentiated
+from treefold._libraries.torch import LIBRARY, check_not_traced
+from treefold._libraries.torch.autograd import is_differentiated
 from treefold._types import Array
 from treefold.distributed._channel import channel_of
-from treefold.distributed._gradients import ShardedFunction
+from treefold.distributed._gradients import recorded
 from treefold.distributed._steps import Steps
 
 
@@ -38,17 +38,14 @@ def call(request: Request, group: ProcessGroup | None, x: Array, *others: Array)
         if not isinstance(x, torch.Tensor):
             raise TypeError(f"a shard must be a torch tensor, not {type(x).__name__}")
         inputs = [LIBRARY.as_array(x), *(adopt(other, LIBRARY, x) for other in others)]
-        op, axis, dtype, keepdims, parameter = request
-        if op.name == "vector_norm":
-            check_order(parameter)
+        op, axis, dtype, keepdims, attributes = request
         dtype = None if dtype is None else LIBRARY.dtype(dtype)
-        parameter = None if parameter is None else float(parameter)
-        request = Request(op, checked_axis(axis, x), dtype, bool(keepdims), parameter)
+        attributes = op.read_attributes(attributes)
+        request = Request(op, checked_axis(axis, x), dtype, bool(keepdims), attributes)
         steps = Steps(request, inputs, channel)
     except Exception as error:
         channel.refuse(x, error)
     if is_differentiated(x):
-        result: torch.Tensor = ShardedFunction.apply(steps, *inputs)
-        return result
+        return recorded(steps, inputs)
     steps.merge()
     return steps.finish()

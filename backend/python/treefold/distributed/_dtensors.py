@@ -8,7 +8,7 @@ from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Placement, Replicate, Shard
 
 from treefold._libraries.base import Request
-from treefold._ops.logits import reduce_losses
+from treefold._ops.second_steps import reduce_losses
 from treefold._types import Array
 from treefold.distributed import _call
 from treefold.distributed._channel import channel_of

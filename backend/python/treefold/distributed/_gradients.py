@@ -1,73 +1,44 @@
-"""The rules of direct calls, with their reductions sharded."""
-
-from collections.abc import Sequence
-from typing import Any
+"""Runs the rules of treefold/_derivatives with their reductions sharded."""
 
 import torch
-from torch import Tensor
 
+from treefold._derivatives import Host
 from treefold._libraries.base import Arrays, Request
-from treefold._libraries.torch.gradients import has_gradient, run_rule, save_rule
-from treefold._libraries.torch.rows import Rows
-from treefold._native import Op
+from treefold._libraries.torch.autograd import TorchHost, TreefoldCall
+from treefold.distributed._channel import Channel
 from treefold.distributed._steps import Merged, Steps
 
-_SUM, _MEAN, _NORM = map(Op, ["sum", "mean", "vector_norm"])
-
-# Their rules run an op that has the same passes over the same input, and so take no round.
+# Their backward ops make the same passes over the same input, and so need no round of their own.
 _REUSE_TOTALS = ("cross_entropy", "logsumexp")
 
 
-class _ShardedRows(Rows):
-    def __init__(
-        self, steps: Steps, merged: Merged, inputs: Sequence[Tensor], wanted: Sequence[bool]
-    ) -> None:
-        super().__init__(steps.request, inputs, wanted)
-        self.length = sum(merged.lengths)
-        self._channel = steps.channel
-        self._merged = merged if steps.request.op.name in _REUSE_TOTALS else None
+class _ShardedHost(TorchHost):
+    def __init__(self, channel: Channel, merged: Merged | None) -> None:
+        self._channel, self._merged = channel, merged
 
-    def sum(self, x: Tensor) -> Tensor:
-        return self._reduce(_SUM, [x])
+    def begin(self) -> None:
+        if torch.is_grad_enabled():
+            raise RuntimeError("treefold.distributed does not support create_graph")
 
-    def mean(self, x: Tensor) -> Tensor:
-        return self._reduce(_MEAN, [x])
-
-    def norm(self, x: Tensor) -> Tensor:
-        return self._reduce(_NORM, [x], parameter=self.parameter)
-
-    def fused(self, op: Op, *inputs: Tensor | None, parameter: float | None = None) -> Tensor:
-        return self._reduce(op, inputs, self.dtype, parameter)
-
-    def _reduce(
-        self,
-        op: Op,
-        inputs: Arrays,
-        dtype: torch.dtype | None = None,
-        parameter: float | None = None,
-    ) -> Tensor:
-        steps = Steps(Request(op, self.axes[0], dtype, True, parameter), inputs, self._channel)
+    def compute(self, request: Request, inputs: Arrays, count: int) -> Arrays:
+        if request.op.is_map:
+            return super().compute(request, inputs, count)
+        assert isinstance(request.axis, tuple)
+        steps = Steps(request._replace(axis=request.axis[0]), inputs, self._channel)
         if self._merged is None:
             steps.merge()
         else:
             steps.reuse(self._merged)
-        return steps.finish()
+        return [steps.finish()]
 
 
-class ShardedFunction(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, steps: Steps, *inputs: Tensor) -> Tensor:
+def recorded(steps: Steps, inputs: Arrays) -> torch.Tensor:
+    """Takes the steps of a call, with a node in autograd's graph."""
+
+    def compute(count: int) -> tuple[Arrays, Host, int]:
         merged = steps.merge()
-        result = steps.finish()
-        if has_gradient(result):
-            rows = _ShardedRows(steps, merged, inputs, context.needs_input_grad[1:])
-            save_rule(context, steps.request.op.name, rows, [*inputs, result])
-        else:
-            context.mark_non_differentiable(result)
-        return result
+        reused = merged if steps.request.op.name in _REUSE_TOTALS else None
+        return [steps.finish()], _ShardedHost(steps.channel, reused), sum(merged.lengths)
 
-    @staticmethod
-    def backward(context: Any, *grads: Tensor) -> Arrays:
-        if torch.is_grad_enabled():
-            raise RuntimeError("treefold.distributed does not support create_graph")
-        return run_rule(context, *grads)
+    result: torch.Tensor = TreefoldCall.apply(steps.request, compute, 1, *inputs)[0]
+    return result

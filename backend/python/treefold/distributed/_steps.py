@@ -7,11 +7,9 @@ import numpy as np
 import torch
 
 from treefold._libraries.base import Arrays, Request
-from treefold._libraries.torch.tensors import Tensors
-from treefold._native import DTYPES, Shard, Tensor
+from treefold._libraries.torch.tensors import KERNELS
+from treefold._native import Shard, Tensor
 from treefold.distributed._channel import NOT_FOLDED, ROOM, Buffer, Channel
-
-_DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in DTYPES}
 
 
 class Merged(NamedTuple):
@@ -27,8 +25,8 @@ def _describe(request: Request, dtype: torch.dtype, is_cpu: bool, shape: torch.S
     text = f"{request.op.name} of {dtype} on {'cpu' if is_cpu else 'cuda'}"
     if request.dtype is not None:
         text += f" as {request.dtype}"
-    if request.parameter is not None:
-        text += f" with parameter {request.parameter + 0.0}"
+    for name, value in zip(request.op.attribute_names, request.attributes, strict=True):
+        text += f" with {name} {value + 0}"  # -0.0 and 0.0 are the same call.
     sizes = ["*" if axis == request.axis else str(size) for axis, size in enumerate(shape)]
     return f"{text}, of shape [{', '.join(sizes)}]"
 
@@ -39,7 +37,7 @@ def _new_totals(size: int, x: torch.Tensor) -> Tensor:
     return view or Buffer.of(x.new_empty(size, dtype=torch.uint8)).view
 
 
-class Steps(Tensors):
+class Steps:
     def __init__(self, request: Request, inputs: Arrays, channel: Channel) -> None:
         """Checks the call, and tells no other rank."""
         assert isinstance(request.axis, int)
@@ -47,7 +45,7 @@ class Steps(Tensors):
         self._x = x = inputs[0]
         self._is_cpu, shape = x.is_cpu, x.shape
         self._description = _describe(request, x.dtype, self._is_cpu, shape)
-        self._call = self._prepare(request, inputs)
+        self._call = KERNELS.prepare(request, inputs)
         self._shard = Shard(self._call)
         self._length = shape[request.axis]
         self._offset = channel.likely_offset(self._length)
@@ -63,7 +61,7 @@ class Steps(Tensors):
         fits = self._is_cpu and self._first_bytes <= ROOM
         if fits:
             shard.set_fold(0, channel.message.view)
-            self._step()
+            self._call.write(())
         lengths, all_folded = channel.open(
             self._x, self._description, self._length, self._offset if fits else NOT_FOLDED
         )
@@ -73,7 +71,7 @@ class Steps(Tensors):
             # A backend need not take empty buffers.
             partial = Buffer.of(self._x.new_zeros(shard.sizes(number)[1] or 8, dtype=torch.uint8))
             shard.set_fold(number, partial.view)
-            self._step()
+            self._call.write(())
             number = self._merge(number, Buffer.of(channel.gather(partial.tensor)))
         return Merged(lengths, self._totals)
 
@@ -85,21 +83,15 @@ class Steps(Tensors):
 
     def finish(self) -> torch.Tensor:
         self._shard.set_finish()
-        shape, dtype = self._call.infer_output(0)
-        result: torch.Tensor = self._x.new_empty(shape, dtype=_DTYPES[dtype])
-        if not self._run(self._call, self._x, [result]):
+        outputs = self._call.compute(1)
+        if outputs is None:
             raise ValueError("the shard's strides reach across other arrays: pass a copy")
+        result: torch.Tensor = outputs[0]
         return result
-
-    def _step(self) -> None:
-        if self._is_cpu:
-            self._call.run(())
-        else:
-            self._run(self._call, self._x, ())
 
     def _merge(self, number: int, partials: Buffer) -> int:
         self._shard.set_merge(number, partials.view)
-        self._step()
+        self._call.write(())
         return self._shard.next_pass
 
     def _place(self, lengths: list[int]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from treefold._libraries.torch.rows import accumulator
+from treefold._libraries.torch.tensors import accumulator
 from treefold.torch import _private
 from treefold.torch._eager import onlookers
 from treefold.torch._eager.derivatives import Gradients, differentiable

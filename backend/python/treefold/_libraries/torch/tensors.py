@@ -21,6 +21,10 @@ def _check_plain(x: torch.Tensor) -> None:
         raise ValueError("a tensor has elements, but its storage has been freed")
 
 
+def accumulator(dtype: torch.dtype) -> torch.dtype:
+    return torch.promote_types(dtype, torch.float32)
+
+
 def _is_expanded(x: torch.Tensor) -> bool:
     return not x.is_contiguous() and any(n > 1 and not x.stride(i) for i, n in enumerate(x.shape))
 

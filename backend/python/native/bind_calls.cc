@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "backend/api/treefold.h"
@@ -16,6 +17,7 @@
 #include "backend/python/native/call.h"
 #include "backend/python/native/dtypes.h"
 #include "backend/python/native/errors.h"
+#include "backend/python/native/library.h"
 #include "backend/python/native/numpy_arrays.h"
 #include "backend/python/native/op.h"
 #include "backend/python/native/tensor.h"
@@ -26,6 +28,13 @@ namespace {
 namespace nb = nanobind;
 
 using Tensors = std::vector<const Tensor*>;
+
+DLDataType TypeNamed(std::string_view name) {
+  const auto* const found = std::ranges::find(kDTypes, name, &NamedDType::name);
+  if (found != kDTypes.end()) return found->type;
+  Raise(TREEFOLD_UNSUPPORTED,
+        nb::str("dtype {} is not supported").format(name));
+}
 
 Tensor* FromArray(nb::handle array) {
   auto tensor = std::make_unique<Tensor>();
@@ -41,6 +50,23 @@ Tensor* FromCapsule(const nb::capsule& capsule) {
   return tensor.release();
 }
 
+Tensor* FromNumber(double number) {
+  auto tensor = std::make_unique<Tensor>();
+  tensor->SetNumber(number);
+  return tensor.release();
+}
+
+Tensor* WithoutData(const std::vector<int64_t>& shape, std::string_view dtype) {
+  if (shape.size() > TREEFOLD_MAX_RANK) throw nb::value_error("too many axes");
+  auto tensor = std::make_unique<Tensor>();
+  std::ranges::copy(shape, tensor->shape.begin());
+  tensor->view = {.device = {kDLCPU, 0},
+                  .ndim = static_cast<int32_t>(shape.size()),
+                  .dtype = TypeNamed(dtype),
+                  .shape = tensor->shape.data()};
+  return tensor.release();
+}
+
 void SetStrides(Tensor& tensor, const std::vector<int64_t>& strides) {
   if (std::ssize(strides) != tensor.view.ndim ||
       strides.size() > tensor.strides.size()) {
@@ -53,79 +79,62 @@ void SetStrides(Tensor& tensor, const std::vector<int64_t>& strides) {
 std::vector<DLTensor> Views(const Tensors& tensors) {
   std::vector<DLTensor> views;
   views.reserve(tensors.size());
-  for (const Tensor* tensor : tensors) views.push_back(tensor->view);
+  for (const Tensor* tensor : tensors) {
+    views.push_back(tensor == nullptr ? kAbsent : tensor->view);
+  }
   return views;
-}
-
-DLDataType TypeNamed(std::string_view name) {
-  const auto* const found = std::ranges::find(kDTypes, name, &NamedDType::name);
-  if (found != kDTypes.end()) return found->type;
-  Raise(TREEFOLD_UNSUPPORTED,
-        nb::str("dtype {} is not supported").format(name));
-}
-
-std::string_view NameOf(DLDataType type) {
-  return std::ranges::find_if(kDTypes,
-                              [&](const NamedDType& known) {
-                                return known.type.code == type.code &&
-                                       known.type.bits == type.bits;
-                              })
-      ->name;
 }
 
 void MakeCall(Call* self, const Op& op, const Tensors& inputs, nb::handle axis,
               std::optional<std::string_view> dtype, bool keepdims,
-              nb::handle parameter) {
-  new (self) Call(op, inputs,
-                  {axis, dtype.has_value() ? TypeNamed(*dtype) : DLDataType{},
-                   keepdims, parameter});
+              const nb::tuple& attributes, nb::object library,
+              nb::object like) {
+  std::vector<PyObject*> values;
+  values.reserve(attributes.size());
+  for (const nb::handle value : attributes) values.push_back(value.ptr());
+  new (self)
+      Call(op, Library(std::move(library), std::move(like)), Views(inputs),
+           {axis, dtype.has_value() ? TypeNamed(*dtype) : DLDataType{},
+            keepdims, values});
+}
+
+// Raises for any failure but an overlap, which the caller can mend by copying.
+bool Succeeded(treefold_status status) {
+  if (status == TREEFOLD_OVERLAP) return false;
+  Check(status);
+  return true;
 }
 
 nb::tuple InferOutput(const Call& call, int32_t output) {
   treefold_output_spec spec;
   Check(call.InferOutput(output, spec));
-  const std::vector<int64_t> shape(spec.shape, spec.shape + spec.ndim);
-  return nb::make_tuple(nb::tuple(nb::cast(shape)), NameOf(spec.dtype));
+  return ShapeAndDType(spec);
 }
 
-bool RunOnStream(const Call& call, const Tensors& outputs, uintptr_t stream,
-                 const Tensor* scratch) {
-  const treefold_resources resources = {
-      .context = scratch == nullptr ? nullptr
-                                    : static_cast<char*>(scratch->view.data) +
-                                          scratch->view.byte_offset,
-      .get_scratch = [](void* context, size_t /*bytes*/) { return context; },
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): Python holds it as one.
-      .stream = reinterpret_cast<void*>(stream)};
-  return call.Run(Views(outputs), &resources);
+nb::object Compute(const Call& call, size_t count) {
+  std::vector<nb::object> outputs(count);
+  return Succeeded(call.Compute(outputs)) ? nb::cast(outputs) : nb::none();
 }
 
 }  // namespace
 
-void BindSteps(nb::module_& module) {
-  nb::set names;
-  for (const NamedDType& known : kDTypes) names.add(known.name);
-  module.attr("DTYPES") = names;
+void BindCalls(nb::module_& module) {
   nb::class_<Tensor>(module, "Tensor")
       .def_static("from_array", FromArray)
       .def_static("from_capsule", FromCapsule)
+      .def_static("from_number", FromNumber)
+      .def_static("without_data", WithoutData)
       .def("set_strides", SetStrides);
   nb::class_<Call>(module, "Call")
       .def("__init__", MakeCall, nb::arg("op"), nb::arg("inputs"),
            nb::arg("axis").none(), nb::arg("dtype").none(), nb::arg("keepdims"),
-           nb::arg("parameter").none(), nb::keep_alive<1, 3>())
-      .def_prop_ro("on_cuda", &Call::OnCuda)
+           nb::arg("attributes"), nb::arg("library").none(),
+           nb::arg("like").none(), nb::keep_alive<1, 3>())
       .def("infer_output", InferOutput)
-      .def("scratch_bytes",
-           [](const Call& call, const Tensors& outputs) {
-             return call.ScratchBytes(Views(outputs));
-           })
-      .def("run",
-           [](const Call& call, const Tensors& outputs) {
-             return call.Run(Views(outputs), nullptr);
-           })
-      .def("run_on_stream", RunOnStream, nb::arg("outputs"), nb::arg("stream"),
-           nb::arg("scratch").none());
+      .def("compute", Compute)
+      .def("write", [](const Call& call, const Tensors& outputs) {
+        return Succeeded(call.Write(Views(outputs)));
+      });
 }
 
 }  // namespace treefold::python

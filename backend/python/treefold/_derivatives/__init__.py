@@ -1,0 +1,86 @@
+"""The derivative of every op, written once for torch, JAX and the sharded calls.
+
+A rule gives the gradients of an op's inputs from those of its outputs. It computes with ops of the
+catalog, so its bits are the same in every host. Those ops have rules too, which gives the higher
+orders. A rule is linear in the gradients that it gets, so its transpose is forward mode.
+
+A rule takes a `Context`, and then whichever of these it names. Only they are saved for it:
+
+    grad, grads     The gradient of the first output; or of each output, with None for unused ones.
+    result          The first output.
+    any other name  The input, output or attribute that has this name in the catalog.
+
+It returns a gradient, or a tuple with one for each of the first inputs. A tuple of rules has one
+for each input instead, the last for all that are left, and only the wanted ones run. A gradient may
+have the call's shape and the accumulator's dtype: `gradients` sums and rounds it for its input.
+
+An op with no rule here is differentiated by the catalog's `<op>_backward`.
+"""
+
+import functools
+from collections.abc import Sequence
+
+from treefold._derivatives.context import Context, Forward, Value
+from treefold._derivatives.host import Host
+from treefold._derivatives.table import derivative_of
+from treefold._native import Op
+from treefold._types import Array
+
+__all__ = ["Forward", "Host", "gradients", "needs", "outputs_to_compute"]
+
+
+@functools.cache
+def needs(op: Op, wanted: tuple[bool, ...]) -> tuple[int, ...]:
+    """What to save for the gradients of the `wanted` inputs, as places in (*inputs, *outputs)."""
+    return tuple(sorted(derivative_of(op).needs(wanted)))
+
+
+def outputs_to_compute(op: Op, wanted: tuple[bool, ...], count: int) -> int:
+    """`count`, or more if a later output must be saved."""
+    return max([count, *(place - op.num_inputs + 1 for place in needs(op, wanted))])
+
+
+def gradients(
+    host: Host, forward: Forward, saved: Sequence[Array], grads: Sequence[Array | None]
+) -> list[Array | None]:
+    """The gradient of each input that is wanted, in its shape and dtype, and None for the others.
+
+    Args:
+        saved: The arrays that `needs` lists.
+        grads: Those of the first outputs, with None for any that was not used.
+    """
+    op = forward.op
+    if all(grad is None for grad in grads):
+        return [None] * op.num_inputs
+    host.begin()
+    context, derivative = Context(host, forward), derivative_of(op)
+
+    def aligned(place: int, array: Array) -> Value | None:
+        if array is None:
+            return None
+        shape = context.aligned_shape(array.shape, derivative.is_for_each_row[place])
+        return Value(context, array).reshaped(shape)
+
+    values = {
+        place: aligned(place, array)
+        for place, array in zip(needs(op, forward.wanted), saved, strict=True)
+    }
+    of_outputs = [aligned(place, grad) for place, grad in enumerate(grads, op.num_inputs)]
+    of_outputs += [None] * (len(derivative.is_for_each_row) - op.num_inputs - len(grads))
+    found = derivative.apply(context, values, of_outputs)
+    return [
+        None
+        if gradient is None
+        else _for_input(context, gradient, i, derivative.is_for_each_row[i])
+        for i, gradient in enumerate(found)
+    ]
+
+
+def _for_input(context: Context, gradient: Value, number: int, is_for_each_row: bool) -> Array:
+    """Undoes the broadcasting and the conversion with which the op read that input."""
+    given = context.forward.inputs[number]
+    assert given is not None
+    shape = context.aligned_shape(given.shape, is_for_each_row)
+    if axes := gradient.axes_beyond(shape):
+        gradient = context.run("sum", gradient, axes=axes)
+    return gradient.converted(given.dtype).broadcast(shape).reshaped(given.shape).array

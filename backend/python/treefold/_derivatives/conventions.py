@@ -1,0 +1,39 @@
+"""The rules that follow from the catalog alone. Each comes with the names that it takes.
+
+The inputs of `<op>_backward` are `gradient`, any of the op's inputs by name, and its result as `y`.
+Its attributes have the op's names, and its outputs are the gradients of the op's first inputs.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from treefold._derivatives.context import Context, Value, sum_of
+from treefold._native import Op
+
+_RuleAndNames: TypeAlias = tuple[Callable[..., Any], list[str]]
+
+
+def _run(c: Context, op: Op, arguments: Sequence[Any], dtype: str) -> list[Value]:
+    inputs = arguments[: op.num_inputs]
+    attributes = dict(zip(op.attribute_names, arguments[op.num_inputs :], strict=True))
+    return c.outputs(op.name, *inputs, count=op.num_results, dtype=dtype, **attributes)
+
+
+def by_backward_op(backward: Op) -> _RuleAndNames:
+    def rule(c: Context, *arguments: Any) -> list[Value]:
+        # A map's gradient stays in the accumulator's dtype if it has yet to be summed or converted.
+        is_final = all(x == (c.shape, c.dtype) for x in c.forward.inputs) or not backward.is_map
+        return _run(c, backward, arguments, c.dtype if is_final else c.accumulator)
+
+    names = ["grad" if each.name == "gradient" else each.name for each in backward.inputs]
+    return rule, [*names, *backward.attribute_names]
+
+
+def of_incoming_gradient(backward: Op) -> _RuleAndNames:
+    """A backward map scales `gradient` by a slope for each output, so it is its own transpose."""
+
+    def rule(c: Context, grads: Sequence[Value | None], *others: Any) -> Value | None:
+        used = [(i, grad) for i, grad in enumerate(grads) if grad is not None]
+        return sum_of(*(_run(c, backward, [grad, *others], c.accumulator)[i] for i, grad in used))
+
+    return rule, ["grads", *(each.name for each in backward.inputs[1:]), *backward.attribute_names]

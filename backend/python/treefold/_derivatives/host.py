@@ -1,0 +1,76 @@
+"""What the rules need from an array library."""
+
+import abc
+from collections.abc import Sequence
+
+from treefold._catalog import OPS
+from treefold._dtypes import is_complex
+from treefold._native import Op
+from treefold._types import Array, Attributes, Shape
+
+
+class Host(abc.ABC):
+    """Each method is exact or is an op of the catalog, and the library can differentiate it.
+
+    Dtypes are names. Arrays have the rank of the call, or else no axes. Beside these methods, rules
+    use an array's `shape`, `dtype` and `reshape`, `abs`, comparisons, and the logic of masks.
+    """
+
+    def begin(self) -> None:
+        """Raises if the library is in a state in which it cannot run a backward pass."""
+        return
+
+    @abc.abstractmethod
+    def run(
+        self,
+        op: Op,
+        inputs: Sequence[Array | float | None],
+        axes: tuple[int, ...],
+        dtype: str | None,
+        attributes: Attributes,
+        count: int = 1,
+        overwrite: bool = False,
+    ) -> Sequence[Array]:
+        """The op's first `count` outputs. Inputs and outputs for each row keep the reduced axes.
+
+        With `overwrite`, the first input is a temporary that could hold the result.
+        """
+
+    @abc.abstractmethod
+    def cast(self, x: Array, dtype: str) -> Array:
+        """The library's own conversion, for integers and complex numbers."""
+
+    def convert(self, x: Array, dtype: str) -> Array:
+        """To floats, as the kernels round. XLA may flush subnormals, or skip the rounding."""
+        if is_complex(dtype):
+            return self.cast(x, dtype)
+        return self.run(OPS["multiply"], [x, 1.0], (), dtype, ())[0]
+
+    @abc.abstractmethod
+    def constant(self, value: float, dtype: str, like: Array) -> Array:
+        """An array with no axes, on the device of `like`."""
+
+    @abc.abstractmethod
+    def broadcast(self, x: Array, shape: Shape) -> Array: ...
+
+    @abc.abstractmethod
+    def select(self, mask: Array, x: Array, otherwise: Array | float) -> Array:
+        """Two arrays have one dtype, here and in `equal`. All may broadcast."""
+
+    def equal(self, x: Array, y: Array | float) -> Array:
+        return x == y
+
+    @abc.abstractmethod
+    def positions(self, shape: Shape, like: Array) -> Array:
+        """0, 1, 2 and so on in row-major order, with the dtype and device of `like`."""
+
+    def at_least_zero(self, size: float) -> float:
+        """For a number that was computed from sizes, which a tracer may have made symbolic."""
+        return max(size, 0)
+
+    def other_factors(self, x: Array, axes: tuple[int, ...]) -> Array | None:
+        """For each element, the product of the rest of its row, found with no division.
+
+        None unless the gradient will be differentiated in turn, which needs that at zeros.
+        """
+        return None

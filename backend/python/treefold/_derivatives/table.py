@@ -1,0 +1,87 @@
+"""Finds an op's rules, and hands them what they name."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from treefold._catalog import OPS
+from treefold._derivatives import activations, conventions, logits, maps, norms, statistics
+from treefold._derivatives.context import Context, Value
+from treefold._native import Op
+
+_RULES: dict[str, Any] = (
+    statistics.RULES | logits.RULES | norms.RULES | maps.RULES | activations.RULES
+)
+
+
+class _Rule(NamedTuple):
+    """A function that gives the gradients of `inputs`, from a Context and the values `names`."""
+
+    function: Callable[..., Any]
+    names: Sequence[str]
+    inputs: range
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], inputs: range) -> "_Rule":
+        return cls(function, list(inspect.signature(function).parameters)[1:], inputs)
+
+
+class Derivative:
+    """An op's rules. A place is an index into (*inputs, *outputs)."""
+
+    def __init__(self, op: Op) -> None:
+        operands = op.inputs + op.outputs
+        self.is_for_each_row = [operand.is_for_each_row for operand in operands]
+        self._attribute_names = op.attribute_names
+        # An input wins over an output of the same name.
+        self._places = {"result": op.num_inputs, "y": op.num_inputs}
+        self._places |= {each.name: place for place, each in reversed(list(enumerate(operands)))}
+        self._rules = _rules_of(op)
+
+    def needs(self, wanted: Sequence[bool]) -> set[int]:
+        names = {name for rule in self._rules_for(wanted) for name in rule.names}
+        return {self._places[name] for name in names & self._places.keys()}
+
+    def apply(
+        self, context: Context, saved: Mapping[int, Value | None], grads: Sequence[Value | None]
+    ) -> list[Value | None]:
+        wanted = context.wanted
+        known: dict[str, Any] = {name: saved.get(place) for name, place in self._places.items()}
+        known.update(zip(self._attribute_names, context.forward.attributes, strict=True))
+        known.update(grad=grads[0], grads=grads)
+        gradients: list[Value | None] = [None] * len(wanted)
+        for rule in self._rules_for(wanted):
+            found = rule.function(context, *[known[name] for name in rule.names])
+            each = found if isinstance(found, tuple | list) else [found]
+            for number, gradient in zip(rule.inputs, each, strict=False):
+                gradients[number] = gradient if wanted[number] else None
+        return gradients
+
+    def _rules_for(self, wanted: Sequence[bool]) -> list[_Rule]:
+        return [rule for rule in self._rules if any(wanted[rule.inputs.start : rule.inputs.stop])]
+
+
+@functools.cache
+def derivative_of(op: Op) -> Derivative:
+    return Derivative(op)
+
+
+def _rules_of(op: Op) -> list[_Rule]:
+    def missing(context: Context) -> NoReturn:
+        raise NotImplementedError(f"treefold has no derivative of {op.name}")
+
+    def rules_from(first: int) -> list[_Rule]:
+        written = _RULES.get(op.name, missing)
+        if not isinstance(written, tuple):
+            return [_Rule.of(written, range(first, op.num_inputs))]
+        ends = [*range(first + 1, first + len(written)), op.num_inputs]
+        spans = enumerate(zip(written, ends, strict=True), first)
+        return [_Rule.of(each, range(start, end)) for start, (each, end) in spans if each]
+
+    backward = OPS.get(op.name + "_backward")
+    if backward is not None and op.name not in _RULES:
+        return [_Rule(*conventions.by_backward_op(backward), range(op.num_inputs))]
+    if op.is_map and op.inputs[0].name == "gradient":
+        return [_Rule(*conventions.of_incoming_gradient(op), range(1)), *rules_from(1)]
+    return rules_from(0)
