@@ -42,6 +42,7 @@ MAP_OPS = [
         ulp = 1.5,
         domain = "x + y in range; " + _OF_LARGER_TERM,
         cost = 1,
+        python = None,
     ),
     map_op(
         name = "multiply",
@@ -112,6 +113,7 @@ MAP_OPS = [
         tuned = [],
         ulp = 0,
         cost = 1,
+        python = None,
     ),
     map_op(
         name = "norm_scale",

@@ -36,9 +36,10 @@ def sample(shape, dtype="float32", seed=0):
 
 def map_inputs(op, shape, dtype="float32"):
     """Different values for each input of a map, inside its domain."""
-    is_positive = op in ("log", "log2", "log10", "log1p", "sqrt", "rsqrt", "pow", "norm_scale")
     arrays = [sample(shape, "float64", seed) for seed in range(CATALOG[op].num_inputs)]
-    return [np.asarray(abs(x) + 0.25 if is_positive else x).astype(DTYPES[dtype]) for x in arrays]
+    if np.isnan(getattr(treefold, op)(*[np.float32(-2.5)] * len(arrays))):
+        arrays = [abs(x) + 0.25 for x in arrays]
+    return [np.asarray(x).astype(DTYPES[dtype]) for x in arrays]
 
 
 def as_tuple(result):

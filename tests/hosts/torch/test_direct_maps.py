@@ -8,6 +8,13 @@ from torch_checks import leaf, to_torch
 
 import treefold
 
+# Those with a second derivative. An op that has only a backward row has none.
+TWICE = [
+    *("add", "multiply", "divide", "addcmul", "addcdiv", "lerp", "norm_scale", "normalize"),
+    *("sqrt", "rsqrt", "pow", "integer_power", "exp", "exp2", "expm1", "log", "log2", "log10"),
+    *("log1p", "sin", "cos", "erf", "erfc", "tanh", "sigmoid", "log_sigmoid", "silu", "gelu"),
+    *("gelu_tanh", "glu", "softplus", "mish", "elu", "hardsigmoid", "hardswish", "hardtanh"),
+]
 # Where torch or torch.nn.functional has no function of this name and these arguments.
 STOCK = {
     "gelu_tanh": lambda x: functional.gelu(x, approximate="tanh"),
@@ -46,7 +53,7 @@ def two_orders(function, inputs):
     return y, *first, *torch.autograd.grad(total, [*inputs, grad], materialize_grads=True)
 
 
-@pytest.mark.parametrize(("op", "attributes"), [(op, {}) for op in MAPS] + ATTRIBUTES, ids=str)
+@pytest.mark.parametrize(("op", "attributes"), [(op, {}) for op in TWICE] + ATTRIBUTES, ids=str)
 def test_gradients_to_second_order_are_those_of_float64(op, attributes, device):
     stock = STOCK.get(op) or getattr(torch, op, None) or getattr(functional, op)
     # Each input is broadcast in another way.
@@ -59,6 +66,20 @@ def test_gradients_to_second_order_are_those_of_float64(op, attributes, device):
     for actual, expected in zip(ours, theirs, strict=True):
         scale = expected.abs().max().item()
         torch.testing.assert_close(actual.double(), expected, rtol=1e-5, atol=2e-6 * scale)
+
+
+@pytest.mark.parametrize("op", MAPS)
+def test_every_map_s_gradient_is_its_slope(op, device):
+    function, step = getattr(treefold, op), 2.0**-7
+    count = CATALOG[op].num_inputs
+    point = torch.tensor([0.625, 0.75, 0.875, 0.5][:count], device=device, requires_grad=True)
+    with served(op):
+        function(*point).backward()
+    with torch.no_grad():
+        steps = step * torch.eye(count, device=device)
+        slopes = [(function(*point + h) - function(*point - h)) / (2 * step) for h in steps]
+    # The difference is off by step^2 / 6 of the third derivative, and by a few ulp over the step.
+    torch.testing.assert_close(point.grad, torch.stack(slopes), rtol=5e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("op", [op for op in MAPS if f"{op}_backward" in CATALOG])
