@@ -124,7 +124,7 @@ def draw_cases(
 
 
 def in_order(cases: Sequence[Case]) -> list[Case]:
-    """Each case once, beside those that share its shape, and then its whole input."""
+    """Each case once, grouped by shape and then by input, so that operands are reused."""
     shapes: dict[tuple[int, ...], dict[Input, list[Case]]] = {}
     for case in dict.fromkeys(cases):
         shapes.setdefault(case.input.shape, {}).setdefault(case.input, []).append(case)

@@ -38,7 +38,7 @@ class Grid:
 
 
 _CACHED = ("rows", "hidden")
-# A cheap and a costly one of each sort.
+# Cheap and costly ones, with one input, with two, and with broadcast ones.
 _SOME_MAPS = ("exp", "gelu", "integer_power", "add", "add_row", "normalize", "silu_backward")
 
 _MAP_GRIDS = {

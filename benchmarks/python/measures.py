@@ -47,13 +47,13 @@ def picoseconds_per_element(name: str, result: Result) -> float:
 
 
 def tenfold_pairs(results: Sequence[Result]) -> list[tuple[Result, Result]]:
-    """Each result that has a twin of ten times its size, and that twin."""
+    """Pairs of results: a case, and the same case at ten times the size."""
 
     def key(case: Case, family: str) -> tuple[str, ...]:
         return family, case.op, case.input.dtype, case.input.layout, case.input.values
 
-    twins = {key(r.case, TENFOLD[r.case.family]): r for r in results if r.case.family in TENFOLD}
-    return [(r, twin) for r in results if (twin := twins.get(key(r.case, r.case.family)))]
+    larger = {key(r.case, TENFOLD[r.case.family]): r for r in results if r.case.family in TENFOLD}
+    return [(r, huge) for r in results if (huge := larger.get(key(r.case, r.case.family)))]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -28,7 +28,8 @@ void OfferCpu(OrtEpFactory& factory,
   }
 }
 
-// For what a provider on the host's own CPU memory does not need.
+// Stands in for the callbacks that a provider in the host's CPU memory can
+// leave empty.
 template <class T>
 OrtStatus* None(T** out) {
   *out = nullptr;
@@ -63,7 +64,7 @@ OrtEpFactory FactoryFunctions() {
             delete static_cast<Provider*>(provider);
           },
       .GetVendorId = [](auto*) noexcept { return 0u; },
-      // Of the C ABI that the provider is built on.
+      // The version of the C ABI that the provider is built on.
       .GetVersion =
           [](auto*) noexcept {
             static const std::string version =
@@ -100,7 +101,8 @@ TREEFOLD_API OrtStatus* CreateEpFactories(const char* /*registered_name*/,
   Ort::InitApi(api);
   return treefold::ort::Guarded([&] {
     if (max_factories == 0) treefold::ort::Refuse("no room for a factory");
-    // 1.24 gives the fused nodes of different subgraphs the same name.
+    // ONNX Runtime 1.24 gives the fused nodes of different subgraphs the same
+    // name.
     const bool can_fuse =
         !std::string_view(host->GetVersionString()).starts_with("1.24.");
     factories[0] =

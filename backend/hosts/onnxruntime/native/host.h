@@ -16,7 +16,7 @@ inline constexpr char kProviderName[] = "TreefoldExecutionProvider";
 // The domain of the host's own operators.
 inline constexpr char kMicrosoft[] = "com.microsoft";
 
-// That of ONNX's operators for classical machine learning.
+// The domain of ONNX's operators for classical machine learning.
 inline constexpr char kMachineLearning[] = "ai.onnx.ml";
 
 [[noreturn]] inline void Refuse(const std::string& cause) {

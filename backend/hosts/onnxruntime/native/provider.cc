@@ -81,7 +81,7 @@ bool ReadFuseOption(Ort::ConstSessionOptions options) {
   if (fuse != "0" && fuse != "1") {
     Refuse("treefold's option fuse must be 0 or 1, not " + fuse);
   }
-  // The host would ask for each fused node in a form that it can save.
+  // With this option the host would ask us to serialize each fused node.
   const bool saves_context =
       options.GetConfigEntryOrDefault("ep.context_enable", "0") == "1";
   return fuse == "1" && !saves_context;

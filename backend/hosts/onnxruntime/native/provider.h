@@ -13,7 +13,7 @@
 namespace treefold::ort {
 
 // The execution provider of one session. A lone node runs a kernel from the
-// registry. A pattern has to be what the host calls compiled.
+// registry. A pattern of several nodes goes through the host's Compile step.
 class Provider : public OrtEp {
  public:
   Provider(Ort::ConstSessionOptions options, bool can_fuse);
@@ -32,9 +32,11 @@ class Provider : public OrtEp {
 
   bool fuse_;
   Ort::KernelRegistry registry_;
-  // Of the last graph, which is the next to be compiled; by result.
+  // The patterns of the graph that the host will compile next, by their
+  // results.
   std::map<std::string, Claimed> claimed_;
-  // By result. The host asks about a graph again after it inlines a function.
+  // Keyed by result. The host asks about a graph again after it inlines a
+  // function.
   std::set<std::string> declined_;
 };
 

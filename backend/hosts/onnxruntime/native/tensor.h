@@ -23,7 +23,7 @@ DLDataType ToDLPack(Type type);
 
 bool IsFloat(Type type);
 
-// What a sum of floats is kept in.
+// The type that floats of this type are summed in.
 Type AccumulatorOf(Type type);
 
 // Calls `action` with a zero of the C++ type.
@@ -41,8 +41,8 @@ auto VisitAccumulator(Type type, auto action) {
   return action(float{});
 }
 
-// What arithmetic on a T is done in: the host's 16-bit floats convert to float
-// alone.
+// The type to convert a T through: the host's 16-bit floats convert only to and
+// from float.
 template <class T>
 using Widened = std::conditional_t<std::is_class_v<T>, float, T>;
 

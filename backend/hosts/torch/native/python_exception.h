@@ -34,7 +34,8 @@ class PythonException final : public torch::PyTorchError {
   PyObject* python_type() override { return type_; }
 
  private:
-  PyObject* type_;  // Never released: classes of exceptions live on anyway.
+  PyObject* type_;  // Never released, since that needs the GIL. A class lives
+                    // on anyway.
 };
 
 }  // namespace treefold::torch_plugin

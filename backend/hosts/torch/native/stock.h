@@ -33,8 +33,8 @@ bool InStockKernel();
 void CallStock(std::string_view overload, StableIValue* stack,
                std::span<OwnedHandle> results);
 
-// While one lives, its thread keeps the GIL from its first CallStock on. A loop
-// of declined calls would otherwise wait for it at each.
+// While a StockLoop lives, its thread keeps the GIL after its first CallStock.
+// Otherwise a loop of declined calls would wait for the GIL at every step.
 class StockLoop {
  public:
   StockLoop();

@@ -12,8 +12,8 @@
 
 namespace treefold::ort {
 
-// Tells where that rounding changes nothing. Which nodes the host widens
-// depends on its release and on the CPU, so any node is taken to be widened.
+// Tells where that rounding changes nothing. Which nodes the host runs in
+// float32 depends on its release and on the CPU, so this assumes that all are.
 class Float16Edges {
  public:
   // `nodes` are the whole graph's, in topological order.

@@ -1,5 +1,6 @@
-// Steps through a graph. Each takes null and gives null for a step that is not
-// there, so that steps chain. A node that a provider already has is not there.
+// Functions that walk a graph. Each returns null if it finds nothing or is
+// given null, so calls can be chained. A node that a provider has taken counts
+// as null.
 
 #ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_GRAPH_H_
 #define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_GRAPH_H_
@@ -21,7 +22,7 @@ using Value = Ort::ConstValueInfo;
 
 bool IsFree(Node node);
 
-// Whether it is a free node of this type.
+// Whether the node has this type, and no provider has taken it.
 bool Is(Node node, std::string_view type, std::string_view domain = "");
 
 bool IsAmong(Node node, std::span<const Node> nodes);
@@ -41,7 +42,7 @@ bool IsReadBy(Value value, std::string_view type);
 
 Type TypeOf(Value value);
 
-// With -1 for a size that is not known; nothing if the rank is not.
+// An unknown size is -1. Nothing if the rank is unknown.
 std::optional<Integers> ShapeOf(Value value);
 
 // Not present unless the value is a constant.

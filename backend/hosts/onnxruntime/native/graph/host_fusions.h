@@ -1,5 +1,6 @@
 // The host's fusions that contain a reduction and have no op in treefold. These
-// tests are a little wider than the host's own: a miss would cost a fusion.
+// checks match a little more than the host's own: if treefold took a node of
+// one, the host could no longer fuse it.
 
 #ifndef TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_HOST_FUSIONS_H_
 #define TREEFOLD_BACKEND_HOSTS_ONNXRUNTIME_NATIVE_GRAPH_HOST_FUSIONS_H_
@@ -15,7 +16,8 @@ namespace treefold::ort {
 // Whether the host would merge the node with the DequantizeLinear before it.
 bool IsQuantized(Node node);
 
-// What goes into Attention, MultiHeadAttention and EmbedLayerNormalization.
+// The nodes that the host would merge into Attention, MultiHeadAttention and
+// EmbedLayerNormalization.
 class FusedAttention {
  public:
   FusedAttention(std::span<const Node> nodes,

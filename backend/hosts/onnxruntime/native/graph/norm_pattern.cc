@@ -9,7 +9,7 @@
 namespace treefold::ort {
 namespace {
 
-// Whether the pattern, with `extra`, is all that reads the value.
+// Whether no node reads the value except `extra` and those of the pattern.
 bool IsInternal(const NormPattern& pattern, Value value, Node extra = {}) {
   return !value.IsGraphOutput() &&
          std::ranges::all_of(value.GetConsumers(), [&](const auto& reader) {
@@ -104,8 +104,8 @@ void TakeCentering(NormPattern& pattern) {
   pattern.terms = {Input(mean)};
 }
 
-// Whether it cannot depend on the pattern, and leaves the shape of `x` as it
-// is. As in the host's fusions, a vector is taken to match an unknown size.
+// Whether a value can be a weight or a bias: it must not depend on the pattern,
+// nor enlarge `x`. As in the host's fusions, a vector matches an unknown size.
 bool IsCoefficient(Value value, Value x) {
   const std::optional<Integers> shape = ShapeOf(value);
   if (!shape || value.GetProducerNode().node) return false;
@@ -181,8 +181,8 @@ bool AddsBiasToFloats(Node add) {
 
 using NodeSet = std::set<const OrtNode*>;
 
-// The Add that makes a term and nothing else that the pattern reads. It may be
-// `taken` already, as the bias of the norm before.
+// The Add that makes a term, if the pattern can absorb it. The norm before may
+// have `taken` it already, for its bias.
 Node AddBehind(const NormPattern& pattern, Value term, const NodeSet& taken) {
   const Node add = InternalProducer(pattern, term, "Add");
   const bool shared =

@@ -26,10 +26,10 @@ struct NormPattern {
   std::vector<Value> terms;  // Their sum is normalised.
   Value weight;              // May be null.
   Value bias;                // May be null.
-  Value result;              // All that is read from outside.
+  Value result;              // The only value that other nodes read.
 };
 
-// `nodes` are in topological order. No two patterns share one. Casts are
+// `nodes` are in topological order. No two patterns share a node. Casts are
 // left out of a pattern where taking them would narrow a value.
 std::vector<NormPattern> FindNorms(std::span<const Node> nodes,
                                    const Float16Edges& edges);

@@ -23,7 +23,7 @@ bool StockRewrites(Node node) {
          TypeOf(Input(node)) == kTypeOf<Ort::Float16_t>;
 }
 
-// Empty if treefold takes the node.
+// The reason to leave the node to stock, or empty if treefold takes it.
 std::string WhyNot(Node node, const Operator& known,
                    const Float16Edges& edges) {
   const int version = node.GetSinceVersion();

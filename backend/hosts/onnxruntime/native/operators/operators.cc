@@ -136,7 +136,8 @@ std::string WhyNotNormalizer(Ort::ConstNode node) {
   return norm == "L1" || norm == "L2" ? "" : "the norm is neither L1 nor L2";
 }
 
-// As in stock, whose running statistics can thus last from run to run.
+// Updates the running statistics in place, as stock does, so that they last
+// from run to run.
 constexpr Operator::Update kRunningStatistics[] = {{3, 1}, {4, 2}};
 
 constexpr Operator kOperators[] = {

@@ -27,7 +27,7 @@ struct Operator {
   KernelMaker* make_kernel;
   int first_version = 11;
   const char* domain = "";
-  // Empty unless the kernel lacks what the node's attributes ask for.
+  // Why the kernel cannot serve the node's attributes, or empty if it can.
   std::string (*why_not)(Ort::ConstNode node) = nullptr;
   std::span<const Update> updates = {};
 };

@@ -94,9 +94,9 @@ Tensor Magnitudes(Context& context, const Tensor& x) {
   return magnitudes;
 }
 
-// Holds each signed total in `result` that has wrapped to its type's limits.
-// Wrapping moves one by a multiple of 2^bits, which dwarfs the error of the
-// same reduction in float64: `estimate`.
+// Clamps each signed total in `result` that has wrapped around. `estimate` is
+// the same reduction in float64: its error is far below 2^bits, by which a
+// wrapped total is off.
 void Saturate(Context& context, Call estimate, const Tensor& x,
               const Tensor& result) {
   const DLDataType type = ToDLPack(x.type);

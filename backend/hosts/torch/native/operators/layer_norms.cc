@@ -18,8 +18,8 @@ const int32_t kGroupNorm = treefold_find_op("group_norm");
 const int32_t kLayerNorm = treefold_find_op("layer_norm");
 const int32_t kRmsNorm = treefold_find_op("rms_norm");
 
-// torch does not tell these backward kernels the layer's eps. Where its default
-// is a wrong guess, that costs an inverse deviation at most a 16-bit ulp.
+// torch does not tell these backward kernels the layer's eps, so we guess its
+// default. A wrong guess moves an inverse deviation by at most a 16-bit ulp.
 constexpr double kLikelyEps = 1e-5;
 
 // Stock's layer and group norm mix dtypes on the CPU alone.
@@ -54,7 +54,7 @@ void LayerNorm(Call& call, const Tensor& x, const Ints& normalized_shape,
                double eps) {
   const Normalization norm = OverLastAxes(call, x, normalized_shape,
                                           AffineDType(call, x, weight, bias));
-  // Stock has a mean of its own for rows with nothing to reduce.
+  // Stock defines the mean of an empty row in its own way.
   if (normalized_shape.Product() == 0) return call.PassToStock();
   const Ints rows = Reduced(x.shape, norm.row_axes, /*keepdim=*/true);
   const DType dtype = x.on_cpu() ? norm.parameter_dtype : x.dtype.accumulator();

@@ -21,8 +21,8 @@ const int32_t kSumOp = treefold_find_op("sum");
 const int32_t kSoftOp = treefold_find_op("soft_cross_entropy");
 const int32_t kSoftBackwardOp = treefold_find_op("soft_cross_entropy_backward");
 
-// A GPU cannot raise. As stock does, it fails an assertion on a label that is
-// out of range, which the host learns of when it next waits.
+// A CUDA kernel cannot raise an error. So, as on stock, a label that is out of
+// range must fail a device-side assertion. index_select has one.
 void AssertInRange(Call& call, const Labels& labels, int64_t num_classes) {
   const Tensor& classes = labels.classes;
   Tensor indices = call.TorchTemporary(classes, classes.shape, kInt64);

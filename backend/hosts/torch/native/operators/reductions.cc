@@ -183,7 +183,7 @@ void CountNonzero(Call& call, const Tensor& x, const Ints& dims) {
   Along<Count>(call, x, dims, /*keepdim=*/false);
 }
 
-// Here alone, an empty list means no axes.
+// Only for `any` and `all` does an empty list mean no axes.
 void TruthAlong(Call& call, const Tensor& x, const OptionalDims& dims,
                 bool keepdim) {
   const Axes axes = dims ? AxesOf(*dims, x.rank()) : x.all_axes();

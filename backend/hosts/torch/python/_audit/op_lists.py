@@ -44,7 +44,7 @@ EXACT_ON_INTEGERS = _names("""
     scatter_add sub sum unique_consecutive
 """)
 
-# These only word the report. The first pattern that matches a name wins.
+# These only choose the reason that the report shows. The first pattern that matches a name wins.
 KINDS = {
     "attention": r".*attention.*|_transformer_encoder_layer_fwd",
     "convolution": r".*conv(olution|_|\dd).*",

@@ -57,7 +57,7 @@ def find(nodes: Iterable[trace.Node], operators: Operators) -> Findings:
         siblings = below[node.parent]
         siblings.names.add(node.name or node.label)
         siblings.operators.add(node.operator)
-        if node.name.startswith("treefold::"):  # An older torch needs one on the way to stock.
+        if node.name.startswith("treefold::"):  # An older torch reaches stock through two of ours.
             siblings.names |= callees.names
         siblings.reached_plugin |= is_ours or callees.reached_plugin
         if node.label.startswith(_COMPILED):

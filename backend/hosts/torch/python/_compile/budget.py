@@ -23,11 +23,11 @@ class Overrun(Exception):
     """No choice of twins is sure to keep the budget. Only stock's own graph is."""
 
     def __init__(self, reasons: dict[Node, str]) -> None:
-        self.reasons = reasons  # For the twins that had one of their own.
+        self.reasons = reasons  # For the twins that were declined before it was raised.
 
 
 def choose(graph: Graph, may_guard: bool, has_backward: bool) -> dict[Node, str]:
-    """The reason for each. With `may_guard`, a guard has Dynamo ask again once sizes have grown."""
+    """The twins to decline, with reasons. With `may_guard`, Dynamo recompiles if sizes grow."""
     sizes = _Sizes(graph, may_guard)
     buffers = Buffers(graph, sizes.at_hints)
     budget = _Budget(buffers, has_backward)
@@ -123,7 +123,7 @@ class _Sizes:
         self.at_hints = self._evaluator({})
 
     def grown(self, growth: int) -> Iterator[Evaluate]:
-        """With all sizes that many times greater, and then each alone. Unguarded ones at most."""
+        """All sizes times `growth`, and then each alone. One with no guard takes its limit."""
         values = {
             symbol: min(limit, self._hints[symbol] * growth) if symbol in self.guardable else limit
             for symbol, limit in self._limits.items()

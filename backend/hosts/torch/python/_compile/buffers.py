@@ -20,7 +20,7 @@ Evaluate = Callable[[Any], int]
 # These have a lowering, but it calls a library.
 _LIBRARY_CALLS = {"aten::convolution", "aten::convolution_backward", "aten::baddbmm"}
 _LIBRARY_CALLS |= operators.MATRIX_PRODUCTS
-# These have none, but a pass of Inductor's turns them into element-wise code.
+# These have no lowering, but a pass of Inductor's turns them into element-wise code.
 _RANDOM = {"aten::rand", "aten::randn", "aten::randint"}
 _SOFTMAX = torch.ops.aten._softmax.default
 
@@ -92,11 +92,10 @@ class Buffers:
         return [source for source in node.all_input_nodes if source in self.elements]
 
     def is_long_reduction(self, result: Node) -> bool:
-        """For that of a twin. Inductor unrolls a short one, and fuses it like element-wise code."""
+        """For a twin's result. Inductor unrolls a short reduction into element-wise code."""
         operand = max(self.elements[source] for source in self.inputs(_maker(result)))
-        return (
-            self.elements[result] * _private.inductor_config.unroll_reductions_threshold <= operand
-        )
+        threshold: int = _private.inductor_config.unroll_reductions_threshold
+        return self.elements[result] * threshold <= operand
 
     def lifetimes(self, declined: Set[Node]) -> dict[Node, Lifetime]:
         """Of each node that has a buffer, with the `declined` twins left to Inductor."""
@@ -126,7 +125,7 @@ class Buffers:
         return self.elements.keys() - stored - self._aliases - self._attentions.keys()
 
     def twins_needing(self, buffer: Node) -> set[Node]:
-        """Those that write or read it."""
+        """The twins that write or read the buffer."""
         if buffer in self._attentions:
             return self._attentions[buffer]
         twins = self.twins.intersection([_maker(buffer), *self.users[buffer]])
@@ -146,7 +145,7 @@ class Buffers:
         Inductor stores those before long, so a residual stream does not keep all its terms alive.
         """
         stored = set(stored)
-        sources: dict[Node, set[Node]] = {}  # Such temporaries of each node. Two are enough.
+        sources: dict[Node, set[Node]] = {}  # For each node, up to two of those temporaries.
         for node in self.nodes:
             found = {x for source in self.inputs(node) for x in sources[source]}
             found = {x for x in found if self.elements[x] >= self.elements[node]}

@@ -19,7 +19,7 @@ _WHOLE_GRAPH = "its compiled graph is left to Inductor, since it could need over
 
 
 class Declines:
-    """Those of one compilation. `table` has Inductor's own decompositions."""
+    """The declined twins of one compilation. `table` has Inductor's own decompositions."""
 
     def __init__(
         self,

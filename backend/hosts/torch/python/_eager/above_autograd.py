@@ -43,7 +43,7 @@ def kernels(key: str) -> list[tuple[str, str, Kernel]]:
     """Each is for an aten overload and a dispatch key. Call this while torch has its own."""
     at = f"Autograd{key}"
     rows = [(name, at, _for_autograd(name, at)) for name in SERVERS]
-    if key == "CPU":  # This one key stands for all devices.
+    if key == "CPU":  # BackendSelect covers all devices, so register it only once.
         rows += [(name, "BackendSelect", _for_inference(name)) for name in COMPOSITES]
     return rows
 

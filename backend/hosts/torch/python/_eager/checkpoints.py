@@ -20,11 +20,11 @@ def are_pending() -> bool:
 
 
 def decide(is_wanted: bool) -> bool:
-    """Whether to serve a call that autograd records. That is `is_wanted`, unless it is a repeat."""
+    """Whether to serve a call that autograd records. A recomputed call does as it did before."""
     hooks = _private.saved_tensor_hooks(False)
     if hooks is None or getattr(hooks[0], "__module__", None) != "torch.utils.checkpoint":
         return is_wanted
-    # The record is to be had only from the hook that packs each saved tensor.
+    # torch keeps its record of the checkpoint only in the closure of this hook.
     pack = inspect.unwrap(hooks[0])
     cells = dict(zip(pack.__code__.co_freevars, pack.__closure__, strict=True))
     if "target_frame_ref" in cells:

@@ -40,7 +40,7 @@ def composite_kernel(name: str) -> Kernel:
 
 
 def is_composite(name: str) -> bool:
-    return _private.has_kernel(name, COMPOSITE)
+    return bool(_private.has_kernel(name, COMPOSITE))
 
 
 def is_leaf(name: str, key: str) -> bool:
@@ -48,8 +48,8 @@ def is_leaf(name: str, key: str) -> bool:
     if not _private.is_operator(name):
         return False
     if is_composite(name):
-        return _private.has_kernel(name, key)
-    return _private.has_computed_kernel(name, key)
+        return bool(_private.has_kernel(name, key))
+    return bool(_private.has_computed_kernel(name, key))
 
 
 @functools.cache

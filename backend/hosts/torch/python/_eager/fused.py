@@ -18,7 +18,7 @@ from treefold.torch._eager.dispatcher import (
 
 _SCALAR = re.compile(r"\bScalar\b")
 
-# Those that torch lacks a kernel for on some device, by overload.
+# The rows that have a private operator, since torch lacks a kernel on some device. By overload.
 PRIVATE: dict[str, "Fused"] = {}
 
 

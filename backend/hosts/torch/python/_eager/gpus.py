@@ -34,7 +34,7 @@ def served_indices() -> list[int]:
 
 
 def served_keys() -> list[str]:
-    """torch has one kernel for all GPUs. Warns if the program uses CUDA, and none can be served."""
+    """The dispatch keys to override. Warns if the program uses CUDA, and no GPU can be served."""
     if served_indices():
         return KEYS
     is_served(torch.device("cuda", 0))

@@ -45,7 +45,7 @@ def allow(keys: torch.DispatchKeySet, x: torch.Tensor, *others: object) -> bool:
 
 def allow_fused_backward(grad: torch.Tensor) -> bool:
     """Whether a backward pass may use a kernel that has no derivative of its own."""
-    # Grad mode is on under `create_graph`, and Dynamo is here under compiled autograd.
+    # `create_graph` turns grad mode on, and compiled autograd traces this with Dynamo.
     if torch.compiler.is_dynamo_compiling() or torch.is_grad_enabled():
         return False
     return allow(_private.keys_of(grad) | _private.keys_of_thread(), grad)
