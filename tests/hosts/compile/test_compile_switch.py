@@ -143,3 +143,19 @@ FRESH_PROCESS = """
 def test_in_a_fresh_process(order, served):
     process = run_python(FRESH_PROCESS, order)
     assert process.stdout.split() == served.split(), process.stderr
+
+
+def test_in_whole_model_mode_inductor_keeps_its_element_wise_code():
+    sigmoid = torch.compiler.disable(lambda x: x.sigmoid())
+
+    def function(x):
+        return (sigmoid(x) + 1).exp().sum(1)
+
+    x = torch.randn(4, 9)
+    expected, compiled = function(x), torch.compile(function)
+    with treefold.torch.enabled(strict=True, whole_model=True):
+        compiled(x)
+        treefold.reset_stats()
+        actual = compiled(x)
+        assert treefold.stats()["served"] == {"sigmoid": 1, "sum": 1}
+    torch.testing.assert_close(actual, expected)

@@ -7,8 +7,8 @@ import random
 
 import pytest
 import torch
+import torch.nn.functional as F
 from host_checks import assert_same_bits, run_python, served
-from torch.nn import functional as F
 from torch_checks import (
     assert_agrees_with_stock,
     assert_raises_as_stock,
@@ -143,6 +143,15 @@ def test_exact_operations_stay_with_stock(device):
     with serves():
         assert_same_bits(to_numpy(calls()), to_numpy(expected))
         assert treefold.stats()["served"] == {}
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
+def test_a_long_exact_addition_is_served_with_stock_s_bits(dtype):
+    x, y = leaf("cpu", (1025, 1024), dtype).detach(), leaf("cpu", (1024,), dtype, 1).detach()
+    expected = x + y, y - x
+    with serves():
+        assert_same_bits(to_numpy((x + y, y - x)), to_numpy(expected))
+        assert treefold.stats()["served"] == {"add": 2}
 
 
 def test_a_number_is_not_rounded_to_16_bits(device):
@@ -328,17 +337,6 @@ def test_batch_norm_in_evaluation(dtype, affine, device):
     x = leaf(device, (2, 3, 4, 5)).detach().to(dtype)
     for view in (x, x.contiguous(memory_format=torch.channels_last), x[..., ::2]):
         agrees("normalize", functools.partial(with_gradients, layer, view.requires_grad_()))
-
-
-def test_dynamo_does_not_trace_the_kernels_after_a_graph_break():
-    def model(x):
-        y = torch.compiler.disable(F.softplus)(x + 1)
-        return F.elu(y).add(x, alpha=2)
-
-    x = positive("cpu")
-    with serves("softplus"):
-        actual = torch.compile(model, backend="aot_eager")(x)
-    torch.testing.assert_close(actual, model(x))
 
 
 def test_on_a_torch_whose_abi_cannot_read_python_s_objects():

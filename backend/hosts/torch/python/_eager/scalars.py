@@ -18,6 +18,10 @@ _SIXTEEN_BITS = {torch.float16, torch.bfloat16}
 _SERVED = {torch.float32, *_SIXTEEN_BITS}
 _DTYPE_OF = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
 
+# A stock kernel that Python calls holds the GIL. An exact addition of more elements than this would
+# stall other threads for over 0.1 ms, so it runs on treefold, which gives the same bits.
+_LONG = 1 << 20
+
 
 def kernel(overload: str, native: Kernel, stock: Kernel) -> Kernel:
     """The kernel for an aten overload that takes a Scalar."""
@@ -46,6 +50,8 @@ def kernel(overload: str, native: Kernel, stock: Kernel) -> Kernel:
         if kwargs and kwargs.get("alpha", 1) != 1:
             return general(x, y, **kwargs)
         if x.dtype is not y.dtype and (_may_round(x, y) or _may_round(y, x)):
+            return general(x, y, **kwargs)
+        if (x.numel() > _LONG and x.is_cpu) or (y.numel() > _LONG and y.is_cpu):
             return general(x, y, **kwargs)
         return stock(x, y, **kwargs)
 
