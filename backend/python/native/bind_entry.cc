@@ -62,11 +62,29 @@ bool AreVectorsPaired(const DLTensor& a, const DLTensor& b, int64_t axis) {
          a.shape[a.ndim + axis] == b.shape[b.ndim + axis];
 }
 
+// Null if the library refuses the call.
+nb::object NewResults(const Call& call, int32_t count) {
+  std::array<nb::object, 2> results;
+  if (call.Compute(std::span(results).first(count)) != TREEFOLD_OK) return {};
+  nb::object first = ArrayOrScalar(std::move(results[0]));
+  if (count == 1) return first;
+  return nb::make_tuple(first, ArrayOrScalar(std::move(results[1])));
+}
+
+// Likewise, or if `out` is not one plain array that has any dtype asked for.
+nb::object Written(const Call& call, DLDataType asked, nb::handle out) {
+  Tensor tensor;
+  const bool is_written =
+      ViewArray(out, tensor) && IsWritable(out) &&
+      (asked.bits == 0 || IsSame(asked, tensor.view.dtype)) &&
+      call.Write({&tensor.view, 1}) == TREEFOLD_OK;
+  return is_written ? nb::borrow(out) : nb::object();
+}
+
 // Null unless the arguments are NumPy arrays that a Call takes as they are.
 nb::object CallAsGiven(const Op& op, Arguments arguments) {
   const nb::handle axis = arguments[kAxis];
   const Arguments inputs = arguments.subspan(kInputs, op.info.num_inputs);
-  if (arguments[kOut] != Py_None) return {};
   if (op.takes_one_axis && nb::isinstance<nb::tuple>(axis)) return {};
 
   std::array<Tensor, TREEFOLD_MAX_ARGUMENTS> tensors;
@@ -92,13 +110,8 @@ nb::object CallAsGiven(const Op& op, Arguments arguments) {
   const Call call(
       op, Library(), {views.data(), inputs.size()},
       {axis, *dtype, keepdims, arguments.subspan(kInputs + inputs.size())});
-  std::array<nb::object, 2> results;
-  if (call.Compute(std::span(results).first(op.num_results)) != TREEFOLD_OK) {
-    return {};
-  }
-  nb::object first = ArrayOrScalar(std::move(results[0]));
-  if (op.num_results == 1) return first;
-  return nb::make_tuple(first, ArrayOrScalar(std::move(results[1])));
+  return arguments[kOut] == Py_None ? NewResults(call, op.num_results)
+                                    : Written(call, *dtype, arguments[kOut]);
 }
 
 // Called by Python itself: nanobind's dispatch would be a tenth of a tiny call.

@@ -1,6 +1,7 @@
 #include "backend/python/native/call.h"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <numeric>
 #include <optional>
@@ -23,6 +24,13 @@ bool IsLarge(const DLTensor& tensor) {
          std::accumulate(tensor.shape, tensor.shape + tensor.ndim, uint64_t{1},
                          std::multiplies<uint64_t>()) >=
              kElementsWorthReleasingGil;
+}
+
+// Checking a default, and looking up its name, would show in a tiny call.
+bool IsDefault(const treefold_attribute& attribute, PyObject* value) {
+  return attribute.type == TREEFOLD_REAL && PyFloat_CheckExact(value) &&
+         std::bit_cast<uint64_t>(PyFloat_AsDouble(value)) ==
+             std::bit_cast<uint64_t>(attribute.value.real);
 }
 
 bool IsOnCuda(const DLTensor& tensor) {
@@ -51,16 +59,18 @@ Call::Call(const Op& op, Library library, std::span<const DLTensor> inputs,
             .axes = axes_.data(),
             .keepdims = options.keepdims ? 1 : 0,
             .dtype = options.dtype,
-            .attributes = attributes_.data(),
-            .num_attributes = static_cast<int32_t>(options.attributes.size())},
+            .attributes = attributes_.data()},
       library_(std::move(library)) {
   if (inputs.empty() || call_.num_inputs > op.info.num_inputs ||
-      call_.num_attributes > op.signature.num_attributes) {
+      std::ssize(options.attributes) > op.signature.num_attributes) {
     nb::raise_type_error("wrong number of arguments for %s", op.info.name);
   }
   std::ranges::copy(inputs, inputs_.begin());
-  for (int32_t i = 0; i < call_.num_attributes; ++i) {
-    attributes_[i] = op.ReadAttribute(i, options.attributes[i]);
+  for (int32_t i = 0; i < std::ssize(options.attributes); ++i) {
+    if (!IsDefault(op.signature.attributes[i], options.attributes[i])) {
+      attributes_[call_.num_attributes++] =
+          op.ReadAttribute(i, options.attributes[i]);
+    }
   }
   ReadAxes(options.axis);
   if (IsInteger(inputs_[0].dtype)) {

@@ -103,6 +103,10 @@ bool ViewArray(nb::handle object, Tensor& tensor) {
   return true;
 }
 
+bool IsWritable(nb::handle array) {
+  return PyArray_ISWRITEABLE(AsArray(array));
+}
+
 std::optional<DLDataType> ReadDType(nb::handle dtype) {
   PyArray_Descr* descriptor = nullptr;
   if (PyArray_DescrConverter(dtype.ptr(), &descriptor) == NPY_FAIL) {

@@ -16,6 +16,9 @@ namespace treefold::python {
 // numbers in this machine's byte order, a whole number of elements apart.
 bool ViewArray(nanobind::handle object, Tensor& tensor);
 
+// Of an object that ViewArray describes.
+bool IsWritable(nanobind::handle array);
+
 // Nothing if DLPack cannot describe it. Raises as numpy.dtype would.
 std::optional<DLDataType> ReadDType(nanobind::handle dtype);
 

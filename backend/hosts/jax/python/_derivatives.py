@@ -18,8 +18,7 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
 from treefold._catalog import OPS
-from treefold._derivatives import Forward, gradients, needs, outputs_to_compute
-from treefold._derivatives.context import ArrayType
+from treefold._derivatives import ArrayType, Forward, gradients, needs, outputs_to_compute
 from treefold.jax._call import Call
 from treefold.jax._host import HOST
 from treefold.jax._primitives import call_p, spread_p, total

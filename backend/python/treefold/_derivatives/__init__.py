@@ -20,13 +20,13 @@ An op with no rule here is differentiated by the catalog's `<op>_backward`.
 import functools
 from collections.abc import Sequence
 
-from treefold._derivatives.context import Context, Forward, Value
+from treefold._derivatives.context import ArrayType, Context, Forward, Value
 from treefold._derivatives.host import Host
 from treefold._derivatives.table import derivative_of
 from treefold._native import Op
 from treefold._types import Array
 
-__all__ = ["Forward", "Host", "gradients", "needs", "outputs_to_compute"]
+__all__ = ["ArrayType", "Forward", "Host", "gradients", "needs", "outputs_to_compute"]
 
 
 @functools.cache
@@ -54,33 +54,26 @@ def gradients(
         return [None] * op.num_inputs
     host.begin()
     context, derivative = Context(host, forward), derivative_of(op)
-
-    def aligned(place: int, array: Array) -> Value | None:
-        if array is None:
-            return None
-        shape = context.aligned_shape(array.shape, derivative.is_for_each_row[place])
-        return Value(context, array).reshaped(shape)
-
+    is_for_each_row = derivative.is_for_each_row
     values = {
-        place: aligned(place, array)
+        place: context.aligned(array, is_for_each_row[place])
         for place, array in zip(needs(op, forward.wanted), saved, strict=True)
     }
-    of_outputs = [aligned(place, grad) for place, grad in enumerate(grads, op.num_inputs)]
-    of_outputs += [None] * (len(derivative.is_for_each_row) - op.num_inputs - len(grads))
+    of_outputs: list[Value | None] = [None] * (len(is_for_each_row) - len(forward.inputs))
+    for number, grad in enumerate(grads):
+        of_outputs[number] = context.aligned(grad, is_for_each_row[len(forward.inputs) + number])
     found = derivative.apply(context, values, of_outputs)
     return [
-        None
-        if gradient is None
-        else _for_input(context, gradient, i, derivative.is_for_each_row[i])
-        for i, gradient in enumerate(found)
+        _for_input(gradient, given, is_for_each_row[number]) if gradient and given else None
+        for number, (gradient, given) in enumerate(zip(found, forward.inputs, strict=True))
     ]
 
 
-def _for_input(context: Context, gradient: Value, number: int, is_for_each_row: bool) -> Array:
-    """Undoes the broadcasting and the conversion with which the op read that input."""
-    given = context.forward.inputs[number]
-    assert given is not None
-    shape = context.aligned_shape(given.shape, is_for_each_row)
+def _for_input(gradient: Value, given: ArrayType, is_for_each_row: bool) -> Array:
+    """Undoes the broadcasting and the conversion with which the op read an input."""
+    if gradient.array.shape == given.shape:
+        return gradient.converted(given.dtype).array
+    shape = gradient.context.aligned_shape(given.shape, is_for_each_row)
     if axes := gradient.axes_beyond(shape):
-        gradient = context.run("sum", gradient, axes=axes)
+        gradient = gradient.context.run("sum", gradient, axes=axes)
     return gradient.converted(given.dtype).broadcast(shape).reshaped(given.shape).array

@@ -16,6 +16,7 @@ from treefold._types import Array, Attributes, Shape
 Operand: TypeAlias = "Value | float"
 
 _ADD, _MULTIPLY, _DIVIDE = OPS["add"], OPS["multiply"], OPS["divide"]
+_SUM, _MEAN = OPS["sum"], OPS["mean"]
 
 
 class ArrayType(NamedTuple):
@@ -69,6 +70,12 @@ class Context:
         self.dtype = forward.asked_dtype or ("float64" if is_integer(first.dtype) else first.dtype)
         self.accumulator = accumulator(self.dtype)
 
+    def computing_in(self, dtype: str) -> Context:
+        """The same pass, with another accumulator for the values that it makes."""
+        context = Context(self.host, self.forward)
+        context.accumulator = dtype
+        return context
+
     def aligned_shape(self, shape: Shape, is_for_each_row: bool = False) -> Shape:
         """The shape with axes of size 1 added, so that it has the call's rank."""
         rank = len(self.shape)
@@ -78,6 +85,13 @@ class Context:
             return (1,) * (rank - len(shape)) + tuple(shape)
         sizes = iter((1,) * (rank - len(self.axes) - len(shape)) + tuple(shape))
         return tuple([1 if axis in self.axes else next(sizes) for axis in range(rank)])
+
+    def aligned(self, array: Array | None, is_for_each_row: bool) -> Value | None:
+        if array is None:
+            return None
+        if array.ndim != len(self.shape):
+            array = array.reshape(self.aligned_shape(array.shape, is_for_each_row))
+        return Value(self, array)
 
     def outputs(
         self,
@@ -91,7 +105,8 @@ class Context:
         """The first outputs of an op. By default it reduces the call's axes, in the accumulator."""
         op = OPS[name]
         axes = () if op.is_map else self.axes if axes is None else axes
-        values = op.read_attributes(tuple([attributes.get(key) for key in op.attribute_names]))
+        given = tuple([attributes.get(key) for key in op.attribute_names]) if attributes else ()
+        values = op.read_attributes(given)
         arrays = [_unwrapped(x) for x in inputs]
         outputs = self.host.run(op, arrays, axes, dtype or self.accumulator, values, count)
         return [Value(self, output) for output in outputs]
@@ -100,14 +115,17 @@ class Context:
         return self.outputs(name, *inputs, count=1, **options)[0]
 
     def sum(self, x: Value) -> Value:
-        return self.run("sum", x)
+        return self._reduce(_SUM, x, self.accumulator)
 
     def mean(self, x: Value) -> Value:
-        return self.run("mean", x)
+        return self._reduce(_MEAN, x, self.accumulator)
 
     def count(self, mask: Value) -> Value:
         """For each row, as integers."""
-        return Value(self, self.host.run(OPS["sum"], [mask.array], self.axes, None, ())[0])
+        return self._reduce(_SUM, mask, None)
+
+    def _reduce(self, op: Op, x: Value, dtype: str | None) -> Value:
+        return Value(self, self.host.run(op, [x.array], self.axes, dtype, ())[0])
 
     def select(self, mask: Value, x: Value, otherwise: Operand = 0) -> Value:
         return Value(self, self.host.select(mask.array, x.array, _unwrapped(otherwise)))
@@ -130,6 +148,7 @@ class Value:
     """An array in a rule. Its arithmetic is that of the map ops, in the accumulator's dtype.
 
     `x -= y` and its kin may overwrite x, which must be a temporary with the result's shape.
+    A Value is always true, so `grad and f(grad)` passes on the None of an unused output.
     """
 
     __slots__ = ("array", "context")

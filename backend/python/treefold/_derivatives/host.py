@@ -68,9 +68,14 @@ class Host(abc.ABC):
         """For a number that was computed from sizes, which a tracer may have made symbolic."""
         return max(size, 0)
 
+    def is_known_to_be_nonzero(self, x: Array) -> bool:
+        """Whether no element is 0 or NaN. False if finding out means waiting, or tracing."""
+        return False
+
     def other_factors(self, x: Array, axes: tuple[int, ...]) -> Array | None:
         """For each element, the product of the rest of its row, found with no division.
 
-        None unless the gradient will be differentiated in turn, which needs that at zeros.
+        It is in float32 if `x` has 16 bits. None unless the gradient will be differentiated in
+        turn, which at zeros needs this form.
         """
         return None

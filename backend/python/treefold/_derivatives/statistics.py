@@ -25,16 +25,21 @@ def _mean(c: Context, grad: Value) -> Value:
 
 
 def _prod(c: Context, grad: Value, x: Value) -> Value:
-    x = c.read(x).widened()
+    x = c.read(x)
     if (others := c.host.other_factors(x.array, c.axes)) is not None:
         return grad * Value(c, others)
-    is_zero = x.equals(0)
-    factors = c.select(~is_zero, x, 1)
     # In float64, whose range holds what a narrower product loses.
-    quotients = c.run("divide", c.run("prod", factors, dtype="float64"), factors, dtype="float64")
-    zeros = c.count(is_zero)
-    has_no_other_zero = zeros.equals(0) | (zeros.equals(1) & is_zero)
-    return c.run("multiply", grad, c.select(has_no_other_zero, quotients), dtype="float64")
+    wide = c.computing_in("float64")
+    product = wide.run("prod", x)
+    if c.host.is_known_to_be_nonzero(product.array):  # A quicker way to the same bits.
+        quotients = product / x
+    else:
+        is_zero = x.equals(0)
+        factors, zeros = c.select(~is_zero, x, 1), c.count(is_zero)
+        has_no_other_zero = zeros.equals(0) | (zeros.equals(1) & is_zero)
+        quotients = wide.select(has_no_other_zero, wide.run("prod", factors) / factors)
+    quotients *= grad
+    return quotients
 
 
 def _extreme(c: Context, grad: Value, x: Value, result: Value) -> Value:

@@ -34,32 +34,35 @@ class Derivative:
         operands = op.inputs + op.outputs
         self.is_for_each_row = [operand.is_for_each_row for operand in operands]
         self._attribute_names = op.attribute_names
-        # An input wins over an output of the same name.
+        # `y` is the result, as the backward ops call it, unless an operand has that name. An input
+        # wins over an output.
         self._places = {"result": op.num_inputs, "y": op.num_inputs}
         self._places |= {each.name: place for place, each in reversed(list(enumerate(operands)))}
         self._rules = _rules_of(op)
+        self._rules_for = functools.cache(self._find_rules)
 
-    def needs(self, wanted: Sequence[bool]) -> set[int]:
+    def needs(self, wanted: tuple[bool, ...]) -> set[int]:
         names = {name for rule in self._rules_for(wanted) for name in rule.names}
         return {self._places[name] for name in names & self._places.keys()}
 
     def apply(
         self, context: Context, saved: Mapping[int, Value | None], grads: Sequence[Value | None]
     ) -> list[Value | None]:
-        wanted = context.wanted
-        known: dict[str, Any] = {name: saved.get(place) for name, place in self._places.items()}
+        wanted, places = context.wanted, self._places
+        known: dict[str, Any] = {"grad": grads[0], "grads": grads}
         known.update(zip(self._attribute_names, context.forward.attributes, strict=True))
-        known.update(grad=grads[0], grads=grads)
         gradients: list[Value | None] = [None] * len(wanted)
-        for rule in self._rules_for(wanted):
-            found = rule.function(context, *[known[name] for name in rule.names])
+        for function, names, inputs in self._rules_for(wanted):
+            found = function(
+                context, *[known[n] if n in known else saved[places[n]] for n in names]
+            )
             each = found if isinstance(found, tuple | list) else [found]
-            for number, gradient in zip(rule.inputs, each, strict=False):
+            for number, gradient in zip(inputs, each, strict=False):
                 gradients[number] = gradient if wanted[number] else None
         return gradients
 
-    def _rules_for(self, wanted: Sequence[bool]) -> list[_Rule]:
-        return [rule for rule in self._rules if any(wanted[rule.inputs.start : rule.inputs.stop])]
+    def _find_rules(self, wanted: tuple[bool, ...]) -> list[_Rule]:
+        return [rule for rule in self._rules if any(wanted[number] for number in rule.inputs)]
 
 
 @functools.cache

@@ -60,13 +60,20 @@ _REDUCTIONS: dict[str, Callable[..., Tensor]] = {
     "logsumexp_backward": _logsumexp_backward,
 }
 
-# The method of a tensor for each map, by its name and its attributes.
-_ARITHMETIC = {("add", 1.0): "add", ("add", -1.0): "sub", ("multiply",): "mul", ("divide",): "div"}
+# For each map, by its name and its attributes.
+_ARITHMETIC: dict[tuple[object, ...], Callable[..., Tensor]] = {
+    ("add", 1.0): torch.add,
+    ("add", -1.0): torch.sub,
+    ("multiply",): torch.mul,
+    ("divide",): torch.div,
+}
 
 
 class OperatorHost(TorchHost):
-    def __init__(self, may_work_in_place: bool) -> None:
-        self._may_work_in_place = may_work_in_place
+    """`is_plain` says that nothing records, traces or transforms the backward pass."""
+
+    def __init__(self, is_plain: bool) -> None:
+        self._is_plain = is_plain
 
     def run(
         self,
@@ -78,19 +85,26 @@ class OperatorHost(TorchHost):
         count: int = 1,
         overwrite: bool = False,
     ) -> list[Tensor]:
-        wide = dtype and getattr(torch, dtype)
-        if not op.is_map:
-            return [_REDUCTIONS[op.name](*inputs, axes, wide, *attributes)]
-        method = _ARITHMETIC[op.name, *attributes]
+        name, wide = op.name, dtype and getattr(torch, dtype)
+        if name in _REDUCTIONS:
+            return [_REDUCTIONS[name](*inputs, axes, wide, *attributes)]
         x, y = inputs
+        out = x if overwrite else None
+        # A widened copy is a temporary too, and can hold the result if it has that shape.
         if isinstance(y, Tensor):
-            y = y.to(wide)
-        elif method == "div" and not x.is_cpu:  # CUDA would multiply by the reciprocal.
+            if y.dtype != wide:
+                y = y.to(wide)
+                out = y if out is None and self._is_plain and _spans(y, x) else out
+        elif name == "divide" and not x.is_cpu:  # CUDA would multiply by the reciprocal.
             y = x.new_full((), y, dtype=wide)
-        # A widened copy is a temporary too, if it has the result's shape.
-        overwrite |= x.dtype != wide and self._may_work_in_place and _spans(x, y)
-        in_place = "_" * (overwrite and self._may_work_in_place)
-        return [getattr(x.to(wide), method + in_place)(y)]
+        if x.dtype != wide:
+            x = x.to(wide)
+            out = x if self._is_plain and _spans(x, y) else out
+        function = _ARITHMETIC[name, *attributes]
+        return [function(x, y, out=out) if self._is_plain else function(x, y)]
+
+    def is_known_to_be_nonzero(self, x: Tensor) -> bool:
+        return self._is_plain and super().is_known_to_be_nonzero(x)
 
     def convert(self, x: Tensor, dtype: str) -> Any:
         return self.cast(x, dtype)

@@ -13,8 +13,7 @@ import torch
 from torch import Tensor
 
 from treefold._catalog import OPS
-from treefold._derivatives import Forward, gradients, needs
-from treefold._derivatives.context import ArrayType
+from treefold._derivatives import ArrayType, Forward, gradients, needs
 from treefold._dtypes import name_of
 from treefold._types import Attributes
 from treefold.torch._eager import onlookers
@@ -71,7 +70,7 @@ def _server(
     def backward(context: Any, *grads: Tensor | None) -> Gradients:
         saved = context.saved_tensors
         is_plain = all(onlookers.allow_fused_backward(grad) for grad in grads if grad is not None)
-        host = OperatorHost(may_work_in_place=is_plain and not onlookers.is_traced(saved[0]))
+        host = OperatorHost(is_plain and not onlookers.is_traced(saved[0]))
         return *gradients(host, context.call, saved, grads), None, None
 
     record = differentiable(op.title().replace("_", ""), forward, backward)

@@ -9,11 +9,10 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-from treefold._derivatives import Forward, Host, gradients, needs, outputs_to_compute
-from treefold._derivatives.context import ArrayType
+from treefold._derivatives import ArrayType, Forward, Host, gradients, needs, outputs_to_compute
 from treefold._dtypes import name_of
 from treefold._libraries.base import Arrays, Request
-from treefold._libraries.torch.tensors import KERNELS
+from treefold._libraries.torch.tensors import KERNELS, accumulator
 from treefold._native import Op
 from treefold._types import Array, Attributes, Shape
 
@@ -69,6 +68,9 @@ class TorchHost(Host):
     def positions(self, shape: Shape, like: Tensor) -> Tensor:
         return torch.arange(math.prod(shape), dtype=like.dtype, device=like.device).reshape(shape)
 
+    def is_known_to_be_nonzero(self, x: Tensor) -> bool:
+        return x.is_cpu and bool((x.abs() > 0).all())
+
     def other_factors(self, x: Tensor, axes: tuple[int, ...]) -> Tensor | None:
         if not torch.is_grad_enabled():
             return None
@@ -77,7 +79,7 @@ class TorchHost(Host):
             return torch.nn.functional.pad(rows, (1, 0), value=1).cumprod(-1)[..., :-1]
 
         last = tuple(range(-len(axes), 0))
-        moved = x.movedim(axes, last)
+        moved = x.to(accumulator(x.dtype)).movedim(axes, last)
         length = math.prod(x.shape[axis] for axis in axes)
         rows = moved.reshape(*moved.shape[: x.ndim - len(last)], length)
         others = products_before(rows) * products_before(rows.flip(-1)).flip(-1)
