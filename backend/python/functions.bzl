@@ -128,7 +128,7 @@ def _example(op, module):
 
 def _bound(op):
     """What every map's docstring says."""
-    where = "" if op.domain == "all" else ", for: " + op.domain
+    where = "" if op.domain == "all" else ", under the conditions in docs/ops.md"
     types = "" if "float64" in op.dtypes else " It has no float64 kernel."
     return "A float32 result is within %s ulp%s.%s" % (op.ulp, where, types)
 

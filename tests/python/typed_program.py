@@ -21,6 +21,10 @@ def results(array: NDArray[np.float32], tensor: torch.nn.Parameter, traced: jax.
     assert_type(treefold.layer_norm(traced, traced), jax.Array)
     assert_type(treefold.softmax(array, axis=-1), NDArray[Any])
     assert_type(treefold.rms_norm([[1.0, 2.0]]), NDArray[Any])
+    assert_type(treefold.softplus(tensor, beta=2), torch.Tensor)
+    assert_type(treefold.exp(array, out=array), NDArray[Any])
+    assert_type(treefold.jax.add(1, traced, alpha=2), jax.Array)
+    assert_type(treefold.jax.minmax(traced), tuple[jax.Array, jax.Array])
     assert_type(treefold.var(array), Any)  # An array or a scalar.
     assert_type(treefold.jax.softmax(array), jax.Array)
     assert_type(treefold.distributed.sum(tensor), torch.Tensor)
@@ -35,6 +39,8 @@ def mistakes(array: NDArray[np.float32]) -> None:
     treefold.sum(array, dim=0)  # type: ignore[call-overload]
     treefold.argmax(array, axis=(0, 1))  # type: ignore[call-overload]
     treefold.cross_entropy(array, [0], reduction="max")  # type: ignore[call-overload]
+    treefold.integer_power(array, exponent=0.5)  # type: ignore[call-overload]
+    treefold.gelu_backward(array, array)  # type: ignore[attr-defined]
     treefold.distributed.sum(array)  # type: ignore[arg-type]
     treefold.torch.enable(True)  # type: ignore[call-arg]
     treefold.stats()["calls"]  # type: ignore[typeddict-item]

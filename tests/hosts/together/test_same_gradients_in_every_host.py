@@ -186,3 +186,22 @@ def test_the_torch_plugin(name, dtype):
     for ours, theirs in zip(of_plugin, direct, strict=True):
         np.testing.assert_array_equal(np.isnan(ours), np.isnan(theirs))
         assert_same_bits(ours[~np.isnan(ours)], theirs[~np.isnan(theirs)])
+
+
+ACTIVATIONS = {
+    "gelu_tanh": lambda x: functional.gelu(x, approximate="tanh"),
+    "log_sigmoid": functional.logsigmoid,
+    "sigmoid": torch.sigmoid,
+    "tanh": torch.tanh,
+    **{op: getattr(functional, op) for op in ("gelu", "silu", "mish", "softplus", "elu")},
+    **{op: getattr(functional, op) for op in ("hardsigmoid", "hardswish")},
+}
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+@pytest.mark.parametrize("op", ACTIVATIONS)
+def test_an_activation_in_whole_model_mode(op, dtype):
+    arrays = map_inputs(op, SHAPE, dtype)
+    with treefold.torch.enabled(whole_model=True, compile=False), served(f"{op}_backward"):
+        of_plugin = in_torch(ACTIVATIONS[op], arrays)
+    assert_same_bits(of_plugin, in_torch(getattr(treefold, op), arrays))

@@ -227,6 +227,18 @@ def test_a_direct_gradient_of_zeros_that_have_no_memory(device):
     assert torch.equal(x.grad, torch.zeros_like(x))
 
 
+@pytest.mark.parametrize("op", ["sum", "mean", "max", "std", "prod", "nanmean", "vector_norm"])
+def test_batched_gradients_have_the_same_bits(op, device):
+    def jacobian(op, vectorize):
+        x = leaf(device, (3, 5), "bfloat16")
+        return torch.autograd.functional.jacobian(values(op, axis=1), x, vectorize=vectorize)[0]
+
+    with served(op):
+        assert torch.equal(jacobian(op, True), jacobian(op, False))
+    with pytest.raises(RuntimeError, match="softmax_backward takes no batched gradients"):
+        jacobian("softmax", True)
+
+
 def test_direct_call_never_drops_a_derivative(device):
     x = leaf(device)
     with pytest.raises(RuntimeError, match="require grad"):

@@ -1,7 +1,7 @@
-"""What the ranks of a process group say to each other.
+"""The messages between the ranks of a process group.
 
 Ranks that gathered buffers of different sizes would hang or abort. So a call opens with a message
-of a fixed size, which says what the rank is doing. A small first partial rides along in it.
+of a fixed size, which says what the rank is doing. A small first partial is sent in it too.
 """
 
 import struct
@@ -16,7 +16,7 @@ from treefold._native import Tensor
 
 # The shard's length, the offset at which its partial was folded, and the call or its error.
 _HEADER = struct.Struct("qq496s")
-# Room for a hundred rows or so, and small enough that a gather's time is its latency.
+# Room for the partials of about a hundred rows, yet so small that latency dominates a gather.
 _MESSAGE_BYTES = 4096
 ROOM = _MESSAGE_BYTES - _HEADER.size
 
@@ -107,7 +107,7 @@ class Channel:
     ) -> list[tuple[int, int, bytes]]:
         _HEADER.pack_into(self._sent, ROOM, length, folded_at, text.encode(errors="replace"))
         if self._carries_cpu:
-            # Without the checks and the chunking of torch's function, which would show here.
+            # torch's own function checks and splits its arguments, which is slow for 4 KiB.
             self._live_group().allgather([self._slots], [self.message.tensor]).wait()
         else:
             device = x.device if isinstance(x, torch.Tensor) and x.is_cuda else None

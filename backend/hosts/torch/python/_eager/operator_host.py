@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from treefold._libraries.torch.arithmetic import by_operator
 from treefold._libraries.torch.autograd import TorchHost
 from treefold._libraries.torch.tensors import accumulator
 from treefold._native import Op
@@ -60,14 +61,6 @@ _REDUCTIONS: dict[str, Callable[..., Tensor]] = {
     "logsumexp_backward": _logsumexp_backward,
 }
 
-# For each map, by its name and its attributes.
-_ARITHMETIC: dict[tuple[object, ...], Callable[..., Tensor]] = {
-    ("add", 1.0): torch.add,
-    ("add", -1.0): torch.sub,
-    ("multiply",): torch.mul,
-    ("divide",): torch.div,
-}
-
 
 class OperatorHost(TorchHost):
     """`is_plain` says that nothing records, traces or transforms the backward pass."""
@@ -89,19 +82,7 @@ class OperatorHost(TorchHost):
         if name in _REDUCTIONS:
             return [_REDUCTIONS[name](*inputs, axes, wide, *attributes)]
         x, y = inputs
-        out = x if overwrite else None
-        # A widened copy is a temporary too, and can hold the result if it has that shape.
-        if isinstance(y, Tensor):
-            if y.dtype != wide:
-                y = y.to(wide)
-                out = y if out is None and self._is_plain and _spans(y, x) else out
-        elif name == "divide" and not x.is_cpu:  # CUDA would multiply by the reciprocal.
-            y = x.new_full((), y, dtype=wide)
-        if x.dtype != wide:
-            x = x.to(wide)
-            out = x if self._is_plain and _spans(x, y) else out
-        function = _ARITHMETIC[name, *attributes]
-        return [function(x, y, out=out) if self._is_plain else function(x, y)]
+        return [by_operator(name, attributes, x, y, wide, self._is_plain, overwrite)]
 
     def is_known_to_be_nonzero(self, x: Tensor) -> bool:
         return self._is_plain and super().is_known_to_be_nonzero(x)
@@ -111,9 +92,3 @@ class OperatorHost(TorchHost):
 
     def at_least_zero(self, size: Any) -> Any:
         return torch.sym_max(size, 0)
-
-
-def _spans(x: Tensor, y: Tensor | float) -> bool:
-    return not isinstance(y, Tensor) or all(
-        m in (1, n) for n, m in zip(x.shape, y.shape, strict=True)
-    )

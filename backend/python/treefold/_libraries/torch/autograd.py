@@ -12,7 +12,8 @@ from torch.autograd import forward_ad
 from treefold._derivatives import ArrayType, Forward, Host, gradients, needs, outputs_to_compute
 from treefold._dtypes import name_of
 from treefold._libraries.base import Arrays, Request
-from treefold._libraries.torch.tensors import KERNELS, accumulator
+from treefold._libraries.torch.arithmetic import by_operator, has_operator
+from treefold._libraries.torch.tensors import KERNELS, accumulator, is_batched
 from treefold._native import Op
 from treefold._types import Array, Attributes, Shape
 
@@ -45,6 +46,10 @@ class TorchHost(Host):
             return float(x) if op.is_map else self.constant(x, dtype or "float64", inputs[0])
 
         operands = [operand(x) for x in inputs]
+        if any(isinstance(x, Tensor) and is_batched(x) for x in operands):
+            if not (has_operator(op.name, attributes) and isinstance(operands[0], Tensor)):
+                raise RuntimeError(f"{op.name} takes no batched gradients: use treefold.torch")
+            return [by_operator(op.name, attributes, operands[0], operands[1], request.dtype)]
         if not overwrite or torch.is_grad_enabled():
             return self.compute(request, operands, count)
         KERNELS.compute_into(request, operands, operands[:1])

@@ -21,6 +21,12 @@ def _check_plain(x: torch.Tensor) -> None:
         raise ValueError("a tensor has elements, but its storage has been freed")
 
 
+def is_batched(x: torch.Tensor) -> bool:
+    """As the gradients of `is_grads_batched` and `vmap` are. Such a tensor has no memory."""
+    functorch = torch._C._functorch
+    return functorch.is_legacy_batchedtensor(x) or functorch.is_functorch_wrapped_tensor(x)
+
+
 def accumulator(dtype: torch.dtype) -> torch.dtype:
     return torch.promote_types(dtype, torch.float32)
 
