@@ -344,7 +344,7 @@ FUNCTIONS = {
     **{name: _map(f"F.{name}(x)") for name in ("hardsigmoid", "hardswish")},
     "gelu_tanh": _map("F.gelu(x, approximate='tanh')"),
     "log_sigmoid": _map("F.logsigmoid(x)"),
-    "glu": dataclasses.replace(_map("F.glu(x, 1)"), families=("hidden",)),
+    "glu": dataclasses.replace(_map("F.glu(x, 1)"), families=("hidden", "decoding")),
 }
 ARITHMETIC = {
     "add": _map("x.add(y, alpha=0.1)", "y"),

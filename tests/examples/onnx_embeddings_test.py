@@ -21,8 +21,9 @@ def test_the_embeddings_are_stocks(output):
 
 
 def test_treefold_serves_every_reduction_and_each_norm_whole(output):
+    skip_connections = {"add": 1, "add_three": 12}
     assert ast.literal_eval(after("treefold:", output)) == {
-        "served": {"layer_norm": 13, "softmax": 6, "sum": 2, "vector_norm": 1},
+        "served": {"layer_norm": 13, "softmax": 6, "sum": 2, "vector_norm": 1} | skip_connections,
         "declined": {},
     }
 
