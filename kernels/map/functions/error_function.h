@@ -64,7 +64,7 @@ TREEFOLD_INLINE V Erfc(V x) {
 // From here on, the tails of GELU and of its derivative round to 0.
 inline constexpr float kGeluLimit = 14.6F;
 
-// gelu(-a) = -s exp(g - a^2 / 2), and gelu(a) is a more.
+// gelu(-a) = -s exp(g - a^2 / 2), with another such g. gelu(a) = a + gelu(-a).
 template <class V>
 TREEFOLD_INLINE V Gelu(V x) {
   const V a = AtMost(Abs(x), V(kGeluLimit));
@@ -82,8 +82,8 @@ TREEFOLD_INLINE V Gelu(V x) {
   return Fma(tail, V(-kLower), x * Select(x > V(0), V(1), V(0)));
 }
 
-// gelu'(-a) = exp(-a^2 / 2) (ratio - a / sqrt(2 pi)), where the first term is
-// the normal distribution's tail.
+// gelu'(-a) = exp(-a^2 / 2) (ratio - a / sqrt(2 pi)), where `ratio` is the
+// normal distribution's tail beyond a, divided by that exponential.
 template <class V>
 TREEFOLD_INLINE V GeluBackward(V gradient, V x) {
   const V a = AtMost(Abs(x), V(kGeluLimit));

@@ -12,6 +12,9 @@
 //
 //   static constexpr int kInputs, kAttributes, kOutputs;
 //   static auto Apply(auto... arguments);
+//
+// The polynomials of this folder are minimax fits, whose coefficients were
+// rounded to float32 one by one, lowest first, refitting the rest each time.
 
 #ifndef TREEFOLD_KERNELS_MAP_FUNCTIONS_FUNCTION_H_
 #define TREEFOLD_KERNELS_MAP_FUNCTIONS_FUNCTION_H_

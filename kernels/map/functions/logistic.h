@@ -14,22 +14,27 @@
 
 namespace treefold::map {
 
-// sigmoid(x), which is raised unless x is positive. `raised` is that of
-// exp(-|x|).
-template <class V>
-TREEFOLD_INLINE V RaisedSigmoid(MaskOf<V> is_positive, V raised) {
-  return Select(is_positive, V(1), raised) / Fma(raised, V(kLower), V(1));
-}
-
-// What undoes that.
+// Where x is not positive, the functions below carry a factor of exp(x), which
+// is raised. This lowers their result.
 template <class V>
 TREEFOLD_INLINE V Lowering(V x) {
   return Select(x > V(0), V(1), V(kLower));
 }
 
+// sigmoid(x) / Lowering(x). Here and below, `raised` is exp(-|x|) * 2^64.
+template <class V>
+TREEFOLD_INLINE V RaisedSigmoid(V x, V raised) {
+  return Select(x > V(0), V(1), raised) / Fma(raised, V(kLower), V(1));
+}
+
+template <class V>
+TREEFOLD_INLINE V SigmoidFromTail(V x, V raised) {
+  return RaisedSigmoid(x, raised) * Lowering(x);
+}
+
 template <class V>
 TREEFOLD_INLINE V Sigmoid(V x) {
-  return RaisedSigmoid(x > V(0), RaisedExp<V>(TailOf(x)).value()) * Lowering(x);
+  return SigmoidFromTail(x, RaisedExp<V>(TailOf(x)).value());
 }
 
 template <class V>
@@ -42,18 +47,18 @@ TREEFOLD_INLINE std::array<V, 2> GluBackward(V gradient, V x, V gate) {
   const V raised = RaisedExp<V>(TailOf(gate)).value();
   const V e = raised * V(kLower);
   const V slope = e / Fma(e, e + V(2), V(1));
-  return {gradient * (RaisedSigmoid(gate > V(0), raised) * Lowering(gate)),
-          gradient * (x * slope)};
+  return {gradient * SigmoidFromTail(gate, raised), gradient * (x * slope)};
 }
 
 // x * sigmoid(t), for a t with the sign of x, from the raised exp(-|t|).
 template <class V>
 TREEFOLD_INLINE V GatedBySigmoid(V x, V raised) {
-  return x * RaisedSigmoid(x > V(0), raised) * Lowering(x);
+  return x * RaisedSigmoid(x, raised) * Lowering(x);
 }
 
-// Its derivative at x <= 0, where y = x dt/dx: s (1 + y (1 - s)), with s the
-// sigmoid. It is expanded so that far from 0, few roundings reach the result.
+// The derivative of x * sigmoid(t) where x <= 0. It is s (1 + y (1 - s)), with
+// s = sigmoid(t) and y = x dt/dx. Here exp(t) is factored out, so that far from
+// 0, the roundings in s count for little.
 template <class V>
 TREEFOLD_INLINE V GatedTailSlope(V y, V one_plus_y, V raised) {
   const V e = raised * V(kLower);

@@ -44,9 +44,7 @@ TREEFOLD_INLINE V Softplus(V x, V beta, V threshold) {
 template <class V>
 TREEFOLD_INLINE V SoftplusBackward(V gradient, V x, V beta, V threshold) {
   const TwoFloats<V> t = ExactProduct(beta, x);
-  const V sigmoid =
-      RaisedSigmoid(t.high > V(0), RaisedExp<V>(TailOf(t)).value()) *
-      Lowering(t.high);
+  const V sigmoid = SigmoidFromTail(t.high, RaisedExp<V>(TailOf(t)).value());
   return Select(t.high > threshold, gradient, gradient * sigmoid);
 }
 
@@ -76,8 +74,8 @@ TREEFOLD_INLINE V Mish(V x) {
   return x * Fma(-gate.factor, gate.w, gate.factor) * Lowering(x);
 }
 
-// The derivative is factor * (1 - w + x v). For a positive x, v is small. For
-// another it is 1 - shortfall, and the shortfall is.
+// The derivative is gate.factor * (1 - w + x v). For a positive x, v is
+// `quotient`. Elsewhere v tends to 1, so it is taken as 1 - shortfall.
 template <class V>
 TREEFOLD_INLINE V MishBackward(V gradient, V x) {
   const auto is_positive = x > V(0);

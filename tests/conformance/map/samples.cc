@@ -60,6 +60,7 @@ std::vector<Tensor> SampledInputs(int num_inputs, const Format& format,
   for (int from_end = num_inputs - 1; from_end >= 0; --from_end) {
     Random random(from_end);
     std::vector<uint64_t> bits;
+    bits.reserve(n * n + count);
     for (size_t i = 0; i < n * n; ++i) {
       bits.push_back(from_end == 0   ? specials[i % n]
                      : from_end == 1 ? specials[i / n]
