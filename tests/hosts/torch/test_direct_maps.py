@@ -7,6 +7,9 @@ from torch.nn import functional
 from torch_checks import leaf, to_torch
 
 import treefold
+from treefold import _derivatives
+from treefold._derivatives import table
+from treefold._libraries.torch import autograd
 
 # Those with a second derivative. An op that has only a backward row has none.
 TWICE = [
@@ -89,6 +92,17 @@ def test_the_backward_op_is_found_by_its_name(op, device):
     with served():
         y.backward(torch.ones_like(y))
     assert treefold.stats()["served"] == {f"{op}_backward": 1}
+
+
+def test_a_backward_row_alone_gives_one_order_and_refuses_the_next(monkeypatch, device):
+    monkeypatch.delitem(table._RULES, "gelu_backward")
+    monkeypatch.setattr(_derivatives, "derivative_of", table.Derivative)  # Without their caches.
+    monkeypatch.setattr(_derivatives, "needs", _derivatives.needs.__wrapped__)
+    monkeypatch.setattr(autograd, "needs", _derivatives.needs)
+    x = leaf(device, (3,), "float32")
+    (gradient,) = torch.autograd.grad(treefold.gelu(x).sum(), x, create_graph=True)
+    with pytest.raises(NotImplementedError, match="no derivative of gelu_backward"):
+        gradient.sum().backward()
 
 
 def test_a_broadcast_is_summed_back_on_the_tree_and_rounded_once(device):

@@ -14,7 +14,9 @@ It returns a gradient, or a tuple with one for each of the first inputs. A tuple
 for each input instead, the last for all that are left, and only the wanted ones run. A gradient may
 have the call's shape and the accumulator's dtype: `gradients` sums and rounds it for its input.
 
-An op with no rule here is differentiated by the catalog's `<op>_backward`.
+An op with no rule here is differentiated by the catalog's `<op>_backward`. The rules of a backward
+op leave out its input `gradient`, if it is a map or that has a number for each row: conventions.py
+has those.
 """
 
 import functools

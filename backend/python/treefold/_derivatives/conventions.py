@@ -29,11 +29,20 @@ def by_backward_op(backward: Op) -> _RuleAndNames:
     return rule, [*names, *backward.attribute_names]
 
 
-def of_incoming_gradient(backward: Op) -> _RuleAndNames:
-    """A backward map scales `gradient` by a slope for each output, so it is its own transpose."""
+def of_incoming_gradient(backward: Op, number: int) -> _RuleAndNames:
+    """The rule for its input `gradient`, which it multiplies by slopes: forward mode."""
 
-    def rule(c: Context, grads: Sequence[Value | None], *others: Any) -> Value | None:
-        used = [(i, grad) for i, grad in enumerate(grads) if grad is not None]
-        return sum_of(*(_run(c, backward, [grad, *others], c.accumulator)[i] for i, grad in used))
+    def run_with(c: Context, gradient: Value | float, others: Sequence[Any]) -> list[Value]:
+        return _run(c, backward, [*others[:number], gradient, *others[number:]], c.accumulator)
 
-    return rule, ["grads", *(each.name for each in backward.inputs[1:]), *backward.attribute_names]
+    def of_map(c: Context, grads: Sequence[Value | None], *others: Any) -> Value | None:
+        return sum_of(*(grad and run_with(c, grad, others)[i] for i, grad in enumerate(grads)))
+
+    def of_reduction(
+        c: Context, grads: Sequence[Value | None], x: Value, *rest: Any
+    ) -> Value | None:
+        pairs = zip(grads, run_with(c, 1, [c.read(x), *rest]), strict=False)
+        return sum_of(*(grad and grad * slopes for grad, slopes in pairs))
+
+    names = [each.name for each in backward.inputs if each.name != "gradient"]
+    return of_map if backward.is_map else of_reduction, ["grads", *names, *backward.attribute_names]

@@ -35,18 +35,11 @@ def _log_softmax_tangent(c: Context, grad: Value, y: Value) -> Value:
     return shifted - c.sum(weights * shifted)
 
 
-def _entropy_slopes(c: Context, x: Value) -> Value:
-    return c.run("entropy_backward", c.read(x), 1)
-
-
 def _entropy_curvature(c: Context, grad: Value, x: Value, gradient: Value) -> Value:
-    weights, slopes = c.run("softmax", c.read(x)), _entropy_slopes(c, x)
+    x = c.read(x)
+    weights, slopes = c.run("softmax", x), c.run("entropy_backward", x, 1)
     of_logs = grad - c.sum(weights * grad)
     return gradient * (slopes * of_logs - weights * (of_logs + c.sum(slopes * grad)))
-
-
-def _loss_slopes(c: Context, x: Value, labels: Value, ignore_index: int) -> Value:
-    return c.run("cross_entropy_backward", c.read(x), labels, 1, ignore_index=ignore_index)
 
 
 def _loss_curvature(
@@ -70,14 +63,7 @@ RULES = {
         _log_softmax_tangent,
         lambda c, grad, gradient, y: -c.sum(gradient) * _through_softmax(c, grad, y),
     ),
-    "logsumexp_backward": (
-        lambda c, grad, x, gradient: gradient * _through_softmax(c, grad, x),
-        lambda c, grad, x: grad * c.run("softmax", c.read(x)),
-    ),
-    "entropy_backward": (_entropy_curvature, lambda c, grad, x: grad * _entropy_slopes(c, x)),
-    "cross_entropy_backward": (
-        _loss_curvature,
-        None,
-        lambda c, grad, x, labels, ignore_index: grad * _loss_slopes(c, x, labels, ignore_index),
-    ),
+    "logsumexp_backward": lambda c, grad, x, gradient: gradient * _through_softmax(c, grad, x),
+    "entropy_backward": _entropy_curvature,
+    "cross_entropy_backward": _loss_curvature,
 }

@@ -20,10 +20,10 @@ class _Rule(NamedTuple):
 
     function: Callable[..., Any]
     names: Sequence[str]
-    inputs: range
+    inputs: Sequence[int]
 
     @classmethod
-    def of(cls, function: Callable[..., Any], inputs: range) -> "_Rule":
+    def of(cls, function: Callable[..., Any], inputs: Sequence[int]) -> "_Rule":
         return cls(function, list(inspect.signature(function).parameters)[1:], inputs)
 
 
@@ -74,17 +74,16 @@ def _rules_of(op: Op) -> list[_Rule]:
     def missing(context: Context) -> NoReturn:
         raise NotImplementedError(f"treefold has no derivative of {op.name}")
 
-    def rules_from(first: int) -> list[_Rule]:
-        written = _RULES.get(op.name, missing)
-        if not isinstance(written, tuple):
-            return [_Rule.of(written, range(first, op.num_inputs))]
-        ends = [*range(first + 1, first + len(written)), op.num_inputs]
-        spans = enumerate(zip(written, ends, strict=True), first)
-        return [_Rule.of(each, range(start, end)) for start, (each, end) in spans if each]
-
+    inputs = list(range(op.num_inputs))
     backward = OPS.get(op.name + "_backward")
     if backward is not None and op.name not in _RULES:
-        return [_Rule(*conventions.by_backward_op(backward), range(op.num_inputs))]
-    if op.is_map and op.inputs[0].name == "gradient":
-        return [_Rule(*conventions.of_incoming_gradient(op), range(1)), *rules_from(1)]
-    return rules_from(0)
+        return [_Rule(*conventions.by_backward_op(backward), inputs)]
+    rules = []
+    for number, each in enumerate(op.inputs):
+        if each.name == "gradient" and (op.is_map or each.is_for_each_row):
+            rules.append(_Rule(*conventions.of_incoming_gradient(op, number), [number]))
+            inputs.remove(number)
+    written = _RULES.get(op.name, missing)
+    *first, last = written if isinstance(written, tuple) else [written]
+    rules += [_Rule.of(each, [number]) for each, number in zip(first, inputs, strict=False)]
+    return [*rules, _Rule.of(last, inputs[len(first) :])]

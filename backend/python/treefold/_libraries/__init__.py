@@ -31,7 +31,7 @@ def library_of(x: Array) -> Library:
     return _library("dlpack" if hasattr(x, "__dlpack__") else "numpy")
 
 
-def leading_input(inputs: Arrays) -> Array:
+def answering_input(inputs: Arrays) -> Array:
     """The input whose library answers a map: NumPy's only if no other has an array there."""
     arrays = [x for x in inputs if not is_number(x)] or inputs
     if len(arrays) == 1:

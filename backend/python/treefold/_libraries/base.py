@@ -85,7 +85,7 @@ class Library(abc.ABC):
         return False
 
     def scope(self, x: Array) -> contextlib.AbstractContextManager[object]:
-        """What must hold while the other methods work on `x`."""
+        """The device or settings under which the other methods must work on `x`."""
         return _NO_SCOPE
 
     def stream(self, x: Array) -> int:

@@ -22,7 +22,8 @@ _NO_MESH = jax.sharding.Mesh(np.empty((), object), ())
 
 @functools.cache
 def _allocator(device: object) -> Callable[[Shape, DType], Array]:
-    # The result of a compiled program is never a buffer that JAX shares or has a host copy of.
+    # The kernels will write to it, so it must be the result of a compiled program: JAX may share
+    # any other buffer, or keep a copy of it on the host.
     sharding = jax.device_put(np.zeros(()), device).sharding
     return jax.jit(jnp.zeros, static_argnums=(0, 1), out_shardings=sharding)
 
@@ -85,7 +86,7 @@ class Jax(Library):
 
     @contextlib.contextmanager
     def scope(self, x: Array) -> Iterator[None]:
-        """The steps of a call are no part of the program that JAX traces, guards or shards."""
+        """Turns off JAX's tracing, transfer guard and mesh, which are meant for the user's code."""
         with (
             jax.core.eval_context(),
             jax.disable_jit(False),

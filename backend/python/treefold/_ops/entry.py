@@ -6,7 +6,7 @@ from treefold import _native
 from treefold._arguments import check_call, check_map_dtype, is_number, paired_vectors
 from treefold._catalog import OPS
 from treefold._dtypes import is_complex, is_integer, name_of, promoted_float
-from treefold._libraries import adopt, leading_input, library_of
+from treefold._libraries import adopt, answering_input, library_of
 from treefold._libraries.base import Arrays, Library, Request
 from treefold._native import DTYPES, Op
 from treefold._types import Array, Axes, DType, Entry
@@ -26,7 +26,7 @@ def _settle_and_call(
         raise TypeError(f"out must be a tuple of {count} arrays for {op.name}")
     check_call(op, inputs, axis)
     attributes = op.read_attributes(arguments[op.num_inputs :])
-    x = leading_input(inputs) if op.is_map else inputs[0]
+    x = answering_input(inputs) if op.is_map else inputs[0]
     library = library_of(x)
     with library.scope(x):
         dtype = None if dtype is None else library.asked_dtype(dtype, x)

@@ -57,7 +57,7 @@ def call(request: Request, group: ProcessGroup | None, x: DTensor, *labels: Arra
         placements = _row_placements(x, axis, request.keepdims)
         local_labels = [_local(each, x, placements) for each in labels]
     except Exception as error:
-        if mesh.ndim > 1:  # There is no telling which group the others are in.
+        if mesh.ndim > 1:  # It is unknown in which of the mesh's groups the others wait.
             raise
         channel_of(mesh.get_group()).refuse(x, error)
     result = _call.call(request, group, x.to_local(), *local_labels)

@@ -57,7 +57,8 @@ class Steps:
         """Takes every round of the call."""
         shard, channel = self._shard, self.channel
         shard.set_totals(self._totals)
-        # Without the others' lengths the offset is a guess, but a right one saves a round.
+        # This shard's offset is a guess until the ranks have exchanged lengths. If all ranks
+        # guess right, the opening message already holds the first partials, which saves a round.
         fits = self._is_cpu and self._first_bytes <= ROOM
         if fits:
             shard.set_fold(0, channel.message.view)
@@ -68,7 +69,7 @@ class Steps:
         self._place(lengths)
         number = self._merge(0, channel.messages) if all_folded else 0
         while number < self._num_passes:
-            # A backend need not take empty buffers.
+            # Never empty, since a process group's backend may refuse to gather that.
             partial = Buffer.of(self._x.new_zeros(shard.sizes(number)[1] or 8, dtype=torch.uint8))
             shard.set_fold(number, partial.view)
             self._call.write(())

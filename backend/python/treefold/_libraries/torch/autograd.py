@@ -108,14 +108,18 @@ class TreefoldCall(torch.autograd.Function):
         context.mark_non_differentiable(*integers)
         # Zeros for an unused output would turn into NaN where its derivative is infinite.
         context.set_materialize_grads(False)
-        tensors = [*map(_as_tensor, inputs), *[None] * absent]
+        tensors = [*(_as_tensor(x, outputs[0]) for x in inputs), *[None] * absent]
+        context.device = outputs[0].device
         context.call = _describe(request, tensors, wanted, length)
         context.save_for_backward(*[(*tensors, *outputs)[place] for place in needs(op, wanted)])
         return tuple(outputs)
 
     @staticmethod
     def backward(context: Any, *grads: Tensor | None) -> Any:
-        found = gradients(context.host, context.call, context.saved_tensors, grads)
+        saved = context.saved_tensors
+        if context.call.op.is_map:  # A tensor with no axes may lie on the CPU in a CUDA call.
+            saved = [x.to(context.device) for x in saved]
+        found = gradients(context.host, context.call, saved, grads)
         return (None, None, None, *found)[: len(context.needs_input_grad)]
 
 
@@ -131,8 +135,8 @@ def recorded(request: Request, inputs: Arrays, count: int) -> Arrays:
     return outputs[:count]
 
 
-def _as_tensor(x: Tensor | float | None) -> Tensor | None:
-    return torch.tensor(x, dtype=torch.float64, device="cpu") if isinstance(x, float) else x
+def _as_tensor(x: Tensor | float | None, like: Tensor) -> Tensor | None:
+    return _HOST.constant(x, "float64", like) if isinstance(x, float) else x
 
 
 def _describe(

@@ -65,7 +65,7 @@ class Tensors(Library):
         return torch.as_tensor(array.copy(), device=like.device)  # Writable, with plain strides.
 
     def view(self, x: Array) -> Tensor | None:
-        # DLPack has none of these flags. Autograd passes zeros that have no memory as gradients.
+        # DLPack cannot describe a lazy negation or conjugate, or autograd's zeros with no memory.
         if x.is_neg() or x.is_conj() or x._is_zerotensor():
             return None
         return Tensor.from_capsule(to_dlpack(x))
