@@ -22,7 +22,7 @@ def one_op(op: str, cpu_target: str) -> list[str]:
     return [
         f"--//:cpu_target={cpu_target}",
         f"--//:cuda_archs={ONE_CUDA_ARCH}",
-        f"--test_filter=*/{op}_*",
+        f"--test_filter=*/{op}__*",
         "//tests/conformance:cpu_test",
         "//tests/cuda:emulated_h100_test",
     ]

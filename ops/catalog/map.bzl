@@ -357,7 +357,8 @@ MAP_OPS = [
         function = "Gelu",
         header = "error_function.h",
         ulp = 4,
-        cost = 6,
+        domain = _OF_LARGER_TERM,
+        cost = 3,
     ),
     map_op(
         name = "gelu_backward",

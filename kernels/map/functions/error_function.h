@@ -4,6 +4,7 @@
 #define TREEFOLD_KERNELS_MAP_FUNCTIONS_ERROR_FUNCTION_H_
 
 #include "kernels/inline.h"
+#include "kernels/map/functions/exponentials.h"
 #include "kernels/map/functions/raised_exp.h"
 #include "kernels/map/functions/two_floats.h"
 #include "kernels/map/functions/vocabulary.h"
@@ -61,32 +62,27 @@ TREEFOLD_INLINE V Erfc(V x) {
   return Select(x < V(0), V(2) - tail, tail);
 }
 
-// From here on, the tails of GELU and of its derivative round to 0.
-inline constexpr float kGeluLimit = 14.6F;
-
-// gelu(-a) = -s exp(g - a^2 / 2), with another such g. gelu(a) = a + gelu(-a).
+// gelu(-a) = -a 2^t, and gelu(a) is a more. t is fitted for the absolute error,
+// which halves the work. Where 1 + erf cancels, it is still within 1.2% down to
+// x = -6.
 template <class V>
 TREEFOLD_INLINE V Gelu(V x) {
-  const V a = AtMost(Abs(x), V(kGeluLimit));
-  const V s = Compressed(a);
-  const V z = s * s;
-  // Odd and even terms apart, which halves the chain of dependent steps.
-  const V g =
-      Fma(z,
-          Polynomial(z, -0x1.79faa4p-2F, 0x1.eb4390p-6F, 0x1.1dfaacp-4F,
-                     0x1.e5c0aep-2F, 0x1.77286ep-3F),
-          s * Polynomial(z, -0x1.31084cp-1F, -0x1.91c326p-4F, 0x1.892f18p-4F,
-                         -0x1.788490p-3F, -0x1.0d0340p-1F));
-  const V tail = RaisedExp<V>(ProductPlusSmall(V(-0.5) * a, a, g)).Times(s);
+  const V a = AtMost(Abs(x), V(10.583F));  // There t is -127, which gives 0.
+  const V t = Polynomial(a, -1.0F, -0x1.26aee6p+0F, -0x1.d63744p-2F,
+                         -0x1.ae7a14p-5F, 0x1.d51f9ap-8F, -0x1.d7c0f6p-13F,
+                         -0x1.2c179cp-13F, 0x1.e41da0p-16F, -0x1.eb61eep-20F);
+  const V carried = t + V(kExponentCarrier);
+  const V tail =
+      Exp2NearZero(t - (carried - V(kExponentCarrier))) * PowerOfTwo(carried);
   // A product, so that -inf gives NaN, as in torch.
-  return Fma(tail, V(-kLower), x * Select(x > V(0), V(1), V(0)));
+  return Fma(-a, tail, x * Select(x > V(0), V(1), V(0)));
 }
 
 // gelu'(-a) = exp(-a^2 / 2) (ratio - a / sqrt(2 pi)), where `ratio` is the
 // normal distribution's tail beyond a, divided by that exponential.
 template <class V>
 TREEFOLD_INLINE V GeluBackward(V gradient, V x) {
-  const V a = AtMost(Abs(x), V(kGeluLimit));
+  const V a = AtMost(Abs(x), V(14.6F));  // From there on the tail is 0.
   const V ratio = Polynomial(Compressed(a), 0.5F, -0x1.98848ep-1F,
                              0x1.9e1974p-3F, 0x1.18822cp-3F, 0x1.53fef8p-6F,
                              -0x1.38a380p-4F, 0x1.674092p-4F, -0x1.651730p-3F,

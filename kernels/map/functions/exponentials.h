@@ -51,12 +51,17 @@ TREEFOLD_INLINE V Exp2Curvature(V r) {
                     0x1.5f0952p-10F, 0x1.4178a4p-13F);
 }
 
+// 2^r, for such an r.
+template <class V>
+TREEFOLD_INLINE V Exp2NearZero(V r) {
+  return Fma(Fma(Exp2Curvature(r), r, V(kLn2High<V>)), r, V(1));
+}
+
 template <class V>
 TREEFOLD_INLINE V Exp2(V x) {
   x = Clamp(x, V(-kExp2Limit), V(kExp2Limit));
   const V n = NearestInteger(x);
-  const V r = x - n;
-  return Scale(Fma(Fma(Exp2Curvature(r), r, V(kLn2High<V>)), r, V(1)), n);
+  return Scale(Exp2NearZero(x - n), n);
 }
 
 template <class V>

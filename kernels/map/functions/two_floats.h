@@ -32,13 +32,6 @@ TREEFOLD_INLINE TwoFloats<V> ProductOnto(V a, V b, V c) {
   return {high, Fma(a, b, c - high)};
 }
 
-// a * b + c, where the only error is a rounding at the size of c.
-template <class V>
-TREEFOLD_INLINE TwoFloats<V> ProductPlusSmall(V a, V b, V c) {
-  const V high = Fma(a, b, c);
-  return {high, Fma(a, b, -high) + c};
-}
-
 template <class V>
 TREEFOLD_INLINE TwoFloats<V> Times(V a, TwoFloats<V> b) {
   const TwoFloats<V> product = ExactProduct(a, b.high);

@@ -114,7 +114,7 @@ std::map<std::string_view, MapFormula> Formulas() {
     {"log_sigmoid_backward", Formula(+[](double g, double x) { return Scaled(g, Sigmoid(-x)); })},
     {"silu", Formula(+[](double x) { return x * Sigmoid(x); })},
     {"silu_backward", Formula(+[](double g, double x) { return Scaled(g, Sigmoid(x), x * SigmoidSlope(x)); })},
-    {"gelu", Formula(+[](double x) { return x * NormalCdf(x); })},
+    {"gelu", Formula(+[](double x) { return Exact{x * NormalCdf(x), x / 2}; })},
     {"gelu_backward", Formula(+[](double g, double x) { return Scaled(g, NormalCdf(x), x * NormalDensity(x)); })},
     {"gelu_tanh", Formula(+[](double x) { return x * Sigmoid(GeluLogit(x)); })},
     {"gelu_tanh_backward", Formula(+[](double g, double x) { return Scaled(g, Sigmoid(GeluLogit(x)), GeluLogit(x, 3 * 0.044715) * SigmoidSlope(GeluLogit(x))); })},

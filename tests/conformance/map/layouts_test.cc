@@ -207,7 +207,7 @@ std::vector<std::string> MapOps() {
 using EveryMap = testing::TestWithParam<std::string>;
 
 INSTANTIATE_TEST_SUITE_P(, EveryMap, testing::ValuesIn(MapOps()),
-                         [](const auto& op) { return op.param + "_narrow"; });
+                         [](const auto& op) { return op.param + "__narrow"; });
 
 // These reach the unrolled loop and its tail, a number for each line, and both
 // CUDA kernels.
