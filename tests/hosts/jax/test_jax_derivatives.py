@@ -116,6 +116,14 @@ def test_only_the_mean_has_a_transpose():
         jax.linear_transpose(treefold.jax.var, x)(np.float16(4))
 
 
+@pytest.mark.parametrize("op", ["var", "std", "vector_norm"])
+def test_a_gradient_of_spread_needs_no_temporary_of_the_input_s_size(op):
+    x = sample((64, 1024))
+    gradient = jax.grad(lambda x: getattr(treefold.jax, op)(x, axis=1).sum())
+    compiled = jax.jit(gradient).lower(x).compile()
+    assert compiled.memory_analysis().temp_size_in_bytes < x.nbytes // 10
+
+
 def test_gradients_of_weights_are_sums_on_the_tree(device):
     x, cotangent, ones = sample((1001, 8)), sample((1001, 8), seed=1), np.ones(8, "float32")
     with fused(device, "norm_weight_backward", "norm_backward"):

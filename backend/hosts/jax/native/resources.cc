@@ -15,8 +15,8 @@ namespace ffi = xla::ffi;
 
 using Task = void (*)(void* argument, int64_t index);
 
-// Waking from sleep takes longer than the rest of another thread's last task
-// usually does.
+// How long the caller polls before it sleeps. Another thread's last task
+// usually ends sooner than a sleeping thread would wake.
 constexpr std::chrono::microseconds kPollTime(200);
 
 // Tasks that any thread may claim. A helper that starts after the last one has
@@ -66,7 +66,7 @@ void ParallelFor(void* context, int64_t num_tasks, Task task, void* argument) {
       pool.Schedule([job] { job->RunUnclaimed(); });
     }
   } catch (const std::bad_alloc&) {
-    // Some helpers may be at work already, and those will do.
+    // The caller, and any helpers already scheduled, still run every task.
   }
   job->RunUnclaimed();
   job->Await();

@@ -34,6 +34,7 @@ class Call:
     dtype: str | None = None  # What the data is converted to as it is read.
     inputs: tuple[int, ...] = (0,)  # Which of the op's inputs each operand is.
     num_outputs: int = 1
+    overwrite: bool = False  # Whether a map should write over its first operand, a temporary.
 
     def kept(self, for_each_axis: Sequence[T]) -> tuple[T, ...]:
         return tuple(item for axis, item in enumerate(for_each_axis) if axis not in self.axes)

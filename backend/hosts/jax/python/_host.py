@@ -45,7 +45,13 @@ class JaxHost(Host):
         pairs = zip(inputs, op.inputs, strict=False)
         operands = [operand(x, each.is_for_each_row) for x, each in pairs]
         outputs = run(
-            op.name, *operands, axes=axes, attributes=attributes, dtype=dtype, num_outputs=count
+            op.name,
+            *operands,
+            axes=axes,
+            attributes=attributes,
+            dtype=dtype,
+            num_outputs=count,
+            overwrite=overwrite,
         )
         results = zip(outputs, op.outputs, strict=False)
         return [expand(y, axes) if each.is_for_each_row else y for y, each in results]

@@ -33,7 +33,10 @@ def lower(ctx: Context, *operands: Value, call: Call) -> Sequence[Value]:
     can_be_sharded = call.kept(shape) and all(isinstance(n, int) and n > 0 for n in shape)
     if can_be_sharded and _will_be_partitioned(ctx):
         return (_lower_by_rows if call.axes else _lower_by_elements)(ctx, operands, call, shape)
-    return jax.ffi.ffi_lowering(TARGET)(ctx, *operands, **_attributes(call, order=()))
+    # Under vmap, the first operand may have become smaller than the result.
+    aliases = {0: 0} if call.overwrite and arrays[0].shape == shape else {}
+    rule = jax.ffi.ffi_lowering(TARGET, operand_output_aliases=aliases)
+    return rule(ctx, *operands, **_attributes(call, order=()))
 
 
 def _attributes(call: Call, order: Sequence[int]) -> dict[str, Any]:

@@ -35,13 +35,15 @@ def run(
     attributes: Attributes = (),
     dtype: str | None = None,
     num_outputs: int = 1,
+    overwrite: bool = False,
 ) -> list[Array]:
     """The first outputs of an op of the catalog. Arrays for each row lack the reduced axes.
 
     A call with a Python number among its inputs needs a `dtype`.
     """
     present = {number: _as_operand(x, dtype) for number, x in enumerate(inputs) if x is not None}
-    call = Call(op, axes, OPS[op].read_attributes(attributes), dtype, tuple(present), num_outputs)
+    values = OPS[op].read_attributes(attributes)
+    call = Call(op, axes, values, dtype, tuple(present), num_outputs, overwrite)
     rank = max(x.ndim for x in call.for_each_element(list(present.values())))
     operands = [
         expand(x, range(rank - len(axes) * OPS[op].inputs[number].is_for_each_row - x.ndim))
