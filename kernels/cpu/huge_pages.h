@@ -8,9 +8,9 @@
 
 namespace treefold::cpu {
 
-// Page faults can cost a large fresh output several times its arithmetic. Asks
-// for huge pages under one that is operand number `operand` on these axes, if
-// it is large and has no gaps. Nothing depends on the answer.
+// Asks for huge pages under an output that is large and has no gaps, because
+// its page faults can cost several times the arithmetic. `operand` is its
+// number in `axes`. This is only advice, so failure is ignored.
 void AskForHugePages(void* data, DType dtype, std::span<const Axis> axes,
                      int operand);
 

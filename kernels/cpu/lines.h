@@ -11,16 +11,18 @@
 
 namespace treefold::cpu {
 
-// The widest vector of any target, and its most lanes of accumulators.
+// The widest vector of any target, which is also a cache line, and the most
+// accumulators that it holds.
 inline constexpr int kVectorBytes = 64;
 inline constexpr int kMaxLanes = 16;
 
-// Copies transpose a dense matrix at full speed if a side is this short.
+// A dense matrix with a side up to this long has a transposing routine of its
+// own.
 inline constexpr int kMaxInterleaved = 15;
-// Any other goes in squares, whose side is at least this.
+// Other matrices are transposed in squares, with a side of at least this.
 inline constexpr int kLeastSquare = 4;
 
-// Each line is contiguous.
+// Equally spaced lines. A line is elements that are contiguous in memory.
 struct Lines {
   std::byte* data;  // Needs no alignment.
   int64_t stride;   // From one line to the next, in elements.
@@ -40,10 +42,11 @@ using CopyRoutine = void (*)(Matrix from, Matrix to, int64_t outer_size,
 using ConvertRoutine = void (*)(Lines from, Lines to, int64_t count,
                                 int64_t length);
 
-// What moves elements on one target.
-struct Movers {
+// One target's routines for copying and converting elements.
+struct CopyTable {
   std::array<CopyRoutine, 4> copies;  // For elements of 1, 2, 4 and 8 bytes.
-  // Indexed by the DTypes from and to. Null where the way is through float32.
+  // Indexed by the DTypes from and to. Null where the conversion takes two
+  // steps, through float32.
   std::array<std::array<ConvertRoutine, kNumElementTypes>, kNumElementTypes>
       conversions;
 };

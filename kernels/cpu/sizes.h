@@ -9,8 +9,8 @@
 
 namespace treefold::cpu {
 
-// What stays in the first- and second-level caches of current cores, with room
-// for as much again, and in one core's share of the third.
+// Working sets that fill at most half of a current core's L1 and L2 caches, and
+// that fit its share of L3.
 inline constexpr int64_t kL1Bytes = 16 << 10;
 inline constexpr int64_t kL2Bytes = 256 << 10;
 inline constexpr int64_t kL3Bytes = 6 << 20;
@@ -18,13 +18,14 @@ inline constexpr int64_t kL3Bytes = 6 << 20;
 // Addresses this far apart share a set of the first-level cache.
 inline constexpr int64_t kL1WayBytes = 4 << 10;
 
-// Elements times cost: what repays handing work to another thread.
+// The least work, in elements times their cost, that is worth another thread.
 inline constexpr int64_t kGrain = 1 << 17;
 
-// So that threads end at about the same time.
+// Work is cut into this many parts for each thread, so that threads end at
+// about the same time.
 inline constexpr int64_t kPartsPerThread = 4;
 
-// At least 1. A tiny call takes no division.
+// The result is at least 1. The test spares a tiny call the division.
 inline int64_t CeilDiv(int64_t a, int64_t b) {
   return a <= b ? 1 : (a - 1) / b + 1;
 }

@@ -14,23 +14,24 @@ namespace treefold::cpu {
 inline constexpr int kMaxTargets = 3;
 
 // A table from each target, in the order of TREEFOLD_FOR_EACH_TARGET.
-template <class Row>
-using Tables = std::array<std::span<const Row>, kMaxTargets>;
+template <class Entry>
+using Tables = std::array<std::span<const Entry>, kMaxTargets>;
 
-// The place in that order of the one in use.
+// The index in Tables of the target in use.
 absl::StatusOr<int> TargetInUse();
 
 }  // namespace treefold::cpu
 
-#define TREEFOLD_DECLARE_TABLE(target, runs, Row, name) \
-  namespace treefold::cpu::target {                     \
-  extern const std::span<const Row> name;               \
+#define TREEFOLD_DECLARE_TABLE(target, is_supported, Entry, name) \
+  namespace treefold::cpu::target {                               \
+  extern const std::span<const Entry> name;                       \
   }
-#define TREEFOLD_NAME_TABLE(target, runs, name) treefold::cpu::target::name,
+#define TREEFOLD_NAME_TABLE(target, is_supported, name) \
+  treefold::cpu::target::name,
 
 // Outside any namespace: declares each target's table of this name.
-#define TREEFOLD_DECLARE_TABLES(Row, name) \
-  TREEFOLD_FOR_EACH_TARGET(TREEFOLD_DECLARE_TABLE, Row, name)
+#define TREEFOLD_DECLARE_TABLES(Entry, name) \
+  TREEFOLD_FOR_EACH_TARGET(TREEFOLD_DECLARE_TABLE, Entry, name)
 
 // Initializes Tables with them.
 #define TREEFOLD_TABLES(name) \

@@ -105,4 +105,4 @@ extern constinit const std::span<const {row_type}> {name} = kRows;
 def simd_table(name, prelude, row_type, rows, deps):
     """A simd_library in which each target defines a span of `rows`, under this name."""
     text = _TABLE.format(name = name, prelude = "#include <span>\n" + prelude, row_type = row_type, rows = "".join(["  %s,\n" % row for row in rows]))
-    simd_library(name = name, srcs = [source(name + "_table.cc", text)], deps = deps + ["//kernels/cpu:movers"])
+    simd_library(name = name, srcs = [source(name + "_table.cc", text)], deps = deps + ["//kernels/cpu:copy_table"])

@@ -19,8 +19,8 @@ namespace treefold::cuda {
 extern __shared__ uint4 shared_memory[];
 
 // Numbers the block's warps, in an order that differs from block to block. A
-// row's last warp has the least to do, and would otherwise always fall to the
-// same of a multiprocessor's four schedulers.
+// row's last warp has the least work, and would otherwise always run on the
+// same one of a multiprocessor's four schedulers.
 TREEFOLD_INLINE int ShuffledWarpIndex(int warps) {
   const unsigned two_random_bits = blockIdx.x * 0x9e3779b1U >> 30;
   const unsigned aligned_group = warps & -warps;
@@ -52,8 +52,8 @@ TREEFOLD_INLINE StateOf<R> BlockReduce(StateOf<R> state, int warp, int warps,
 }
 
 // Folds one state from each of the cluster's `blocks`, of which this is number
-// `rank`, through a slot for each. Every block has opened its `inbox`, and the
-// cluster has met since. Every thread has the result.
+// `rank`, through a slot for each. Every block must have opened its `inbox`,
+// and then passed the cluster's barrier. Every thread has the result.
 template <class R>
 TREEFOLD_INLINE StateOf<R> ClusterReduce(StateOf<R> state, int rank, int blocks,
                                          StateOf<R>* slots, Inbox& inbox) {

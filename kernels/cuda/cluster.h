@@ -10,12 +10,12 @@
 
 namespace treefold::cuda {
 
-// Counts the bytes that the blocks of a cluster send to one block's shared
-// memory, where it lives. It serves once. Unlike the cluster's barrier, it
-// needs no fence that reaches across the GPU.
+// An mbarrier in one block's shared memory, which counts the bytes that the
+// cluster's blocks send there. It is used once. Unlike the cluster's barrier,
+// it needs no GPU-wide fence.
 class Inbox {
  public:
-  // By one thread, before the cluster meets.
+  // Called by one thread, before the cluster's barrier.
   TREEFOLD_INLINE void Open() {
 #ifdef TREEFOLD_HOPPER_PTX
     asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(Address(this))
@@ -42,7 +42,7 @@ class Inbox {
 #endif
   }
 
-  // By every thread of the block.
+  // Waits until `bytes` have arrived. Called by every thread of the block.
   TREEFOLD_INLINE void Await([[maybe_unused]] int bytes) {
 #ifdef TREEFOLD_HOPPER_PTX
     if (threadIdx.x == 0) {
@@ -75,7 +75,8 @@ class Inbox {
   [[maybe_unused]] uint64_t barrier_;
 };
 
-// The halves of a meeting of all of a cluster's threads. It orders no memory.
+// The two halves of a barrier among all of a cluster's threads. It orders no
+// memory.
 TREEFOLD_INLINE void ArriveInCluster() {
 #if defined(TREEFOLD_HOPPER_PTX) || !defined(__CUDACC__)
   __cluster_barrier_arrive_relaxed();

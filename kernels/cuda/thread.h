@@ -28,8 +28,8 @@ TREEFOLD_INLINE StateOf<R> Tree(const auto& state_at) {
   }
 }
 
-// The tree over the first `count` states. `whole` says that those are all N; it
-// is apart from `count` so that it can be the same for a whole warp.
+// The tree over the first `count` states. `whole` says that `count` is at least
+// N. It is a separate argument so that it can be uniform across a warp.
 template <class R, int N>
 TREEFOLD_INLINE StateOf<R> FoldStates(const StateOf<R> (&states)[N], bool whole,
                                       int count) {

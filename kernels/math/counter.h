@@ -8,9 +8,10 @@
 
 namespace treefold::cpu {
 
-// Equal subtrees that arrive in order build the tree on a stack, as a binary
-// counter does. Returns how many of the stack's `depth` entries the subtree
-// numbered `index` joins before it is pushed. The last may be a smaller one.
+// Builds the tree on a stack from subtrees of one size that arrive in order, as
+// a binary counter carries. Returns how many of the stack's `depth` entries the
+// subtree numbered `index` must join before it is pushed. The last subtree may
+// be smaller, and joins them all.
 TREEFOLD_INLINE int CarriesAt(uint64_t index, int depth, bool is_last) {
   return is_last ? depth : std::countr_one(index);
 }

@@ -127,10 +127,11 @@ TREEFOLD_INLINE V NearestLog2(V s) {
   return Exponent(s * V(kSqrt2));
 }
 
-// addend + log(s), for such an s = all / top. Under sqrt 2 it reads `rest`,
-// which is all - top with the bits that `all` has lost. The addend meets the
-// large part of the logarithm first, in case they cancel. What that product and
-// sum lose to rounding is put back, so a large addend is rounded only once.
+// addend + log(s), where s = all / top is finite and at least 1. If s is under
+// sqrt 2, this uses `rest`, which is all - top summed apart so that it keeps
+// its low bits. The addend is added to k ln 2 first, in case they cancel, and
+// the rounding errors of that step are added back, so a large addend is rounded
+// only once.
 template <class V>
 TREEFOLD_INLINE V AddLog(V addend, V all, V top, V rest) {
   const V s = all / top;

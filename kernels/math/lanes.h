@@ -1,8 +1,9 @@
-// The vocabulary that reducers are written in, on plain numbers: what a CUDA
-// thread and the portable CPU target use. The SIMD targets overload the same
-// names for vectors. Beside these, lanes have + - * /, comparisons, && || and !
-// on masks, V(x) for a constant, and + and == on positions. Every one is exact
-// under IEEE 754. Lanes hold float, double, int64_t or uint64_t; integers wrap.
+// The vocabulary that every op's arithmetic is written in, for a type V of
+// lanes. Here V is a plain number, as in a CUDA thread. The CPU targets
+// overload the same names for vectors. V also has + - * /, comparisons, && ||
+// and ! on masks, V(x) for a constant, and + and == on positions. IEEE 754
+// defines each result exactly. A lane holds a float, double, int64_t or
+// uint64_t; integers wrap.
 
 #ifndef TREEFOLD_KERNELS_MATH_LANES_H_
 #define TREEFOLD_KERNELS_MATH_LANES_H_

@@ -14,8 +14,8 @@ namespace treefold {
 template <class R>
 using StateOf = typename R::State;
 
-// A state that knows where in the row its value is. Drivers may count positions
-// from the start of a run, and move them with Shifted afterwards.
+// A value with its position in the row. A driver may count positions from the
+// start of any range, and add that start with Shifted afterwards.
 template <class V>
 struct Indexed {
   V value;

@@ -31,7 +31,8 @@ using Integers = IntegersAfter<>;
 using Floats = OneOf<float, BFloat16, Float16, double>;
 using AnyType = IntegersAfter<float, BFloat16, Float16, double>;
 
-// The dtypes of the plans that lanes of V serve, and the types that they write.
+// The dtypes whose accumulator is V's: those of the plans that a kernel over V
+// serves, and of its outputs.
 template <class V>
 using PlanTypes = std::conditional_t<
     !kIsFloat<V>, Integers,

@@ -34,19 +34,20 @@ class Operands {
 
   absl::Span<const Operand> all() const { return {operands_.data(), size_}; }
 
-  // Of the element that comes first, once the axes are sorted.
+  // The address of the operand's first element, in the order that SortByAddress
+  // left.
   void* address(int number) const { return addresses_[number]; }
 
-  // Orders the axes, innermost first, by the strides of operand `leader`, and
+  // Orders the axes, innermost first, by the strides of operand `key`, and
   // walks any whose stride there is negative from its other end.
-  void SortByAddress(absl::Span<Axis> axes, int leader) {
+  void SortByAddress(absl::Span<Axis> axes, int key) {
     for (Axis& axis : axes) {
-      if (axis.strides[leader] < 0) Reverse(axis);
+      if (axis.strides[key] < 0) Reverse(axis);
     }
     if (axes.size() < 2) return;
     // Broadcast axes go outermost, which leaves the inner one contiguous.
     std::ranges::sort(axes, {}, [&](const Axis& axis) {
-      return static_cast<uint64_t>(axis.strides[leader] - 1);
+      return static_cast<uint64_t>(axis.strides[key] - 1);
     });
   }
 

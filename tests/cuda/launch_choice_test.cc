@@ -92,11 +92,11 @@ void ExpectSound(ReducePlan plan, const Workload& workload,
   EXPECT_EQ(launch.row_blocks, (plan.num_rows + reach.rows - 1) / reach.rows);
   EXPECT_EQ(launch.chunks,
             (plan.row_length + reach.elements - 1) / reach.elements);
-  EXPECT_EQ(launch.chunks == 1, launch.meeting == Meeting::kNone);
+  EXPECT_EQ(launch.chunks == 1, launch.merge_site == MergeSite::kNone);
   // Each chunk must be a subtree.
   EXPECT_TRUE(launch.chunks == 1 ||
               std::has_single_bit<uint64_t>(reach.elements));
-  if (launch.meeting == Meeting::kCluster) {
+  if (launch.merge_site == MergeSite::kCluster) {
     EXPECT_LE(launch.chunks, limits.cluster_blocks);
   }
   if (launch.access == Access::kColumns) {
@@ -149,22 +149,22 @@ TEST(LaunchChoice, FollowsTheLayout) {
 }
 
 TEST(LaunchChoice, KeepsSoftmaxRowsOnChipWhileTheyFit) {
-  const auto meeting = [](int64_t length, DeviceLimits limits) {
-    return ChooseLaunch(Rows(1000, length), kSoftmax, limits).meeting;
+  const auto merge_site = [](int64_t length, DeviceLimits limits) {
+    return ChooseLaunch(Rows(1000, length), kSoftmax, limits).merge_site;
   };
-  EXPECT_EQ(meeting(32'768, kA100), Meeting::kNone);
-  EXPECT_EQ(meeting(32'769, kA100), Meeting::kScratch);
-  EXPECT_EQ(meeting(524'288, kH100), Meeting::kCluster);
-  EXPECT_EQ(meeting(524'289, kH100), Meeting::kScratch);
+  EXPECT_EQ(merge_site(32'768, kA100), MergeSite::kNone);
+  EXPECT_EQ(merge_site(32'769, kA100), MergeSite::kScratch);
+  EXPECT_EQ(merge_site(524'288, kH100), MergeSite::kCluster);
+  EXPECT_EQ(merge_site(524'289, kH100), MergeSite::kScratch);
 }
 
 TEST(LaunchChoice, KeepsGeneralRowsOnChipWhileTheyFit) {
   const auto expect_longest = [](int64_t length, const Workload& workload,
                                  DeviceLimits limits) {
-    EXPECT_NE(ChooseLaunch(Rows(1000, length), workload, limits).meeting,
-              Meeting::kScratch);
-    EXPECT_EQ(ChooseLaunch(Rows(1000, length + 1), workload, limits).meeting,
-              Meeting::kScratch);
+    EXPECT_NE(ChooseLaunch(Rows(1000, length), workload, limits).merge_site,
+              MergeSite::kScratch);
+    EXPECT_EQ(ChooseLaunch(Rows(1000, length + 1), workload, limits).merge_site,
+              MergeSite::kScratch);
   };
   expect_longest(262'144, kWorkloadOf<Standardize<float>, General>, kH100);
   expect_longest(16'384, kWorkloadOf<Standardize<float>, General>, kA100);

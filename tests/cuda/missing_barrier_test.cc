@@ -17,7 +17,7 @@ void ExpectCaught(Barrier barrier, const Shape& shape, const Axes& axes) {
   Random random(1);
   Tensor input(kFloat32, shape);
   Fill(input, axes, kOrdinary, random);
-  // One runs on the packed kernels, and one on the general ones.
+  // One runs on the tuned kernels, and one on the general ones.
   for (const char* op : {"softmax", "layer_norm"}) {
     const Call call = {.op = op, .input = input, .axes = axes};
     const Outputs expected = Oracle(call);

@@ -10,11 +10,11 @@ import pytest
 
 ARCHITECTURES = os.environ["CUDA_ARCHS"].split(",")
 SOURCES = int(os.environ["NUM_SOURCES"])
-# A general variant has kernels for rows and columns, and two for merging; a packed one three for
+# A general variant has kernels for rows and columns, and two for merging; a tuned one three for
 # rows and one for columns. A map has a packed and a general one for each accumulator.
 KERNELS = (
     4 * int(os.environ["NUM_GENERAL"])
-    + 4 * int(os.environ["NUM_PACKED"])
+    + 4 * int(os.environ["NUM_TUNED"])
     + 2 * int(os.environ["NUM_MAPS"])
 )
 
@@ -113,5 +113,5 @@ def test_packed_maps_move_128_bits_at_a_time(machine_code):
     assert packed <= kernels_with(machine_code, r"^STG.*\.128")
 
 
-def test_sixteen_bit_extremes_stay_packed(machine_code):
+def test_sixteen_bit_extremes_are_not_widened(machine_code):
     assert named(machine_code, SIXTEEN_BIT_EXTREME) <= kernels_with(machine_code, r"HMNMX")

@@ -16,7 +16,8 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// As many as the registers hold, with two or three live values each.
+// The vectors in a bundle: as many as the registers hold, with two or three
+// live values each.
 inline constexpr int kBundle = HWY_MAX_BYTES == 64 ? 8 : 4;
 
 template <class Part, int kParts>

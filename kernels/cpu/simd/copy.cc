@@ -22,13 +22,15 @@ template <class U>
 using ShuffleTag =
     hn::CappedTag<U, kShufflesWhole<U> ? kLanes<U> : 16 / sizeof(U)>;
 
-// Of at least 16 bytes.
+// The vectors for transposing squares of this side. They have at least 16
+// bytes.
 template <class U, int kSide>
 using SquareTag =
     hn::CappedTag<U, std::min<int>(std::max<int>(kSide, 16 / sizeof(U)),
                                    hn::MaxLanes(ShuffleTag<U>()))>;
 
-// Moves kCount vectors, each side's a stride apart, and rearranges them.
+// Loads kCount vectors that are `from_stride` apart, rearranges them, and
+// stores them `to_stride` apart.
 template <int kCount, class D, class U = hn::TFromD<D>>
 void MoveVectors(D d, const U* from, int64_t from_stride, U* to,
                  int64_t to_stride, auto rearrange) {
@@ -67,7 +69,8 @@ TREEFOLD_ROUTINE void Interleave(const U* from, U* to, int64_t stride,
   });
 }
 
-// From `lines` lines of `length` elements. False if vectors are no help.
+// Transposes `lines` lines of `length` elements. Returns false, having done
+// nothing, if the matrix is too small for vectors.
 template <class U>
 bool Transpose(const U* from, int64_t from_stride, U* to, int64_t to_stride,
                int64_t lines, int64_t length) {
@@ -103,8 +106,9 @@ bool Transpose(const U* from, int64_t from_stride, U* to, int64_t to_stride,
   return false;
 }
 
-// As for the real parts of complex numbers. Returns how many of the `count` it
-// took: never the last, whose neighbour may lie outside the tensor.
+// Copies elements at a stride of 2, such as the real parts of complex numbers.
+// Returns how many of the `count` it copied: never the last, whose neighbour
+// may lie outside the tensor.
 template <class U>
 int64_t TakeEveryOther([[maybe_unused]] const U* from, [[maybe_unused]] U* to,
                        [[maybe_unused]] int64_t count) {

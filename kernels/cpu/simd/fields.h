@@ -1,4 +1,4 @@
-// Reducers, states and element maps are structs of vectors. These treat every
+// Reducers, states and epilogues are structs of vectors. These treat every
 // field of one alike.
 //
 // Locals of such types are not const anywhere in simd/: GCC 12 would keep them
@@ -25,8 +25,8 @@ union RawStorage {
   Struct value;
 };
 
-// These two go field by field. After a bit_cast of the whole, GCC keeps the
-// struct in memory.
+// FromFields and Field go field by field, because after a bit_cast of the whole
+// struct GCC keeps it in memory.
 
 // The struct whose field i is field(i).
 template <class V, class Struct>
@@ -46,7 +46,8 @@ V Field(const Struct& all, int i) {
   return V(reinterpret_cast<const V*>(&all)[i].raw);
 }
 
-// One row's struct, in every lane, from an array with a lane for each row.
+// `array` has a lane for each row. Returns one row's struct, copied to every
+// lane.
 template <class V, class Struct>
 Struct BroadcastRow(const Struct* array, uint64_t row) {
   using Scalar = ScalarOf<V>;

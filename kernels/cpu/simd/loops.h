@@ -31,7 +31,8 @@ constexpr auto ArrayOf(auto element) {
   }(std::make_integer_sequence<int, kCount>());
 }
 
-// A count is Whole, or an int from 1 to the width.
+// The lanes to load or store are given as Whole, for a full vector, or as an
+// int from 1 to the vector's width.
 struct Whole {};
 
 template <class Count>

@@ -167,7 +167,7 @@ void StoreAll(const std::array<VectorOf<T>, kCount>& x, T* to, auto count) {
   }
 }
 
-// Of a whole vector of bytes.
+// Loads a vector of bytes, and returns the sum of each eight.
 template <class T>
 VectorOf<T> LoadSumsOfEight(const T* from, auto count) {
   auto sums = hn::SumsOf8(LoadIntegers(Tag<IntegerOf<T>>(), from, count));
@@ -180,7 +180,8 @@ struct EvenAndOdd {
   V odd;
 };
 
-// Twice a vector's width of bfloat16, which then widens without a shuffle.
+// Loads twice a vector's width of bfloat16. A shift widens the even elements
+// and a mask the odd ones, with no shuffle.
 template <class T>
   requires std::is_same_v<T, BFloat16>
 EvenAndOdd<VectorOf<T>> LoadPairs(const T* from, auto count) {

@@ -13,9 +13,9 @@
 #include "hwy/highway.h"
 #include "kernels/math/lanes.h"
 
-// Marks a loop that the driver or other loops call. All that it uses is inlined
-// into it, except for other routines. One that takes a Block by value does so
-// to keep its fields in registers, where no store can change them.
+// Marks a routine: a loop that the driver or another routine calls. All that it
+// uses is inlined into it, except for other routines. Some take their Panel by
+// value, so that the compiler can keep its fields in registers across stores.
 #define TREEFOLD_ROUTINE [[gnu::flatten, gnu::noinline]]
 
 namespace treefold::cpu::TREEFOLD_TARGET {
@@ -167,8 +167,9 @@ Vector<T> Fma(Vector<T> a, Vector<T> b, Vector<T> c) {
 
 #if HWY_ARCH_X86
 
-// x86 returns the second operand if either is NaN or both are zero, so the two
-// orders between them have every bit that is needed.
+// x86's min and max return the second operand if either is NaN or both are
+// zero. Taking both orders and merging their bits keeps any NaN, and the right
+// zero.
 template <std::floating_point T>
 Vector<T> MinOrNaN(Vector<T> a, Vector<T> b) {
   return Vector<T>(hn::Or(hn::Min(a.raw, b.raw), hn::Min(b.raw, a.raw)));

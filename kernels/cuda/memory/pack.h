@@ -9,7 +9,7 @@
 #include <type_traits>
 
 #include "kernels/cuda/hardware.h"
-#include "kernels/cuda/memory/packed_pair.h"
+#include "kernels/cuda/memory/half_pair.h"
 #include "kernels/inline.h"
 #include "kernels/math/elements.h"
 
@@ -145,7 +145,7 @@ TREEFOLD_INLINE Pack NarrowToPack(auto value_at) {
     Pack pack;
     TREEFOLD_UNROLLED
     for (int i = 0; i < kPackWords; ++i) {
-      pack.words[i] = PackedPair<T>(value_at(2 * i), value_at(2 * i + 1)).bits;
+      pack.words[i] = HalfPair<T>(value_at(2 * i), value_at(2 * i + 1)).bits;
     }
     return pack;
   } else {

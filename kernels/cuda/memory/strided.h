@@ -31,7 +31,8 @@ TREEFOLD_INLINE void Walk(Pointer pointer, int64_t stride, const auto& visit) {
   }
 }
 
-// The same for i under `count`. Only a short run pays for the test.
+// The same for i under `count`. The test for each element is made only if
+// `count` is under N.
 template <int N, class Pointer>
 TREEFOLD_INLINE void WalkSome(Pointer pointer, int64_t stride, int count,
                               const auto& visit) {
@@ -65,11 +66,11 @@ TREEFOLD_INLINE void ForEachElement(Pointer row, Indexer indexer, int operand,
 // The next kReach elements of an input row that has two axes, as a channel of a
 // batch of images has. Finds each with a multiplication, and no branch.
 template <class Raw>
-class TwoAxisRun {
+class TwoAxisWalk {
  public:
   static constexpr int kReach = 1 << 12;
 
-  TREEFOLD_INLINE TwoAxisRun(const Raw* row, Indexer indexer, int64_t first) {
+  TREEFOLD_INLINE TwoAxisWalk(const Raw* row, Indexer indexer, int64_t first) {
     const Axis& inner = indexer.inner();
     const auto [offset, left] = Indexer{indexer.axes, 2}.Locate(first, kInput);
     // Within reach, a longer inner axis starts over at the same places.
@@ -83,7 +84,7 @@ class TwoAxisRun {
     reciprocal_ = UINT32_MAX / clamped(inner.size) + 1;
   }
 
-  // As ForEachElement, with `first` counted from the run's start.
+  // As ForEachElement, with `first` counted from the constructor's `first`.
   template <int N>
   TREEFOLD_INLINE void ForEach(int first, int count, const auto& visit) const {
     Walk<N>(first_ + first * stride_, stride_,

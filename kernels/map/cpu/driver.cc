@@ -4,8 +4,8 @@
 #include <array>
 #include <cstddef>
 
+#include "kernels/cpu/copier.h"
 #include "kernels/cpu/huge_pages.h"
-#include "kernels/cpu/mover.h"
 #include "kernels/cpu/share_out.h"
 
 namespace treefold::cpu {
@@ -13,10 +13,10 @@ namespace {
 
 using Route = MapSchedule::Route;
 
-// One thread's blocks, and its tiles.
-class BlockWorker {
+// One thread's panels, and its tiles.
+class PanelWorker {
  public:
-  BlockWorker(const MapPlan& plan, const MapSchedule& schedule,
+  PanelWorker(const MapPlan& plan, const MapSchedule& schedule,
               const MapRoutine& routine)
       : plan_(plan), schedule_(schedule), routine_(routine) {
     std::byte* next = storage_;
@@ -26,33 +26,33 @@ class BlockWorker {
     });
   }
 
-  // The block that starts at this element of this line. `slab` counts through
+  // The panel that starts at this element of this line. `plane` counts through
   // the axes after the second.
-  void Compute(int64_t slab, int64_t line, int64_t first) {
+  void Compute(int64_t plane, int64_t line, int64_t first) {
     lines_ = std::min(schedule_.lines, plan_.axes[1].size - line);
     length_ = std::min(schedule_.length, plan_.axes[0].size - first);
-    MapBlock block;
-    block.lines = schedule_.joins_lines ? 1 : lines_;
-    block.length = schedule_.joins_lines ? lines_ * length_ : length_;
-    block.attributes = plan_.attributes;
+    MapPanel panel;
+    panel.lines = schedule_.joins_lines ? 1 : lines_;
+    panel.length = schedule_.joins_lines ? lines_ * length_ : length_;
+    panel.attributes = plan_.attributes;
 
-    const std::array<int64_t, kMaxOperands> offsets = OffsetsOf(slab);
+    const std::array<int64_t, kMaxOperands> offsets = OffsetsOf(plane);
     std::array<Matrix, kMaxOperands> memory;
     plan_.ForEachOperand([&](int i) {
       memory[i] = Locate(i, offsets[i], line, first);
       const Route route = schedule_.routes[i];
-      if (i < kFirstOutput) block.is_constant[i] = route == Route::kConstant;
-      block.operands[i] = route == Route::kDirect
+      if (i < kFirstOutput) panel.is_constant[i] = route == Route::kConstant;
+      panel.operands[i] = route == Route::kDirect
                               ? Lines{memory[i].data, memory[i].outer_stride}
                           : i < kFirstOutput ? Gather(i, memory[i])
                                              : Lines{tiles_[i].data, length_};
     });
-    routine_.loop(block);
+    routine_.loop(panel);
 
     for (int i = kFirstOutput; i < kFirstOutput + plan_.num_outputs; ++i) {
       if (schedule_.routes[i] == Route::kDirect) continue;
-      const Mover mover(*routine_.movers, schedule_.element, plan_.dtype);
-      mover({tiles_[i].data, length_, 1}, memory[i], lines_, length_);
+      const Copier copier(*routine_.copy_table, schedule_.element, plan_.dtype);
+      copier({tiles_[i].data, length_, 1}, memory[i], lines_, length_);
     }
   }
 
@@ -65,12 +65,12 @@ class BlockWorker {
     int64_t length = 0;
   };
 
-  // Each operand's offset at the start of a slab, with one division an axis.
-  std::array<int64_t, kMaxOperands> OffsetsOf(int64_t slab) const {
+  // Each operand's offset at the start of a plane, with one division an axis.
+  std::array<int64_t, kMaxOperands> OffsetsOf(int64_t plane) const {
     std::array<int64_t, kMaxOperands> offsets = {};
-    for (const Axis* axis = plan_.axes + 2; slab != 0; ++axis) {
-      const int64_t position = slab % axis->size;
-      slab /= axis->size;
+    for (const Axis* axis = plan_.axes + 2; plane != 0; ++axis) {
+      const int64_t position = plane % axis->size;
+      plane /= axis->size;
       for (int i = 0; i < kMaxOperands; ++i) {
         offsets[i] += position * axis->strides[i];
       }
@@ -105,8 +105,8 @@ class BlockWorker {
     Tile& tile = tiles_[input];
     if (tile.source != memory.data || tile.lines < lines ||
         tile.length != length) {
-      const Mover mover(*routine_.movers, stored, wanted);
-      mover(memory, {tile.data, length, 1}, lines, length);
+      const Copier copier(*routine_.copy_table, stored, wanted);
+      copier(memory, {tile.data, length, 1}, lines, length);
       tile = {tile.data, memory.data, lines, length};
     }
     return {tile.data, lines_are_alike ? 0 : length};
@@ -115,7 +115,7 @@ class BlockWorker {
   const MapPlan& plan_;
   const MapSchedule& schedule_;
   const MapRoutine& routine_;
-  int64_t lines_;  // Of the block at hand.
+  int64_t lines_;  // Of the panel at hand.
   int64_t length_;
   std::array<Tile, kMaxOperands> tiles_;
   alignas(kVectorBytes) std::byte storage_[kMapTileBytes];
@@ -129,17 +129,17 @@ void DriveMap(const MapPlan& plan, const MapSchedule& schedule,
     AskForHugePages(plan.operands[i].data, plan.dtype, plan.used_axes(), i);
   }
   const int64_t per_line = CeilDiv(plan.axes[0].size, schedule.length);
-  const int64_t per_slab =
+  const int64_t per_plane =
       per_line * CeilDiv(plan.axes[1].size, schedule.lines);
-  int64_t blocks = per_slab;
-  for (const Axis& axis : plan.used_axes().subspan(2)) blocks *= axis.size;
+  int64_t panels = per_plane;
+  for (const Axis& axis : plan.used_axes().subspan(2)) panels *= axis.size;
 
-  ShareOut(workers, schedule.threads, blocks,
+  ShareOut(workers, schedule.threads, panels,
            [&](int64_t /*task*/, int64_t first, int64_t end) {
-             BlockWorker worker(plan, schedule, routine);
+             PanelWorker worker(plan, schedule, routine);
              for (int64_t i = first; i < end; ++i) {
-               const int64_t within = i % per_slab;
-               worker.Compute(i / per_slab, within / per_line * schedule.lines,
+               const int64_t within = i % per_plane;
+               worker.Compute(i / per_plane, within / per_line * schedule.lines,
                               within % per_line * schedule.length);
              }
            });

@@ -8,7 +8,7 @@
 
 namespace treefold::cpu {
 
-// Runs the routine over every block. It needs no scratch.
+// Runs the routine over every panel. It needs no scratch.
 void DriveMap(const MapPlan& plan, const MapSchedule& schedule,
               const MapRoutine& routine, const Workers& workers);
 

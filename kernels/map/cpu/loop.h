@@ -8,9 +8,9 @@
 #include <string_view>
 
 #include "kernels/cpu/simd/bundle.h"
+#include "kernels/cpu/simd/copy_table.h"
 #include "kernels/cpu/simd/loops.h"
 #include "kernels/cpu/simd/memory.h"
-#include "kernels/cpu/simd/movers.h"
 #include "kernels/map/cpu/routine.h"
 #include "kernels/map/cpu/vocabulary.h"
 #include "kernels/map/functions/function.h"
@@ -51,28 +51,28 @@ struct MapLine {
 };
 
 template <class F, class T>
-TREEFOLD_ROUTINE void MapLines(const MapBlock& block) {
+TREEFOLD_ROUTINE void MapLines(const MapPanel& panel) {
   using Number = AccumulatorOf<T>;
   constexpr int kStep = kMapUnroll * kWidth<T>;
-  const int64_t length = block.length;
+  const int64_t length = panel.length;
   MapLine<F, T> line = {};
   Unrolled<F::kAttributes>([&](int i) {
-    line.numbers[F::kInputs + i] = static_cast<Number>(block.attributes[i]);
+    line.numbers[F::kInputs + i] = static_cast<Number>(panel.attributes[i]);
   });
 
-  for (int64_t index = 0; index < block.lines; ++index) {
+  for (int64_t index = 0; index < panel.lines; ++index) {
     Unrolled<F::kInputs>([&](int i) {
-      if (block.is_constant[i]) {
+      if (panel.is_constant[i]) {
         Number number;
-        CopyUnaligned(&number, Line<Number>(block.operands[i], index),
+        CopyUnaligned(&number, Line<Number>(panel.operands[i], index),
                       sizeof(number));
         line.numbers[i] = number;
       } else {
-        line.inputs[i] = Line<T>(block.operands[i], index);
+        line.inputs[i] = Line<T>(panel.operands[i], index);
       }
     });
     Unrolled<F::kOutputs>([&](int i) {
-      line.outputs[i] = Line<T>(block.operands[kFirstOutput + i], index);
+      line.outputs[i] = Line<T>(panel.operands[kFirstOutput + i], index);
     });
 
     int64_t first = 0;
@@ -90,7 +90,7 @@ TREEFOLD_ROUTINE void MapLines(const MapBlock& block) {
 
 template <class F, class T>
 constexpr MapRoutine MapRoutineOf(std::string_view function, int cost) {
-  return {function, kDTypeOf<T>, cost, &kMovers, MapLines<F, T>};
+  return {function, kDTypeOf<T>, cost, &kCopyTable, MapLines<F, T>};
 }
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET

@@ -15,7 +15,7 @@
 namespace treefold::cpu {
 
 // `lines` lines of `length` elements, in each operand.
-struct MapBlock {
+struct MapPanel {
   int64_t lines;
   int64_t length;
   std::array<Lines, kMaxOperands> operands;
@@ -28,8 +28,8 @@ struct MapRoutine {
   std::string_view function;
   DType element;
   int cost;  // The time for an element, in units of an addition's.
-  const Movers* movers;
-  void (*loop)(const MapBlock& block);
+  const CopyTable* copy_table;
+  void (*loop)(const MapPanel& panel);
 };
 
 }  // namespace treefold::cpu

@@ -10,11 +10,11 @@ namespace {
 
 using Route = MapSchedule::Route;
 
-// Enough to hide the cost of finding a block and calling its loop.
-constexpr int64_t kBlockElements = 1 << 14;
+// Enough to hide the cost of finding a panel and calling its loop.
+constexpr int64_t kPanelElements = 1 << 14;
 
-// A block of fewer elements spends most of its time on those two.
-constexpr int64_t kSmallBlockElements = 256;
+// A panel of fewer elements spends most of its time on those two.
+constexpr int64_t kSmallPanelElements = 256;
 
 // Shorter lines would leave many lanes idle.
 constexpr int64_t kMinLineLength = 2 * int64_t{kMaxLanes};
@@ -38,7 +38,7 @@ void ChooseSecondAxis(MapPlan& plan) {
   auto best = std::ranges::find_if(
       outer, [&](const Axis& axis) { return TransposesAlong(plan, axis); });
   if (best == outer.end()) best = outer.begin();
-  if (plan.axes[0].size * best->size < kSmallBlockElements) {
+  if (plan.axes[0].size * best->size < kSmallPanelElements) {
     best = std::ranges::max_element(outer, {}, &Axis::size);
   }
   std::rotate(outer.begin(), best, best + 1);
@@ -92,10 +92,10 @@ MapSchedule MakeMapSchedule(MapPlan& plan, bool is_tuned, int cost,
       static_cast<int>(std::clamp<int64_t>(grains, 1, max_threads));
   int64_t elements = has_tiled
                          ? schedule.tile_bytes / Info(schedule.element).bytes
-                         : kBlockElements;
+                         : kPanelElements;
   if (schedule.threads > 1) {
     const int64_t part = plan.count / (schedule.threads * kPartsPerThread);
-    elements = std::clamp(BitFloor(part), kSmallBlockElements, elements);
+    elements = std::clamp(BitFloor(part), kSmallPanelElements, elements);
   }
 
   const int64_t least_lines =

@@ -1,4 +1,4 @@
-// How a map is cut into blocks on the CPU. No choice here changes a bit.
+// How a map is cut into panels on the CPU. No choice here changes a bit.
 
 #ifndef TREEFOLD_KERNELS_MAP_CPU_SCHEDULE_H_
 #define TREEFOLD_KERNELS_MAP_CPU_SCHEDULE_H_
@@ -15,7 +15,7 @@ namespace treefold::cpu {
 // Of all the tiles of a thread, which live on its stack.
 inline constexpr int64_t kMapTileBytes = 2 * kL1Bytes;
 
-// A block is some lines. Each runs along the plan's first axis, and they follow
+// A panel is some lines. Each runs along the plan's first axis, and they follow
 // one another along its second.
 struct MapSchedule {
   enum class Route : uint8_t {
@@ -27,14 +27,14 @@ struct MapSchedule {
   DType element;  // Of the loop to run.
   std::array<Route, kMaxOperands> routes;
   int64_t tile_bytes;  // For each operand that is not direct.
-  int64_t lines;       // Of a block. Those at an edge may be smaller.
+  int64_t lines;       // Of a panel. Those at an edge may be smaller.
   int64_t length;
   // Whether the lines are so short that the loop takes them all as one.
   bool joins_lines;
   int threads;
 };
 
-// Also gives the plan a second axis: the one along which blocks do best.
+// Also gives the plan a second axis: the one along which panels do best.
 // `is_tuned` says whether there is a loop for the plan's dtype. There is always
 // one for its accumulator.
 MapSchedule MakeMapSchedule(MapPlan& plan, bool is_tuned, int cost,

@@ -45,8 +45,8 @@ class CudaKernel : public Kernel {
     MapArguments arguments = MapArgumentsOf(plan);
     return OnDevice(resources.device_index, [&] {
       arguments.end = PackedElements(plan);
-      TREEFOLD_RETURN_IF_ERROR(
-          Launch(kernels_.packed, kRunLength, arguments, resources.stream));
+      TREEFOLD_RETURN_IF_ERROR(Launch(kernels_.packed, kFragmentLength,
+                                      arguments, resources.stream));
       arguments.first = arguments.end;
       arguments.end = plan.count;
       return Launch(kernels_.general, kMapUnroll, arguments, resources.stream);
@@ -61,7 +61,7 @@ class CudaKernel : public Kernel {
 
 void AddMapKernels(std::span<const MapKernels> functions, KernelList& list) {
   for (const MapKernels& kernels : functions) {
-    list.push_back({kernels.function, kernels.lanes,
+    list.push_back({kernels.function, kernels.accumulator,
                     std::make_unique<CudaKernel>(kernels)});
   }
 }

@@ -42,7 +42,7 @@ static_assert(sizeof(MapArguments) <= 4096);
 // The __global__ functions of one map, for one accumulator.
 struct MapKernels {
   std::string_view function;
-  DType lanes;
+  DType accumulator;
   const void* packed;
   const void* general;
 };

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "kernels/cuda/memory/run.h"
+#include "kernels/cuda/memory/fragment.h"
 #include "kernels/cuda/memory/strided.h"
 #include "kernels/inline.h"
 #include "kernels/map/cuda/arguments.h"
@@ -46,9 +46,9 @@ TREEFOLD_INLINE Offsets<F> OffsetsOf(const MapArguments& arguments,
 }
 
 template <class F, class V, int N>
-TREEFOLD_INLINE void ComputeRuns(const MapArguments& arguments,
-                                 const Run<V, N> (&inputs)[F::kInputs],
-                                 Run<V, N> (&outputs)[F::kOutputs]) {
+TREEFOLD_INLINE void ComputeFragments(
+    const MapArguments& arguments, const Fragment<V, N> (&inputs)[F::kInputs],
+    Fragment<V, N> (&outputs)[F::kOutputs]) {
   TREEFOLD_UNROLLED
   for (int at = 0; at < N; ++at) {
     const auto results = map::Evaluate<F>([&](int i) {

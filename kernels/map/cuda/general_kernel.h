@@ -6,8 +6,8 @@
 
 #include <cstdint>
 
+#include "kernels/cuda/memory/fragment.h"
 #include "kernels/cuda/memory/pack.h"
-#include "kernels/cuda/memory/run.h"
 #include "kernels/inline.h"
 #include "kernels/map/cuda/arguments.h"
 #include "kernels/map/cuda/element.h"
@@ -17,15 +17,15 @@ namespace treefold::cuda {
 
 // offset(i) says where element i lies.
 template <class V>
-TREEFOLD_INLINE Run<V, kMapUnroll> LoadScattered(
+TREEFOLD_INLINE Fragment<V, kMapUnroll> LoadScattered(
     const MapArguments::Operand& operand, const auto& offset) {
   if (operand.data == nullptr) {
-    return RunOf<V, kMapUnroll>(
+    return FragmentOf<V, kMapUnroll>(
         [&](int /*i*/) { return static_cast<V>(operand.number); });
   }
   return AnyType::Visit(operand.dtype, [&]<class T>(T) {
     const auto* const data = reinterpret_cast<const T*>(operand.data);
-    return RunOf<V, kMapUnroll>([&](int i) {
+    return FragmentOf<V, kMapUnroll>([&](int i) {
       return static_cast<V>(
           Widen(LoadElement<Memory::kWritable>(data + offset(i))));
     });
@@ -50,15 +50,15 @@ __global__ void __launch_bounds__(kMapThreads)
         OffsetsOf<F>(arguments, first + (exists(i) ? i * kMapThreads : 0));
   }
 
-  Run<V, kMapUnroll> inputs[F::kInputs];
-  Run<V, kMapUnroll> outputs[F::kOutputs];
+  Fragment<V, kMapUnroll> inputs[F::kInputs];
+  Fragment<V, kMapUnroll> outputs[F::kOutputs];
   TREEFOLD_UNROLLED
   for (int input = 0; input < F::kInputs; ++input) {
     inputs[input] = LoadScattered<V>(arguments.operands[input], [&](int i) {
       return offsets[i].inputs[input];
     });
   }
-  ComputeRuns<F>(arguments, inputs, outputs);
+  ComputeFragments<F>(arguments, inputs, outputs);
   TREEFOLD_UNROLLED
   for (int output = 0; output < F::kOutputs; ++output) {
     const auto& operand = arguments.operands[kFirstOutput + output];

@@ -38,7 +38,7 @@ double HostNumber(const MapPlan::Operand& operand, DType accumulator) {
 }  // namespace
 
 int64_t PackedElements(const MapPlan& plan) {
-  const int64_t left_over = plan.axes[0].size % kRunLength;
+  const int64_t left_over = plan.axes[0].size % kFragmentLength;
   bool suits =
       left_over == 0 || (plan.rank == 1 && plan.count >= kLeastForTwoLaunches);
   plan.ForEachOperand([&](int i) { suits &= SuitsPackedKernel(plan, i); });

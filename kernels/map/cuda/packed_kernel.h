@@ -1,5 +1,5 @@
 // The kernel for floats that lie in aligned packs, or are broadcast along them.
-// Each thread takes kRunLength neighbours.
+// Each thread takes kFragmentLength neighbours.
 
 #ifndef TREEFOLD_KERNELS_MAP_CUDA_PACKED_KERNEL_H_
 #define TREEFOLD_KERNELS_MAP_CUDA_PACKED_KERNEL_H_
@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "kernels/cuda/grid.h"
+#include "kernels/cuda/memory/fragment.h"
 #include "kernels/cuda/memory/pack.h"
-#include "kernels/cuda/memory/run.h"
 #include "kernels/inline.h"
 #include "kernels/map/cuda/arguments.h"
 #include "kernels/map/cuda/element.h"
@@ -36,17 +36,17 @@ class PackedInput {
         return;
       }
       TREEFOLD_UNROLLED
-      for (int i = 0; i < kRunLength / kPackLength<T>; ++i) {
+      for (int i = 0; i < kFragmentLength / kPackLength<T>; ++i) {
         packs_[i] = LoadPack<Memory::kWritable>(
             reinterpret_cast<uintptr_t>(first + i * kPackLength<T>));
       }
     });
   }
 
-  TREEFOLD_INLINE Run<V> Widened() const {
-    if (is_constant_) return RunOf<V>([&](int /*i*/) { return number_; });
+  TREEFOLD_INLINE Fragment<V> Widened() const {
+    if (is_constant_) return FragmentOf<V>([&](int /*i*/) { return number_; });
     return PlanTypes<V>::Visit(dtype_, [&]<class T>(T) {
-      return RunOf<V>([&](int i) {
+      return FragmentOf<V>([&](int i) {
         return WidenAt<T>(packs_[i / kPackLength<T>], i % kPackLength<T>);
       });
     });
@@ -56,19 +56,19 @@ class PackedInput {
   bool is_constant_;
   DType dtype_;
   V number_;
-  Pack packs_[kRunLength / kPackLength<V>] = {};
+  Pack packs_[kFragmentLength / kPackLength<V>] = {};
 };
 
 template <class V>
 TREEFOLD_INLINE void StorePacks(const MapArguments::Operand& operand,
-                                int64_t offset, const Run<V>& run) {
+                                int64_t offset, const Fragment<V>& fragment) {
   PlanTypes<V>::Visit(operand.dtype, [&]<class T>(T) {
     auto* const first = reinterpret_cast<RawOf<T>*>(operand.data) + offset;
     TREEFOLD_UNROLLED
-    for (int done = 0; done < kRunLength; done += kPackLength<T>) {
+    for (int done = 0; done < kFragmentLength; done += kPackLength<T>) {
       StorePack(first + done,
-                NarrowToPack<T>([&](int i) { return run.at[done + i]; }), 0,
-                kPackLength<T>);
+                NarrowToPack<T>([&](int i) { return fragment.at[done + i]; }),
+                0, kPackLength<T>);
     }
   });
 }
@@ -77,20 +77,20 @@ template <class F, class V>
 __global__ void __launch_bounds__(kMapThreads)
     PackedMapKernel(const MapArguments __grid_constant__ arguments) {
   const int64_t first =
-      arguments.first + ThreadInGrid<kMapThreads>() * kRunLength;
+      arguments.first + ThreadInGrid<kMapThreads>() * kFragmentLength;
   if (first >= arguments.end) return;
   const Offsets<F> offsets = OffsetsOf<F>(arguments, first);
 
   PackedInput<V> packed[F::kInputs];
-  Run<V> inputs[F::kInputs];
-  Run<V> outputs[F::kOutputs];
+  Fragment<V> inputs[F::kInputs];
+  Fragment<V> outputs[F::kOutputs];
   TREEFOLD_UNROLLED
   for (int i = 0; i < F::kInputs; ++i) {
     packed[i].Load(arguments, i, offsets.inputs[i]);
   }
   TREEFOLD_UNROLLED
   for (int i = 0; i < F::kInputs; ++i) inputs[i] = packed[i].Widened();
-  ComputeRuns<F>(arguments, inputs, outputs);
+  ComputeFragments<F>(arguments, inputs, outputs);
   TREEFOLD_UNROLLED
   for (int i = 0; i < F::kOutputs; ++i) {
     StorePacks(arguments.operands[kFirstOutput + i], offsets.outputs[i],

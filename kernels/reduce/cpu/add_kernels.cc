@@ -25,17 +25,18 @@ absl::Status CheckLabels(const Job& job, int64_t row_length) {
 
 class CpuShardKernel : public ShardKernel {
  public:
-  CpuShardKernel(const Tables<Routines>& tables, size_t index,
-                 std::span<const PassTraits> passes)
-      : tables_(tables), index_(index), passes_(passes) {}
+  CpuShardKernel(const Tables<Routines>& tables, size_t index)
+      : tables_(tables), index_(index) {}
 
-  std::span<const PassTraits> passes() const override { return passes_; }
+  std::span<const PassTraits> passes() const override {
+    return tables_[0][index_].pass_traits;
+  }
 
   absl::StatusOr<size_t> ScratchBytes(
       const ReducePlan& plan, const Shard& shard,
       const Resources& resources) const override {
     return cpu::ScratchBytes(ShardStep{
-        plan, shard, tables_[0][index_], {plan, passes_}, resources.workers});
+        plan, shard, tables_[0][index_], {plan, passes()}, resources.workers});
   }
 
   absl::StatusOr<int> Run(const ReducePlan& plan, const Shard& shard,
@@ -45,7 +46,7 @@ class CpuShardKernel : public ShardKernel {
     const ShardStep step = {plan,
                             shard,
                             tables_[target][index_],
-                            {plan, passes_},
+                            {plan, passes()},
                             resources.workers};
     // Not sooner, so that a bad label keeps no shard waiting for another.
     if (shard.step == Shard::Step::kFinish) {
@@ -59,14 +60,12 @@ class CpuShardKernel : public ShardKernel {
  private:
   Tables<Routines> tables_;
   size_t index_;
-  std::span<const PassTraits> passes_;
 };
 
 class CpuKernel : public Kernel {
  public:
-  CpuKernel(const Tables<Routines>& tables, size_t index,
-            std::span<const PassTraits> passes)
-      : tables_(tables), index_(index), for_shards_(tables, index, passes) {}
+  CpuKernel(const Tables<Routines>& tables, size_t index)
+      : tables_(tables), index_(index), for_shards_(tables, index) {}
 
   absl::StatusOr<size_t> ScratchBytes(
       const Call& call, const Resources& resources) const override {
@@ -107,13 +106,11 @@ class CpuKernel : public Kernel {
 
 }  // namespace
 
-void AddReduceKernels(const Tables<Routines>& tables,
-                      std::initializer_list<std::span<const PassTraits>> passes,
-                      KernelList& list) {
+void AddReduceKernels(const Tables<Routines>& tables, KernelList& list) {
   for (size_t i = 0; i < tables[0].size(); ++i) {
     const Routines& routines = tables[0][i];
     list.push_back({routines.reducer, routines.footprint.element,
-                    std::make_unique<CpuKernel>(tables, i, passes.begin()[i])});
+                    std::make_unique<CpuKernel>(tables, i)});
   }
 }
 

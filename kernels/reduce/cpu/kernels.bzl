@@ -25,7 +25,6 @@ def reduce_cpu_kernels(name, ops, deps = []):
             rows = ['RoutinesOf<%s, %s>("%s")' % (reducer.name, each, reducer.key) for reducer, each in kernels],
             deps = deps + ["//kernels/reduce/cpu:simd", "//kernels/reduce/functions"],
         )
-        passes = ["kPassTraitsOf<%s<AccumulatorOf<%s>>>" % (reducer.name, each) for reducer, each in kernels]
-        prelude += includes(reducers) + "TREEFOLD_DECLARE_TABLES(Routines, %s)\n" % table
-        statements.append("  cpu::AddReduceKernels(TREEFOLD_TABLES(%s), {%s}, list);\n" % (table, ", ".join(passes)))
+        prelude += "TREEFOLD_DECLARE_TABLES(Routines, %s)\n" % table
+        statements.append("  cpu::AddReduceKernels(TREEFOLD_TABLES(%s), list);\n" % table)
     kernel_set(name, prelude, statements, deps = tables + ["//kernels/reduce/cpu:add_kernels"])

@@ -1,7 +1,7 @@
 // What the driver, which is compiled once, asks of the vector code in simd/,
 // which is compiled for each target and element type.
 //
-// Reducers, states and element maps are opaque here. Each is kept in arrays of
+// Reducers, states and epilogues are opaque here. Each is kept in arrays of
 // vectors with one lane for each row, aligned to kVectorBytes.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CPU_ROUTINES_H_
@@ -18,22 +18,24 @@
 #include "kernels/cpu/lines.h"
 #include "kernels/math/elements.h"
 #include "kernels/reduce/functions/reducer.h"
+#include "kernels/reduce/shard/pass_traits.h"
 #include "ops/dtype.h"
 #include "ops/limits.h"
 #include "ops/result.h"
 
 namespace treefold::cpu {
 
-// Lanes count positions within a page of this length, as they may have 32 bits.
+// A lane may have only 32 bits, so a position is split into a page of this
+// length and an offset within it.
 inline constexpr int kPageBits = 30;
 inline constexpr int64_t kPageLength = int64_t{1} << kPageBits;
 constexpr int64_t WithinPage(int64_t position) {
   return position & (kPageLength - 1);
 }
 
-// What lies contiguous in a block's lines.
+// What lies contiguous in a panel's lines.
 enum Layout : uint8_t {
-  kRows,     // A line is a run of one row.
+  kRows,     // A line has consecutive elements of one row.
   kColumns,  // A line has one element of each row.
 };
 
@@ -46,44 +48,45 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-// The most lines of a kColumns block that are read side by side.
+// A sweep reads up to this many lines of a kColumns panel together, from one
+// end to the other.
 inline constexpr int kSweepLines = 16;
 
-// How to keep the input coming. Distances are from an element of the input to
-// one that is worth prefetching.
+// Prefetch distances, in elements ahead of the one being read.
 struct Lookahead {
-  int64_t near;  // Soon to be read by the same pass.
-  int64_t far;   // For a costly pass: the next batch's, if it will keep.
+  int64_t near;  // To data that this pass will soon read.
+  int64_t far;   // For a costly pass: to the next batch, if cache has room.
   int sweep_lines = kSweepLines;  // Or half as many.
   bool is_worthwhile = false;     // If not, prefetches may be left out.
 };
 
-// How the lines of a kRows block are broken, unless `length` is 0. Runs fill at
-// least a vector.
+// Unless `length` is 0, each row of a kRows panel lies in contiguous runs of
+// this length, which start `stride` apart. A run fills at least one vector.
 struct Runs {
   int64_t length;
   int64_t stride;
 };
 
-// Accumulators. One that is the same all along each line has only kMaxLanes
-// copies there.
+// A coefficient input, converted to accumulators. If it is constant along each
+// line, a line holds only kMaxLanes copies of its value.
 struct Coefficients {
   static constexpr int64_t kVaries = -1;
 
   Lines lines;
-  int64_t offset_mask;  // 0 for such a one, and else kVaries.
+  int64_t offset_mask;  // 0 if it is constant, and else kVaries.
 };
 
-// The same positions of some rows. They are a subtree, and lie within a page.
-struct Block {
+// What one call of a routine works on: the positions [first, first + length) of
+// `rows` rows. Those positions are a subtree, and lie within one page.
+struct Panel {
   int64_t rows;
   int64_t first;
   int64_t length;  // May be 0 in kColumns.
   Lines input;
-  Lines terms;   // If not null, the reducer's terms: folds write and maps read.
-  Lines output;  // For maps.
+  Lines terms;   // Unless null, the fold saves terms here for the epilogue.
+  Lines output;  // For the epilogue.
   Lookahead ahead;
-  Runs runs;      // Of the data, if the Footprint allows.
+  Runs runs;      // Of the data, if Footprint::walks_runs.
   Lines partner;  // The second data input.
   std::array<Coefficients, kMaxCoefficients> coefficients;
 };
@@ -113,21 +116,21 @@ struct Pass {
                 const RowFacts& facts, void* reducers);
 
   // Indexed by Layout. `totals` is followed by scratch: see ArraysForFold.
-  std::array<void (*)(const Block&, const void* reducers, void* totals), 2>
+  std::array<void (*)(const Panel&, const void* reducers, void* totals), 2>
       fold;
 
   void (*merge)(void* earlier, const void* later, int64_t rows);
 
-  // In place of those two, if the pass is a search for the lead. Blocks come in
-  // order from position 0. Each moves a row's lead on over its masked elements,
-  // if the lead has reached it. Returns the furthest that any was moved to, or
-  // else the block's first position. If that is 0, it may have written nothing.
-  std::array<int64_t (*)(const Block&, const void* reducers, int64_t* leads), 2>
+  // Replaces `fold` and `merge` in a search for the lead. Panels come in order
+  // from position 0. If a row's lead has reached the panel, this moves it past
+  // the masked elements there. Returns the furthest lead, and at least the
+  // panel's first position. If it returns 0, `leads` may be unwritten.
+  std::array<int64_t (*)(const Panel&, const void* reducers, int64_t* leads), 2>
       advance_leads;
 
-  // If it follows that search. The block has whole rows, and no lead is past
-  // them.
-  std::array<void (*)(const Block&, const void* reducers, const int64_t* leads,
+  // For the pass after that search: folds each row from its own lead. The panel
+  // has whole rows, and no lead is past their end.
+  std::array<void (*)(const Panel&, const void* reducers, const int64_t* leads,
                       void* totals),
              2>
       fold_from_leads;
@@ -156,22 +159,22 @@ constexpr int ArraysForFold(Layout layout, int64_t length) {
 // the target may change between sizing scratch and using it.
 struct Footprint {
   DType element;
-  int element_bytes;
-  int accumulator_bytes;
-  int reducer_bytes;  // For each row, in the pass that takes most; maps too.
-  int state_bytes;    // Likewise.
-  int num_passes;     // Folds that always run, and the map if there is one.
+  int reducer_bytes;  // For each row: of the largest reducer or epilogue.
+  int state_bytes;    // For each row: of the largest state.
+  int num_passes;     // Folds that always run, plus any epilogue.
   int cost;           // Of all those, for an element.
   Reads fold_reads;
-  Reads map_reads;
+  Reads epilogue_reads;
   bool ignores_order;
-  bool only_picks;  // Whether its one pass stays packed.
-  bool walks_runs;  // Whether every pass takes a block with Runs.
+  bool only_picks;  // Whether it has one pass, which is only_extremes.
+  bool walks_runs;  // Whether every pass takes a panel with Runs.
   bool has_leads;   // Whether its last pass starts at each row's lead.
   bool writes_elements;
-  bool reuses_terms;  // Whether the map can read what the last fold kept.
+  bool reuses_terms;  // Whether the epilogue can read the last fold's terms.
 
   DType accumulator() const { return Info(element).accumulator; }
+  int element_bytes() const { return Info(element).bytes; }
+  int accumulator_bytes() const { return Info(accumulator()).bytes; }
 };
 
 // One reducer, for one element type, on one target.
@@ -179,17 +182,19 @@ struct Routines {
   std::string_view reducer;
   Footprint footprint;
   std::span<const Pass> passes;
-  const Movers* movers;
+  std::span<const PassTraits> pass_traits;  // For sharded calls.
+  const CopyTable* copy_table;
   int lanes;  // The rows in a vector.
 
-  // Calls MapOut. If the reducer writes elements, that fills `maps`.
+  // Calls MapOut. If the reducer writes elements, that fills `epilogues`.
   void (*finish)(const void* reducers, const void* totals,
                  const RowFacts& facts, const Destinations& destinations,
-                 void* maps);
+                 void* epilogues);
 
   // If it writes elements. Indexed by Layout.
-  std::array<void (*)(const Block&, const void* reducers, const void* maps), 2>
-      map;
+  std::array<
+      void (*)(const Panel&, const void* reducers, const void* epilogues), 2>
+      epilogue;
 };
 
 }  // namespace treefold::cpu

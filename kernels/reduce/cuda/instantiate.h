@@ -38,11 +38,11 @@ const void* LeadPiecesKernelIfAny() {
 // T is the element type, or General.
 template <class R, class T>
 Variant VariantOf() {
-  using V = LanesOf<R>;
+  using V = NumberOf<R>;
   static_assert(kIsGeneral<T> || kAllReads<R>.size() == 1,
-                "The packed kernels read one input.");
+                "The tuned kernels read one input.");
   Variant variant = {.dtype = kDTypeOf<std::conditional_t<kIsGeneral<T>, V, T>>,
-                     .lanes = kDTypeOf<V>,
+                     .accumulator = kDTypeOf<V>,
                      .ignores_order = kIgnoresOrder<R>,
                      .workload = kWorkloadOf<R, T>,
                      .by_access = {RowKernelIfAny<R, T, Access::kLongRows>(),

@@ -14,13 +14,13 @@ def _accumulator(dtype, wraps):
     return "uint64" if wraps or dtype == "uint64" else "int64"
 
 def accumulators(reducer):
-    """The types of lanes for which a reducer has general kernels."""
+    """The accumulator types for which a reducer has general kernels."""
     return {_accumulator(dtype, reducer.wraps): None for dtype in reducer.cpu + reducer.cuda}.keys()
 
 def _variants(reducer):
-    pairs = [(lanes, "General") for lanes in accumulators(reducer)]
+    pairs = [(accumulator, "General") for accumulator in accumulators(reducer)]
     pairs += [(_accumulator(dtype, reducer.wraps), element(dtype)) for dtype in reducer.cuda]
-    return ["VariantOf<%s<%s>, %s>()" % (reducer.name, element(lanes), held) for lanes, held in pairs]
+    return ["VariantOf<%s<%s>, %s>()" % (reducer.name, element(accumulator), held) for accumulator, held in pairs]
 
 def reduce_cuda_kernels(name, ops, deps = [], compile = nvcc_library):
     """Declares a kernel set. //kernels:kinds.bzl describes the arguments."""

@@ -39,22 +39,24 @@ inline constexpr int kRowSlots = kMaxBlockWarps + kMaxClusterBlocks;
 // Enough for a chunk from each of 2^31 blocks.
 inline constexpr int kMaxMergeTilesLog2 = 19;
 
-// A group of lanes holds a span: an aligned run of a row, with the lanes' packs
-// interleaved. Short rows take one span each, and long ones a span per warp.
+// A span is the subtree of a row that a group of lanes holds in registers, with
+// the lanes' packs interleaved. A short row is one span, and a long one has a
+// span for each warp.
 struct RowShape {
   int lanes_log2;  // Of a group.
   int warps;       // Of a block, on one row. If 1, a block has many rows.
 };
 
-// A block takes rows side by side, and cuts its stretch of them into slices.
-// A thread folds one slice of one row, alone.
+// A strip is the neighbouring rows that one block takes side by side. The
+// block's chunk of each is cut into slices, and a thread folds one slice of one
+// row.
 struct StripShape {
   int width_log2;  // Rows side by side.
   int slice_log2;  // Elements in a slice.
 };
 
-// Where the chunks of a row, a block's worth each, come together.
-enum class Meeting : int32_t {
+// Where the states of a row's chunks are merged. Each block folds one chunk.
+enum class MergeSite : int32_t {
   kNone,     // A row is one chunk.
   kCluster,  // In the shared memory of a thread block cluster.
   kScratch,  // In scratch, by a launch of the merge kernel after each pass.
@@ -68,9 +70,9 @@ struct Launch {
   int block_threads;
   int64_t row_blocks;  // The grid is row_blocks * chunks.
   int64_t chunks;
-  Meeting meeting;
+  MergeSite merge_site;
 
-  // With Meeting::kScratch.
+  // With MergeSite::kScratch.
   bool overlaps;  // Whether a launch may start before the one ahead has ended.
   StripShape merge;
   int64_t merge_blocks;
@@ -79,8 +81,8 @@ struct Launch {
   size_t scratch_bytes;
 };
 
-// A launch that is given another stage runs that one pass or, if it is one past
-// the last, writes the elements.
+// A launch's stage is the one pass that it runs, or the number of passes if it
+// runs only the epilogue. With kAllStages, one launch does everything.
 inline constexpr int kAllStages = -1;
 
 // What the kernels read of a ReducePlan.
@@ -136,7 +138,7 @@ struct Arguments {
   Axis rows;
   Route routes[kMaxOperands];
   int output_of[kNumRowResults];  // Or -1, if the call does not ask for it.
-  // The number of the first input of role ROW. Any labels are just before it.
+  // The number of the first per_row input. Any labels are just before it.
   int first_row_input;
   DevicePlan plan;
 

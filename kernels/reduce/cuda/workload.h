@@ -11,15 +11,15 @@
 
 namespace treefold::cuda {
 
-// In place of an element type: the general kernels, which learn the types at
-// run time, and hold the elements in the reducer's lanes.
+// Stands in place of an element type for the general kernels, which learn the
+// types at run time, and hold the elements as accumulators.
 struct General {};
 
 template <class T>
 inline constexpr bool kIsGeneral = std::is_same_v<T, General>;
 
-// A reducer and its input type, as plain data. For the general kernels, a pack
-// here is a run.
+// A reducer and its input type, as plain data. For the general kernels, read
+// "fragment" for "pack" below.
 struct Workload {
   bool is_general;
   int element_bytes;  // In registers.
@@ -29,13 +29,13 @@ struct Workload {
   int num_passes;
   bool needs_tree;  // In any pass.
   bool writes_elements;
-  bool maps_positions;
+  bool epilogue_uses_position;
   bool follows_lead;
   bool sums_twice;  // For the sake of confident rows.
   bool rereads;     // Whether it is sure to need the elements more than once.
 
   constexpr int pack_length() const {
-    return is_general ? kRunLength : kPackBytes / element_bytes;
+    return is_general ? kFragmentLength : kPackBytes / element_bytes;
   }
 
   // Whether a thread of the general kernels needs over 128 registers.
@@ -46,8 +46,8 @@ struct Workload {
            (has_many_sums || (element_bytes == 8 && reads.coefficients > 0));
   }
 
-  // The packs that a thread holds of a row. More spread the cost of shuffles
-  // and barriers thinner, but 64 accumulators fit neither its registers nor, as
+  // The packs that a thread holds of a row. More packs amortise the shuffles
+  // and barriers better, but 64 accumulators overflow the registers and, as
   // unrolled code, the instruction cache.
   constexpr int row_packs(Access access) const {
     if (is_general) return 16 / (element_bytes * reads.data);  // 32 registers.
@@ -62,18 +62,19 @@ struct Workload {
     if (access == Access::kShortRows) return kRowBlockWarps;
     if (access == Access::kStridedRows)
       return state_bytes > 24 ? 8 : is_crowded() ? 12 : 16;
-    return (element_bytes == 2 && !writes_elements) || maps_positions ||
+    return (element_bytes == 2 && !writes_elements) || epilogue_uses_position ||
                    (sums_twice && (element_bytes == 8 || !writes_elements))
                ? 24
                : kMaxBlockWarps;
   }
 
-  // Left to aim at more than one block (by 0), the compiler spills in these.
+  // The minimum blocks of __launch_bounds__. With 0, the compiler aims at
+  // higher occupancy, and spills in these kernels.
   constexpr int min_row_blocks(Access access) const {
     const bool sums_exp_of_doubles =
         element_bytes == 8 && follows_lead &&
         (access == Access::kShortRows || sums_twice);
-    return access == Access::kStridedRows || maps_positions ||
+    return access == Access::kStridedRows || epilogue_uses_position ||
                    sums_exp_of_doubles
                ? 1
                : 0;
@@ -84,8 +85,8 @@ struct Workload {
     return is_general ? Access::kStridedRows : Access::kLongRows;
   }
 
-  // The packs' worth of a column that a thread has in flight, and the blocks
-  // that a multiprocessor can hold without spilling them.
+  // The packs in a tile of the column kernel, which a thread has in flight
+  // together; and below, the blocks that fit a multiprocessor without spills.
   constexpr int column_packs() const {
     if (is_general) {
       const bool has_many_inputs = reads.data > 1 && reads.coefficients > 0;
@@ -95,7 +96,7 @@ struct Workload {
   }
   constexpr int column_blocks() const {
     if (is_general) return is_crowded() ? 1 : 2;
-    if (maps_positions && element_bytes == 4) return 2;
+    if (epilogue_uses_position && element_bytes == 4) return 2;
     if (element_bytes == 4) return num_passes == 1 ? 4 : 3;
     return element_bytes == 8 && rereads ? 2 : 3;
   }
@@ -134,19 +135,19 @@ inline constexpr bool kFollowsARead<R> =
     PassesOf<typename R::Prior>().certain > 0;
 
 template <class R>
-inline constexpr MapTraits kMapTraitsOf = {};
+inline constexpr EpilogueTraits kEpilogueTraitsOf = {};
 template <WritesElements R>
-inline constexpr MapTraits kMapTraitsOf<R> = R::ElementMap::kTraits;
+inline constexpr EpilogueTraits kEpilogueTraitsOf<R> = R::Epilogue::kTraits;
 
-// The lanes of a reducer.
+// The V of a reducer, which on CUDA is a plain number.
 template <class R>
-struct LanesOfReducer;
+struct NumberOfReducer;
 template <template <class> class R, class V>
-struct LanesOfReducer<R<V>> {
+struct NumberOfReducer<R<V>> {
   using Type = V;
 };
 template <class R>
-using LanesOf = typename LanesOfReducer<R>::Type;
+using NumberOf = typename NumberOfReducer<R>::Type;
 
 template <class R>
 concept HasShortcut = requires { typename R::Shortcut; };
@@ -154,14 +155,14 @@ concept HasShortcut = requires { typename R::Shortcut; };
 template <class R, class T>
 inline constexpr Workload kWorkloadOf = {
     .is_general = kIsGeneral<T>,
-    .element_bytes = sizeof(std::conditional_t<kIsGeneral<T>, LanesOf<R>, T>),
+    .element_bytes = sizeof(std::conditional_t<kIsGeneral<T>, NumberOf<R>, T>),
     .reads = kAllReads<R>,
     .state_bytes = PassesOf<R>().largest_state_bytes,
     .all_states_bytes = PassesOf<R>().all_states_bytes,
     .num_passes = kNumPasses<R>,
     .needs_tree = PassesOf<R>().needs_tree,
     .writes_elements = WritesElements<R>,
-    .maps_positions = kMapTraitsOf<R>.uses_position,
+    .epilogue_uses_position = kEpilogueTraitsOf<R>.uses_position,
     .follows_lead = FollowsLead<R>,
     .sums_twice = HasShortcut<R>,
     .rereads = WritesElements<R> || PassesOf<R>().certain > 1};

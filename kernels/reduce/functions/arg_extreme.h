@@ -15,7 +15,8 @@ struct ArgExtreme {
   using Screen = ValueReducer;
   static constexpr ReducerTraits kTraits = {.cost = 2};
 
-  // If this wins, every element is as bad, and then the first is the answer.
+  // The identity wins only if every element equals it, and then position 0 is
+  // right.
   TREEFOLD_INLINE static State Identity() {
     return {Screen::Identity(), IndexOf<V>(0)};
   }

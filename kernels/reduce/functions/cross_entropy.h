@@ -43,9 +43,9 @@ template <class V>
 struct CrossEntropyBackward : ExpSum<V> {
   using ExpSum<V>::ExpSum;
 
-  struct ElementMap {
-    static constexpr MapTraits kTraits = {.uses_term = true,
-                                          .uses_position = true};
+  struct Epilogue {
+    static constexpr EpilogueTraits kTraits = {.uses_term = true,
+                                               .uses_position = true};
 
     TREEFOLD_INLINE V operator()(V /*x*/, V term, IndexOf<V> position) const {
       return gradient.Times(
@@ -58,8 +58,8 @@ struct CrossEntropyBackward : ExpSum<V> {
     IndexOf<V> label;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(typename ExpSum<V>::State total,
-                                    V /*count*/, auto& row) const {
+  TREEFOLD_INLINE Epilogue MapOut(typename ExpSum<V>::State total, V /*count*/,
+                                  auto& row) const {
     const Label<V> label = row.label();
     const auto probability = Probability<V>::Among(this->terms(), total.all);
     const V error = Select(label.element == this->ConfidentMaximum(total),

@@ -78,8 +78,8 @@ template <class V>
 struct EntropyBackward : DepthSum<V> {
   using DepthSum<V>::DepthSum;
 
-  struct ElementMap {
-    static constexpr MapTraits kTraits = {.uses_term = true};
+  struct Epilogue {
+    static constexpr EpilogueTraits kTraits = {.uses_term = true};
 
     // The probability, times how much deeper than the mean the element is.
     TREEFOLD_INLINE V operator()(V x, V term) const {
@@ -93,8 +93,8 @@ struct EntropyBackward : DepthSum<V> {
     V gradient;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(typename DepthSum<V>::State total,
-                                    V /*count*/, auto& row) const {
+  TREEFOLD_INLINE Epilogue MapOut(typename DepthSum<V>::State total,
+                                  V /*count*/, auto& row) const {
     const ExpTerms<V>& terms = this->terms_;
     return {terms.maximum(), -total.second / total.first,
             terms.NaNUnlessFinite(V(1) / total.first), row.input(0)};

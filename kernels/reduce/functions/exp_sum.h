@@ -29,9 +29,9 @@ class TermSum : public Sum<V> {
   ExpTerms<V> terms_;
 };
 
-// The same, for those who take its logarithm. In a confident row, where one
-// element has over 1 / sqrt 2 of it, the others would be lost to rounding. So
-// they are also summed apart.
+// The same, for the ops that take its logarithm. In a confident row, one
+// element has over 1 / sqrt 2 of the sum, and the others would be lost to
+// rounding. So they are also summed apart.
 template <class V>
 class ExpSum {
  public:

@@ -36,7 +36,8 @@ class ExpTerms {
   }
 
  private:
-  // From here up, ExtendedExp cannot take x, but x - maximum is exact.
+  // From this maximum up, x is too large for ExtendedExp, but x - maximum is
+  // exact, so that is used.
   static constexpr float kShiftFrom = kIsFloat32<V> ? 0x1p16F : 0x1p32F;
 
   TREEFOLD_INLINE static V CarrierFor(V top) {

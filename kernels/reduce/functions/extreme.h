@@ -45,7 +45,7 @@ struct Least {
 template <class V, class Goal>
 struct Extreme {
   using State = V;
-  static constexpr ReducerTraits kTraits = {.cost = 1, .stays_packed = true};
+  static constexpr ReducerTraits kTraits = {.cost = 1, .only_extremes = true};
 
   TREEFOLD_INLINE static V Identity() { return V(Goal::template kWorst<V>); }
   TREEFOLD_INLINE V MapIn(V x) const { return x; }
@@ -54,7 +54,8 @@ struct Extreme {
     row.Put(Result::kValue, total);
   }
 
-  // Whether the first of two elements is the one whose position counts.
+  // Whether the earlier of two elements keeps its place as the extreme: it wins
+  // ties, and NaN wins over all.
   TREEFOLD_INLINE static MaskOf<V> Holds(V earlier, V later) {
     return Goal::AsGood(earlier, later) || IsNaN(earlier);
   }
@@ -71,7 +72,7 @@ struct MinMax {
     V least;
     V greatest;
   };
-  static constexpr ReducerTraits kTraits = {.cost = 1, .stays_packed = true};
+  static constexpr ReducerTraits kTraits = {.cost = 1, .only_extremes = true};
 
   TREEFOLD_INLINE static State Identity() {
     return {Min<V>::Identity(), Max<V>::Identity()};

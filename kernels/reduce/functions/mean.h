@@ -9,8 +9,8 @@
 
 namespace treefold {
 
-// Under one over any count, so that the sum of finite numbers times this is
-// finite.
+// Less than 1 / count for any row, so that a sum of finite numbers, each scaled
+// by this, is finite.
 inline constexpr float kMeanScale = 0x1p-64F;
 
 // Undoes kMeanScale. A mean of finite numbers stays finite, even if rounding

@@ -17,7 +17,7 @@ struct InverseDeviation {
   TREEFOLD_INLINE InverseDeviation(V scaled_variance, V scale, V eps) {
     const V unscale = Unscale(scale);
     const V sum = scaled_variance + eps * scale * scale;
-    // There the scale would take eps out of range.
+    // Where scaling would take eps out of range, unscale the variance instead.
     const MaskOf<V> unscaled = scaled_variance == V(0) ||
                                (IsFinite(scaled_variance) && !IsFinite(sum));
     const V inverse =
@@ -35,8 +35,8 @@ template <class V>
 struct Standardize : Variance<V> {
   using Variance<V>::Variance;
 
-  struct ElementMap {
-    static constexpr MapTraits kTraits = {.reads = {.coefficients = 2}};
+  struct Epilogue {
+    static constexpr EpilogueTraits kTraits = {.reads = {.coefficients = 2}};
 
     TREEFOLD_INLINE V operator()(V x, V weight, V bias) const {
       const V deviation = Fma(Fma(x, down, minus_center), up, minus_error);
@@ -50,8 +50,8 @@ struct Standardize : Variance<V> {
     V factor;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(typename Variance<V>::State total, V count,
-                                    auto& row) const {
+  TREEFOLD_INLINE Epilogue MapOut(typename Variance<V>::State total, V count,
+                                  auto& row) const {
     const V error = total.first / count;
     const V variance = this->Spread(total, count) / count;
     const V unscale = Unscale(this->scale());
@@ -70,8 +70,8 @@ template <class V>
 struct RmsNorm : Norm<V> {
   using Norm<V>::Norm;
 
-  struct ElementMap {
-    static constexpr MapTraits kTraits = {.reads = {.coefficients = 1}};
+  struct Epilogue {
+    static constexpr EpilogueTraits kTraits = {.reads = {.coefficients = 1}};
 
     TREEFOLD_INLINE V operator()(V x, V weight) const {
       return x * first_factor * second_factor * weight;
@@ -81,7 +81,7 @@ struct RmsNorm : Norm<V> {
     V second_factor;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(V squares, V count, auto& row) const {
+  TREEFOLD_INLINE Epilogue MapOut(V squares, V count, auto& row) const {
     const InverseDeviation<V> inverse(squares / count, this->scale(),
                                       row.parameter());
     row.Put(Result::kInverseDeviation, inverse.value);

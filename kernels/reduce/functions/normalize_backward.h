@@ -56,8 +56,9 @@ struct NormBackward : GradientSums<V> {
     return {weighted, weighted * this->Normalized(x, inverse_deviation, mean)};
   }
 
-  struct ElementMap {
-    static constexpr MapTraits kTraits = {.reads = NormBackward::kTraits.reads};
+  struct Epilogue {
+    static constexpr EpilogueTraits kTraits = {.reads =
+                                                   NormBackward::kTraits.reads};
 
     TREEFOLD_INLINE V operator()(V gradient, V x, V weight) const {
       const V z = GradientSums<V>::Normalized(x, inverse_deviation, mean);
@@ -71,7 +72,7 @@ struct NormBackward : GradientSums<V> {
     V factor;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(State total, V count, auto& row) const {
+  TREEFOLD_INLINE Epilogue MapOut(State total, V count, auto& row) const {
     this->Put(total, count, row);
     const MaskOf<V> centered = row.parameter() != V(0);
     return {inverse_deviation, mean,

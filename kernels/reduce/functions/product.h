@@ -8,7 +8,8 @@
 
 namespace treefold {
 
-// A float that comes near losing bits to underflow becomes 0, which lasts.
+// The product without rescue. A partial product near the subnormal range
+// becomes 0 and stays so, which tells Product to take the row again.
 template <class V>
 struct PlainProduct {
   using State = V;

@@ -12,10 +12,10 @@
 // `row` takes the results, and has what the call gives beside the elements:
 //
 //   void Put(Result, V);   void PutIndex(IndexOf<V>);
-//   V parameter() const;   V input(int i) const;  // The i-th of role ROW
+//   V parameter() const;   V input(int i) const;  // The i-th per_row input
 //   Label<V> label() const;
 //
-// A reducer's data members are all Vs. It is built by default, or else by
+// A reducer's data members are all Vs. It is default-constructed, unless it has
 //
 //   static Reducer For(const auto& row);
 //
@@ -28,33 +28,35 @@
 // A driver may skip a pass that is not Needed. Its total is then the prior's if
 // that has the same type, and else means nothing.
 //
-// One whose state is Indexed has the element's position as MapIn's last
-// argument. It names the reducer that finds the same value without a position.
-// Drivers run that, and search only where it succeeds.
+// A reducer whose state is Indexed takes the element's position as MapIn's last
+// argument. It also names its screen: the reducer that finds the same value
+// without a position. Drivers run the screen first, and look for the position
+// only where it found the value.
 //
 //   using Screen = ...;
 //
-// One that leaves out a row's leading masked elements has, as the Prior of its
-// last pass, a search from lead.h. That has no MapIn, but says which elements
-// are masked; they must add nothing to the last pass.
+// A reducer that skips a row's leading masked elements has a search from lead.h
+// as the Prior of its last pass. In place of MapIn, the search says which
+// elements are masked. Those must add nothing to the last pass.
 //
 //   MaskOf<V> IsMasked(V x, ...) const;  // One V for each of kTraits.reads
 //
-// One whose State has a part that few rows need may name a cheaper pass with
-// the same data members, which a driver may try first. The results are the
-// same.
+// A reducer whose State has a part that few rows need may name a shortcut: a
+// cheaper pass with the same data members, which a driver may try first. The
+// results are the same either way.
 //
 //   using Shortcut = ...;
 //   MaskOf<V> NeedsMoreThan(Shortcut::State total) const;
 //   static State Completed(Shortcut::State total);  // Where it does not
 //
-// One that yields a number for each element returns this from MapOut:
+// A reducer that writes a number for each element, as softmax does, returns an
+// epilogue from MapOut. The driver calls that on each element of the row.
 //
-//   struct ElementMap {                  // Its members are Vs or positions
-//     static constexpr MapTraits kTraits;
+//   struct Epilogue {                    // Its members are Vs or positions
+//     static constexpr EpilogueTraits kTraits;
 //     V operator()(V x, ...) const;      // The arguments that kTraits lists
 //   };
-//   static V TermOf(State mapped);       // If the map uses_term
+//   static V TermOf(State mapped);       // If the epilogue uses_term
 
 #ifndef TREEFOLD_KERNELS_REDUCE_FUNCTIONS_REDUCER_H_
 #define TREEFOLD_KERNELS_REDUCE_FUNCTIONS_REDUCER_H_
@@ -68,7 +70,8 @@
 
 namespace treefold {
 
-// How many of the op's first inputs a function takes for each element.
+// How many of the op's first inputs a pass or an epilogue takes for each
+// element.
 struct Reads {
   int data = 1;
   int coefficients = 0;  // If there are any, `data` is all that the op has.
@@ -81,14 +84,14 @@ struct ReducerTraits {
   int cost;
   // Whether the grouping can change the bits, so that drivers keep to the tree.
   bool needs_tree;
-  // Whether only a row's extremes and NaNs bear on it, so that narrow input can
-  // stay packed.
-  bool stays_packed;
+  // Whether the result depends only on a row's extremes and NaNs, so that a
+  // driver can find those without widening the input.
+  bool only_extremes;
   Reads reads;
 };
 
-// An element map's arguments, in order.
-struct MapTraits {
+// An epilogue's arguments, in order.
+struct EpilogueTraits {
   Reads reads;
   bool uses_term;      // TermOf what MapIn gives for this element; 0 if masked.
   bool uses_position;  // An IndexOf<V>.
@@ -113,13 +116,14 @@ struct Label {
   V element;
 };
 
-// The state of a search for the lead. Its position counts likewise.
+// The state of a search for the lead. Shifted moves its position, as it does an
+// Indexed state's.
 template <class V>
 struct FirstLive {
   IndexOf<V> index;
 };
 
-// That position where all is masked. Shifting it cannot overflow.
+// FirstLive's position if every element is masked. Shifting it cannot overflow.
 inline constexpr int64_t kNoneLive = int64_t{1} << 62;
 
 // Where the next pass starts to number a row.
@@ -146,7 +150,7 @@ template <class R>
 concept IsConditional = requires(const R reducer) { reducer.Needed(); };
 
 template <class R>
-concept WritesElements = requires { typename R::ElementMap; };
+concept WritesElements = requires { typename R::Epilogue; };
 
 // A reducer that has no Prior.
 template <class R>
@@ -171,17 +175,18 @@ TREEFOLD_INLINE auto ElementIsMasked(const R& search, const auto& input,
   }
 }
 
-// Calls MapIn likewise. To a search for the lead, an element is its position.
+// Calls MapIn likewise. For a search for the lead, returns the element's
+// position unless it is masked.
 template <class R>
-TREEFOLD_INLINE typename R::State MapElementIn(
+TREEFOLD_INLINE typename R::State CallMapIn(
     const R& reducer, const auto& input, [[maybe_unused]] const auto& position,
     const auto&... inputs) {
   if constexpr (FindsLead<R>) {
     return {ElementIsMasked(reducer, input) ? kNoneLive : position};
   } else if constexpr (constexpr int kNext = sizeof...(inputs);
                        kNext < R::kTraits.reads.size()) {
-    return MapElementIn(reducer, input, position, inputs...,
-                        input(std::integral_constant<int, kNext>()));
+    return CallMapIn(reducer, input, position, inputs...,
+                     input(std::integral_constant<int, kNext>()));
   } else if constexpr (kIsIndexed<typename R::State>) {
     return reducer.MapIn(inputs..., position);
   } else {
@@ -189,34 +194,35 @@ TREEFOLD_INLINE typename R::State MapElementIn(
   }
 }
 
-// Calls an element map likewise, and term() only if the map uses it.
-template <class Map>
-TREEFOLD_INLINE auto MapElementOut(const Map& map, const auto& input,
-                                   [[maybe_unused]] const auto& term,
-                                   [[maybe_unused]] const auto& position,
-                                   const auto&... inputs) {
+// Calls an epilogue likewise, and term() only if the epilogue uses it.
+template <class Epilogue>
+TREEFOLD_INLINE auto CallEpilogue(const Epilogue& epilogue, const auto& input,
+                                  [[maybe_unused]] const auto& term,
+                                  [[maybe_unused]] const auto& position,
+                                  const auto&... inputs) {
   if constexpr (constexpr int kNext = sizeof...(inputs);
-                kNext < Map::kTraits.reads.size()) {
-    return MapElementOut(map, input, term, position, inputs...,
-                         input(std::integral_constant<int, kNext>()));
-  } else if constexpr (Map::kTraits.uses_term && Map::kTraits.uses_position) {
-    return map(inputs..., term(), position);
-  } else if constexpr (Map::kTraits.uses_term) {
-    return map(inputs..., term());
-  } else if constexpr (Map::kTraits.uses_position) {
-    return map(inputs..., position);
+                kNext < Epilogue::kTraits.reads.size()) {
+    return CallEpilogue(epilogue, input, term, position, inputs...,
+                        input(std::integral_constant<int, kNext>()));
+  } else if constexpr (Epilogue::kTraits.uses_term &&
+                       Epilogue::kTraits.uses_position) {
+    return epilogue(inputs..., term(), position);
+  } else if constexpr (Epilogue::kTraits.uses_term) {
+    return epilogue(inputs..., term());
+  } else if constexpr (Epilogue::kTraits.uses_position) {
+    return epilogue(inputs..., position);
   } else {
-    return map(inputs...);
+    return epilogue(inputs...);
   }
 }
 
-// All that the passes and the map of R read for an element.
+// All that the passes and the epilogue of R read for an element.
 template <class R>
 inline constexpr Reads kAllReads = R::kTraits.reads;
 template <WritesElements R>
-inline constexpr Reads kAllReads<R> = R::ElementMap::kTraits.reads.size() >
+inline constexpr Reads kAllReads<R> = R::Epilogue::kTraits.reads.size() >
                                               R::kTraits.reads.size()
-                                          ? R::ElementMap::kTraits.reads
+                                          ? R::Epilogue::kTraits.reads
                                           : R::kTraits.reads;
 
 // The passes over a row that R takes, its own included.

@@ -76,8 +76,8 @@ template <class V>
 struct SoftCrossEntropyBackward : SoftCrossEntropy<V> {
   using SoftCrossEntropy<V>::SoftCrossEntropy;
 
-  struct ElementMap {
-    static constexpr MapTraits kTraits = {
+  struct Epilogue {
+    static constexpr EpilogueTraits kTraits = {
         .reads = {.coefficients = 2}, .uses_term = true, .uses_position = true};
 
     // probability * total mass - mass. At a confident maximum those two would
@@ -101,8 +101,8 @@ struct SoftCrossEntropyBackward : SoftCrossEntropy<V> {
     IndexOf<V> label;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(typename SoftCrossEntropy<V>::State total,
-                                    V /*count*/, auto& row) const {
+  TREEFOLD_INLINE Epilogue MapOut(typename SoftCrossEntropy<V>::State total,
+                                  V /*count*/, auto& row) const {
     const ExpSum<V>& sum = this->sum_;
     const Label<V> label = row.label();
     const V label_mass = this->LabelMass(label, row);

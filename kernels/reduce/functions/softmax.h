@@ -13,8 +13,8 @@ template <class V>
 struct Softmax : TermSum<V> {
   using TermSum<V>::TermSum;
 
-  struct ElementMap {
-    static constexpr MapTraits kTraits = {.uses_term = true};
+  struct Epilogue {
+    static constexpr EpilogueTraits kTraits = {.uses_term = true};
 
     TREEFOLD_INLINE V operator()(V /*x*/, V term) const {
       return probability(term);
@@ -23,7 +23,7 @@ struct Softmax : TermSum<V> {
     Probability<V> probability;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(V total, V /*count*/, auto& /*row*/) const {
+  TREEFOLD_INLINE Epilogue MapOut(V total, V /*count*/, auto& /*row*/) const {
     return {Probability<V>::Among(this->terms(), total)};
   }
 };
@@ -32,8 +32,8 @@ template <class V>
 struct LogSoftmax : ExpSum<V> {
   using ExpSum<V>::ExpSum;
 
-  struct ElementMap {
-    static constexpr MapTraits kTraits = {};
+  struct Epilogue {
+    static constexpr EpilogueTraits kTraits = {};
 
     TREEFOLD_INLINE V operator()(V x) const { return x - maximum - log_sum; }
 
@@ -41,8 +41,8 @@ struct LogSoftmax : ExpSum<V> {
     V log_sum;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(typename ExpSum<V>::State total,
-                                    V /*count*/, auto& /*row*/) const {
+  TREEFOLD_INLINE Epilogue MapOut(typename ExpSum<V>::State total, V /*count*/,
+                                  auto& /*row*/) const {
     return {this->maximum(), this->LogScaledSum(total)};
   }
 };

@@ -23,8 +23,8 @@ template <class V>
 struct SoftmaxBackward : FromLead<Dot<V>, ProbabilityLead<V>> {
   using FromLead<Dot<V>, ProbabilityLead<V>>::FromLead;
 
-  struct ElementMap {
-    static constexpr MapTraits kTraits = {.reads = {.data = 2}};
+  struct Epilogue {
+    static constexpr EpilogueTraits kTraits = {.reads = {.data = 2}};
 
     TREEFOLD_INLINE V operator()(V gradient, V y) const {
       return y * (gradient - dot);
@@ -33,7 +33,7 @@ struct SoftmaxBackward : FromLead<Dot<V>, ProbabilityLead<V>> {
     V dot;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(V total, V /*count*/, auto& /*row*/) const {
+  TREEFOLD_INLINE Epilogue MapOut(V total, V /*count*/, auto& /*row*/) const {
     return {total};
   }
 };
@@ -51,8 +51,8 @@ template <class V>
 struct LogSoftmaxBackward : FromLead<Sum<V>, LogProbabilityLead<V>> {
   using FromLead<Sum<V>, LogProbabilityLead<V>>::FromLead;
 
-  struct ElementMap {
-    static constexpr MapTraits kTraits = {.reads = {.data = 2}};
+  struct Epilogue {
+    static constexpr EpilogueTraits kTraits = {.reads = {.data = 2}};
 
     // gradient - exp(y) * sum. At a confident label those two would cancel, so
     // the 1 in exp(y) is taken first.
@@ -65,7 +65,7 @@ struct LogSoftmaxBackward : FromLead<Sum<V>, LogProbabilityLead<V>> {
     V minus_sum;
   };
 
-  TREEFOLD_INLINE ElementMap MapOut(V total, V /*count*/, auto& /*row*/) const {
+  TREEFOLD_INLINE Epilogue MapOut(V total, V /*count*/, auto& /*row*/) const {
     return {-total};
   }
 };

@@ -12,8 +12,9 @@ class Planner {
   Planner(const Call& call, ReducePlan& plan)
       : call_(call), plan_(plan), operands_(call) {}
 
-  // Under 2^63 elements leave at most 62 axes. So one for the parts of complex
-  // numbers, and one of padding, always fit.
+  // A tensor has under 2^63 elements, so at most 62 axes are longer than 1.
+  // That leaves room for the axis of a complex number's parts, and for one of
+  // size 1.
   void Plan(ElementOrder order, bool sorts_rows) {
     const absl::Span<Axis> reduced =
         Collect(/*reduced=*/true, plan_.axes, plan_.row_length);

@@ -9,8 +9,9 @@
 
 namespace treefold {
 
-// The operand steps evenly through aligned runs of this many positions. Other
-// operands may have kept axes apart that it could merge.
+// The length of the operand's runs: the aligned ranges of positions that are
+// evenly spaced in memory. It can exceed the inner axis, since the planner
+// merges only axes that every operand allows.
 inline int64_t UnbrokenLength(const ReducePlan& plan, int operand) {
   const Axis* axes = plan.reduced().axes;
   int64_t length = axes[0].size;

@@ -1,5 +1,5 @@
-// A shard is folded in pieces: the largest subtrees that tile it, which are at
-// most two of each size, or else the whole of it, if a pass needs no tree.
+// A shard is folded in pieces: the largest subtrees that cover it, at most two
+// of each size. If a pass needs no tree, the whole shard is one piece.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_SHARD_PIECES_H_
 #define TREEFOLD_KERNELS_REDUCE_SHARD_PIECES_H_

@@ -54,19 +54,19 @@ int MaxStackDepth(int64_t row_length, const PassTraits& pass) {
                          : 2;
 }
 
-ReducePlan InputSlice(const ReducePlan& plan, int64_t first, int64_t length) {
-  ReducePlan slice = plan;
-  Axis& axis = slice.axes[0];
+ReducePlan PlanOfRange(const ReducePlan& plan, int64_t first, int64_t length) {
+  ReducePlan part = plan;
+  Axis& axis = part.axes[0];
   for (int i = 0; i < plan.num_inputs; ++i) {
-    Input& input = slice.inputs[i];
+    Input& input = part.inputs[i];
     if (input.is_absent || !IsForEachElement(input.role)) continue;
     input.data =
         MovedBy(input.data, first * axis.strides[i] * Info(input.dtype).bytes);
   }
   axis.size = std::max<int64_t>(length, 1);
-  slice.row_length = length;
-  slice.num_outputs = 0;
-  return slice;
+  part.row_length = length;
+  part.num_outputs = 0;
+  return part;
 }
 
 }  // namespace treefold

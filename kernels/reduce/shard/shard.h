@@ -48,7 +48,8 @@ class StateLayout {
   size_t TotalAt(int pass) const;
   size_t TotalsBytes() const { return TotalAt(num_passes()); }
 
-  // A position in a state there counts from the start of its piece.
+  // The offset of a piece's array in a partial. Positions in its states count
+  // from the piece's start.
   size_t PieceAt(int pass, int number) const {
     return LabelBytes(pass) + number * ArrayBytes(pass);
   }
@@ -74,7 +75,7 @@ int MaxStackDepth(int64_t row_length, const PassTraits& pass);
 
 // The same rows at positions [first, first + length), and with no outputs.
 // `plan` has one reduced axis.
-ReducePlan InputSlice(const ReducePlan& plan, int64_t first, int64_t length);
+ReducePlan PlanOfRange(const ReducePlan& plan, int64_t first, int64_t length);
 
 }  // namespace treefold
 

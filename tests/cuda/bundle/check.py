@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-# Racecheck is slow, so it gets each way of meeting with each size of state, in both families.
+# Racecheck is slow, so it gets each merge site with each size of state, tuned and general.
 RACECHECKED = ["argmax__float32", "mean__bfloat16", "softmax_*float16", "layer_norm__float32"]
 RACECHECKED += ["norm_backward__bfloat16", "prod__float64", "max_with_index__int32"]
 # Every reducer, and every type in some of them.

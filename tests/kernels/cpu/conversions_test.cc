@@ -32,9 +32,9 @@ void ExpectExactWidening(const Routines& sum) {
   for (int i = 0; i < kValues; ++i) elements[i] = {static_cast<uint16_t>(i)};
   const auto states = std::make_unique<States>();
   for (const Layout layout : {kRows, kColumns}) {
-    const Block block = {
+    const Panel panel = {
         kValues, 0, 1, {reinterpret_cast<std::byte*>(elements.data()), 1}};
-    sum.passes[0].fold[layout](block, states.get(), states.get());
+    sum.passes[0].fold[layout](panel, states.get(), states.get());
     for (int i = 0; i < kValues; ++i) {
       ASSERT_EQ(CanonicalBits(states->lanes[i]),
                 CanonicalBits(Widen(elements[i])))

@@ -24,7 +24,7 @@ void ExpectTranspose(const Routines& routines, int64_t lines, int64_t length,
       expected[i * (lines + gap) + line] = from[line * (length + gap) + i];
     }
   }
-  routines.movers->copies[std::countr_zero(sizeof(U))](
+  routines.copy_table->copies[std::countr_zero(sizeof(U))](
       {reinterpret_cast<std::byte*>(from.data()), length + gap, 1},
       {reinterpret_cast<std::byte*>(to.data()), 1, lines + gap}, lines, length);
   EXPECT_TRUE(to == expected) << lines << " x " << length << " of " << sizeof(U)

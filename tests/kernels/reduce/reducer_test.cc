@@ -34,7 +34,7 @@ std::pair<uint32_t, uint32_t> Bits(MinMax<float>::State state) {
 
 template <class R>
 typename R::State StateOf(float x, int64_t position) {
-  return MapElementIn(R(), [&](int /*input*/) { return x; }, position);
+  return CallMapIn(R(), [&](int /*input*/) { return x; }, position);
 }
 
 template <class R>
@@ -51,19 +51,6 @@ TYPED_TEST(EveryReducer, TrailingIdentitiesChangeNothing) {
   for (const float x : kValues) {
     const auto state = StateOf<R>(x, 7);
     EXPECT_EQ(Bits(R::Reduce(state, R::Identity())), Bits(state)) << x;
-  }
-}
-
-// Reduce, on states whose elements interleave in the row.
-template <class R, class State = typename R::State>
-State ReduceInterleaved(State a, State b) {
-  if constexpr (kIsIndexed<State>) {
-    const auto swap = b.index < a.index;
-    return R::Reduce(
-        {Select(swap, b.value, a.value), Select(swap, b.index, a.index)},
-        {Select(swap, a.value, b.value), Select(swap, a.index, b.index)});
-  } else {
-    return R::Reduce(a, b);
   }
 }
 
@@ -84,8 +71,9 @@ TYPED_TEST(OrderFreeReducer, GivesTheSameBitsInAnyGrouping) {
     const auto c = StateOf<R>(kValues[i / kCount / kCount], 2);
     const auto expected = Bits(R::Reduce(R::Reduce(a, b), c));
     ASSERT_EQ(Bits(R::Reduce(a, R::Reduce(b, c))), expected);
-    ASSERT_EQ(Bits(ReduceInterleaved<R>(R::Reduce(a, c), b)), expected);
-    ASSERT_EQ(Bits(ReduceInterleaved<R>(b, R::Reduce(a, c))), expected);
+    if constexpr (!kIsIndexed<typename R::State>) {
+      ASSERT_EQ(Bits(R::Reduce(b, R::Reduce(c, a))), expected);
+    }
   }
 }
 

@@ -95,7 +95,7 @@ TEST(Schedule, FoldsAGroupWholeButMapsItChannelByChannel) {
   const Schedule schedule =
       ScheduleOf("group_norm", {{8, 16, 4, 400}}, {2, 3}, 1, {&weight});
   EXPECT_EQ(schedule.fold_cuts.run, kPageLength);
-  EXPECT_EQ(schedule.map_cuts.run, 400);
+  EXPECT_EQ(schedule.epilogue_cuts.run, 400);
 }
 
 TEST(Schedule, TransposesChannelsLastGroupsOnceForAllPasses) {

@@ -18,11 +18,12 @@ Range SegmentAt(int64_t first, int64_t end, Cuts cuts) {
   return {first, std::min({end - first, cuts.length, cuts.run - within})};
 }
 
-// Arrays of structs of `fields` vectors, which have a lane for each row.
-struct Lanes {
-  // Of a row's first field. The count is a power of two.
+// Finds rows in arrays of structs. A struct is `fields` vectors, and a vector
+// has a lane for each of `lanes` rows.
+struct VectorArrays {
+  // The byte offset of a row's first field. `lanes` is a power of two.
   int64_t Offset(int64_t row, int fields) const {
-    return ((row & -count) * fields + (row & (count - 1))) * bytes;
+    return ((row & -lanes) * fields + (row & (lanes - 1))) * bytes;
   }
 
   void Copy(const std::byte* from, int64_t from_row, std::byte* to,
@@ -30,13 +31,13 @@ struct Lanes {
     from += Offset(from_row, fields);
     to += Offset(to_row, fields);
     for (int i = 0; i < fields; ++i) {
-      const int64_t at = i * count * bytes;
+      const int64_t at = i * lanes * bytes;
       bytes == 4 ? std::memcpy(to + at, from + at, 4)
                  : std::memcpy(to + at, from + at, 8);
     }
   }
 
-  int64_t count;
+  int64_t lanes;
   int64_t bytes;
 };
 
@@ -44,7 +45,7 @@ struct Lanes {
 
 Lines BatchWorker::GatherBySlabs(int operand, Range segment, int64_t end) {
   Range& held = held_[operand].range;
-  const int64_t bytes = job_.routines.footprint.element_bytes;
+  const int64_t bytes = job_.routines.footprint.element_bytes();
   std::byte* tile = workspace_ + job_.schedule.workspace.input_tiles[operand];
   if (segment.first < held.first || segment.first >= held.end()) {
     held = {segment.first, 0};
@@ -80,9 +81,9 @@ Lines BatchWorker::GatherBySlabs(int operand, Range segment, int64_t end) {
   return held.lines;
 }
 
-[[gnu::flatten]] void BatchWorker::Read(Reads reads, Block& block,
+[[gnu::flatten]] void BatchWorker::Read(Reads reads, Panel& panel,
                                         int64_t end) {
-  const Range segment = {block.first, block.length};
+  const Range segment = {panel.first, panel.length};
   const auto read = [&](int operand, Lines& lines) {
     const Operand input(job_, operand, batch_);
     if (input.IsInPlace(segment)) {
@@ -94,10 +95,10 @@ Lines BatchWorker::GatherBySlabs(int operand, Range segment, int64_t end) {
     return gathered.offset_mask;
   };
   for (int i = 0; i < reads.data; ++i) {
-    read(i, i == 0 ? block.input : block.partner);
+    read(i, i == 0 ? panel.input : panel.partner);
   }
   for (int i = 0; i < reads.coefficients; ++i) {
-    Coefficients& coefficients = block.coefficients[i];
+    Coefficients& coefficients = panel.coefficients[i];
     coefficients.offset_mask = read(reads.data + i, coefficients.lines);
   }
 }
@@ -112,27 +113,28 @@ Lines BatchWorker::Terms(Range segment) const {
       schedule.by_rows() ? rows_before_ * schedule.terms_stride + segment.first
                          : segment.first * schedule.terms_stride + rows_before_;
   return {workspace_ + schedule.workspace.terms +
-              offset * job_.routines.footprint.accumulator_bytes,
+              offset * job_.routines.footprint.accumulator_bytes(),
           schedule.terms_stride};
 }
 
-[[gnu::always_inline]] inline Block BatchWorker::BlockToFold(const Pass& pass,
+[[gnu::always_inline]] inline Panel BatchWorker::PanelToFold(const Pass& pass,
                                                              Range segment,
                                                              int64_t end) {
-  Block block = {.rows = batch_.rows,
+  Panel panel = {.rows = batch_.rows,
                  .first = segment.first,
                  .length = segment.length,
                  .terms = pass.keeps_terms ? Terms(segment) : Lines(),
                  .ahead = job_.schedule.ahead,
                  .runs = job_.schedule.runs};
-  if (segment.length > 0) Read(pass.reads, block, end);
-  return block;
+  if (segment.length > 0) Read(pass.reads, panel, end);
+  return panel;
 }
 
 void BatchWorker::Fold(const Pass& pass, const void* reducers, Range range) {
   const Schedule& schedule = job_.schedule;
   const size_t step = schedule.totals_bytes;
-  // Runs are cut where they lie, and subtrees from the start of the range.
+  // Segments that follow runs are cut from the row's start. Those that are
+  // subtrees are cut from the range's start.
   const int64_t origin = schedule.folds_by_runs ? 0 : range.first;
   int depth = 0;
   int64_t index = 0;
@@ -141,9 +143,9 @@ void BatchWorker::Fold(const Pass& pass, const void* reducers, Range range) {
     Range segment =
         SegmentAt(first - origin, range.end() - origin, schedule.fold_cuts);
     segment.first = first;
-    const Block block = BlockToFold(pass, segment, range.end());
+    const Panel panel = PanelToFold(pass, segment, range.end());
     pass.fold[segment.length > 0 ? schedule.layout : kColumns](
-        block, reducers, totals() + depth * step);
+        panel, reducers, totals() + depth * step);
     first = segment.end();
     for (int carries = CarriesAt(index++, depth, first == range.end());
          carries > 0; --carries, --depth) {
@@ -160,10 +162,10 @@ int64_t BatchWorker::FindLeads(const Pass& pass, const void* reducers,
   int64_t furthest = 0;
   for (int64_t first = 0; first < end && furthest == first;) {
     const Range segment = SegmentAt(first, end, schedule.fold_cuts);
-    Block block = {
+    Panel panel = {
         .rows = batch_.rows, .first = first, .length = segment.length};
-    Read(pass.reads, block, end);
-    furthest = pass.advance_leads[schedule.layout](block, reducers, leads());
+    Read(pass.reads, panel, end);
+    furthest = pass.advance_leads[schedule.layout](panel, reducers, leads());
     first = segment.end();
   }
   return furthest;
@@ -172,7 +174,7 @@ int64_t BatchWorker::FindLeads(const Pass& pass, const void* reducers,
 void BatchWorker::ClearTerms(int64_t end) const {
   const Lines terms = Terms({0, end});
   if (terms.data == nullptr) return;
-  const int64_t bytes = job_.routines.footprint.accumulator_bytes;
+  const int64_t bytes = job_.routines.footprint.accumulator_bytes();
   const auto [lines, length] = job_.schedule.by_rows()
                                    ? std::pair(batch_.rows, end)
                                    : std::pair(end, batch_.rows);
@@ -192,25 +194,26 @@ void BatchWorker::FoldFromLeads(const Pass& pass, const void* reducers) {
     changes += leads()[i] != leads()[i - 1] ? 1 : 0;
   if (changes == 0) return Fold(pass, reducers, range_from(leads()[0]));
 
-  // A change of lead among columns costs a whole vector of rows.
+  // In kColumns, each change of lead costs another fold of a whole vector of
+  // rows.
   const int64_t change_cost =
       kLeadGroupCost + (schedule.by_rows() ? 0 : job_.routines.lanes * length);
   if (length > schedule.fold_cuts.length ||
       changes * change_cost < batch_.rows * length) {
     return FoldInGroups(pass, reducers, leads(), range_from);
   }
-  pass.fold_from_leads[schedule.layout](BlockToFold(pass, {0, length}, length),
+  pass.fold_from_leads[schedule.layout](PanelToFold(pass, {0, length}, length),
                                         reducers, leads(), totals());
 }
 
 void BatchWorker::FoldInGroups(
     const Pass& pass, const void* reducers, const int64_t* leads,
     absl::FunctionRef<Range(int64_t lead)> range_from) {
-  const Lanes lanes = {job_.routines.lanes,
-                       job_.routines.footprint.accumulator_bytes};
+  const VectorArrays arrays = {job_.routines.lanes,
+                               job_.routines.footprint.accumulator_bytes()};
   std::byte* gathered = workspace_ + job_.schedule.workspace.lead_totals;
   ForEachLeadGroup(
-      {leads, leads + batch_.rows}, job_.schedule.layout, lanes.count,
+      {leads, leads + batch_.rows}, job_.schedule.layout, arrays.lanes,
       [&](LeadGroup group) {
         BatchWorker part(
             job_,
@@ -219,32 +222,34 @@ void BatchWorker::FoldInGroups(
         part.rows_before_ = group.first;
         part.Fold(pass,
                   static_cast<const std::byte*>(reducers) +
-                      lanes.Offset(group.first, pass.reducer_fields),
+                      arrays.Offset(group.first, pass.reducer_fields),
                   range_from(group.lead));
         for (int64_t i = 0; i < group.rows; ++i) {
           if (leads[group.first + i] != group.lead) continue;
-          lanes.Copy(totals(), i, gathered, group.first + i, pass.state_fields);
+          arrays.Copy(totals(), i, gathered, group.first + i,
+                      pass.state_fields);
         }
       });
   std::memcpy(totals(), gathered, job_.schedule.totals_bytes);
   held_ = {};  // The parts have used the tiles.
 }
 
-void BatchWorker::Map(const void* reducers, const void* maps, Range range) {
+void BatchWorker::RunEpilogue(const void* reducers, const void* epilogues,
+                              Range range) {
   const Schedule& schedule = job_.schedule;
   const Operand output(job_, kFirstOutput, batch_);
   for (int64_t first = range.first; first < range.end();) {
-    const Range segment = SegmentAt(first, range.end(), schedule.map_cuts);
+    const Range segment = SegmentAt(first, range.end(), schedule.epilogue_cuts);
     const bool in_place = output.IsInPlace(segment);
     const Lines tile = {workspace_ + schedule.workspace.output_tile,
                         schedule.tile_stride};
-    Block block = {.rows = batch_.rows,
+    Panel panel = {.rows = batch_.rows,
                    .first = first,
                    .length = segment.length,
                    .terms = Terms(segment),
                    .output = in_place ? output.At(segment) : tile};
-    Read(job_.routines.footprint.map_reads, block, range.end());
-    job_.routines.map[schedule.layout](block, reducers, maps);
+    Read(job_.routines.footprint.epilogue_reads, panel, range.end());
+    job_.routines.epilogue[schedule.layout](panel, reducers, epilogues);
     if (!in_place) output.Scatter(segment, tile);
     first = segment.end();
   }

@@ -22,7 +22,7 @@ class BatchWorker {
     return workspace_ + job_.schedule.workspace.totals;
   }
 
-  // Takes `range` as a subtree, wherever it begins.
+  // Folds `range` as a tree of its own, wherever it begins.
   void Fold(const Pass& pass, const void* reducers, Range range);
 
   // Where FindLeads leaves one for each row.
@@ -31,8 +31,9 @@ class BatchWorker {
                                       job_.schedule.workspace.leads);
   }
 
-  // Searches the positions before `end`, which is the lead of a row that has no
-  // other. Returns the furthest lead. If that is 0, leads() may be unwritten.
+  // Searches the positions before `end`. A row that is masked in all of them
+  // gets `end` as its lead. Returns the furthest lead. If that is 0, leads()
+  // may be unwritten.
   int64_t FindLeads(const Pass& pass, const void* reducers, int64_t end);
 
   // Zeroes the kept terms before `end`, which a fold from a lead may not reach.
@@ -46,12 +47,12 @@ class BatchWorker {
                     const int64_t* leads,
                     absl::FunctionRef<Range(int64_t lead)> range_from);
 
-  void Map(const void* reducers, const void* maps, Range range);
+  void RunEpilogue(const void* reducers, const void* epilogues, Range range);
 
  private:
-  // Fills in the block's data and coefficients. Later blocks go on to `end`.
-  void Read(Reads reads, Block& block, int64_t end);
-  Block BlockToFold(const Pass& pass, Range segment, int64_t end);
+  // Fills in the panel's data and coefficients. Later panels go on to `end`.
+  void Read(Reads reads, Panel& panel, int64_t end);
+  Panel PanelToFold(const Pass& pass, Range segment, int64_t end);
   Coefficients Gather(int operand, Range segment, int64_t end);
   Lines GatherBySlabs(int operand, Range segment, int64_t end);
   Lines Terms(Range segment) const;

@@ -30,7 +30,7 @@ class Batches {
   int64_t size() const { return size_; }
 
   Batch operator[](int64_t index) const {
-    // A small batch would notice the divisions.
+    // Spares small batches the divisions below.
     if (size_ == schedule_.batches_per_axis && row_step_ == 1) {
       const int64_t first = index * schedule_.batch_rows;
       return {first, std::min(schedule_.batch_rows, axis_size_ - first)};
@@ -61,8 +61,8 @@ void InWorkspaces(const Schedule& schedule, const Workers& workers,
            });
 }
 
-// A BatchWorker for all threads at once, each on some chunks of the positions.
-// It shares the first workspace, and leaves its totals there.
+// Has BatchWorker's interface, but shares one batch's chunks among all the
+// threads. It leaves its totals in the first thread's workspace.
 class ChunkedWorker {
  public:
   ChunkedWorker(const Job& job, Batch batch, const Workers& workers,
@@ -82,7 +82,8 @@ class ChunkedWorker {
       return BatchWorker(job_, batch_, scratch_)
           .FindLeads(pass, reducers, before);
     };
-    // While the other threads wait, fill no tile for the sake of one element.
+    // The other threads are idle here, so test the first element alone before
+    // gathering a whole tile.
     return find(1) == 0 ? 0 : find(end);
   }
 
@@ -105,9 +106,10 @@ class ChunkedWorker {
     });
   }
 
-  void Map(const void* reducers, const void* maps, Range /*whole_row*/) const {
+  void RunEpilogue(const void* reducers, const void* epilogues,
+                   Range /*whole_row*/) const {
     ForEachChunk([&](BatchWorker& worker, int64_t /*chunk*/, Range range) {
-      worker.Map(reducers, maps, range);
+      worker.RunEpilogue(reducers, epilogues, range);
     });
   }
 
@@ -165,8 +167,9 @@ bool PrepareLeads(const Job& job, Batch batch, const Pass& search,
   return true;
 }
 
-// The contract of functions/reducer.h, for one batch. Once a shortcut has
-// failed it is likely to again, so the call's other batches do not try it.
+// Runs a reducer's passes and its epilogue on one batch, as functions/reducer.h
+// describes. A shortcut that has failed is likely to fail again, so the call's
+// later batches skip it.
 void RunPasses(const Job& job, Batch batch, std::byte* workspace, auto& worker,
                std::atomic<bool>& tries_shortcut) {
   const Range whole_row = {0, job.plan.row_length};
@@ -195,7 +198,7 @@ void RunPasses(const Job& job, Batch batch, std::byte* workspace, auto& worker,
   }
   FinishRows(job, batch, facts, reducers, spare, workspace);
   if (job.routines.footprint.writes_elements) {
-    worker.Map(reducers, spare, whole_row);
+    worker.RunEpilogue(reducers, spare, whole_row);
   }
 }
 
@@ -247,8 +250,8 @@ void Drive(const Job& job, const Workers& workers, std::byte* scratch,
                         [&](const Pass& pass, const void* reducers) {
                           worker.Fold(pass, reducers, whole_row);
                         },
-                        [&](const void* reducers, const void* maps) {
-                          worker.Map(reducers, maps, whole_row);
+                        [&](const void* reducers, const void* epilogues) {
+                          worker.RunEpilogue(reducers, epilogues, whole_row);
                         }});
                });
 }

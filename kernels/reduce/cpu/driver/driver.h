@@ -12,12 +12,13 @@ namespace treefold::cpu {
 // Runs every pass of every batch. `scratch` has ScratchBytes(job.schedule).
 void Drive(const Job& job, const Workers& workers, std::byte* scratch);
 
-// A batch, and the means to take all its positions on the schedule's threads.
+// A batch, with functions that process all its positions on the schedule's
+// threads.
 struct BatchWork {
   Batch batch;
   std::byte* workspace;  // `fold` leaves its totals here.
   absl::FunctionRef<void(const Pass& pass, const void* reducers)> fold;
-  absl::FunctionRef<void(const void* reducers, const void* maps)> map;
+  absl::FunctionRef<void(const void* reducers, const void* epilogues)> epilogue;
 };
 
 // The same, but `visit` decides what is done with each batch.

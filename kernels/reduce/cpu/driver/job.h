@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "kernels/reduce/cpu/routines.h"
-#include "kernels/reduce/cpu/schedule/forms.h"
+#include "kernels/reduce/cpu/schedule/operand_types.h"
 #include "kernels/reduce/cpu/schedule/schedule.h"
 #include "kernels/reduce/plan/plan.h"
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <span>
 
-#include "kernels/cpu/mover.h"
+#include "kernels/cpu/copier.h"
 
 namespace treefold::cpu {
 namespace {
@@ -36,7 +36,7 @@ void CopyElement(const std::byte* from, std::byte* to, int64_t bytes) {
 void ForEachLabelGroup(const Job& job, int operand, const Axis& axis,
                        Batch rows, const auto& visit) {
   const DType dtype = job.plan.inputs[operand].dtype;
-  const Mover widen(*job.routines.movers, dtype, DType::kInt64);
+  const Copier widen(*job.routines.copy_table, dtype, DType::kInt64);
   const int64_t stride = axis.strides[operand];
   std::byte* const first = job.RowAddress(operand, rows.first_row);
   std::array<int64_t, kAtOnce> labels;
@@ -76,11 +76,11 @@ void ReadLabels(const Job& job, int operand, Batch batch, std::byte* positions,
   const Footprint& footprint = job.routines.footprint;
   const DType stored = plan.inputs[kInput].dtype;
   const int64_t bytes = Info(stored).bytes;
-  const int64_t lane_bytes = footprint.accumulator_bytes;
-  const Mover widen(*job.routines.movers, stored, plan.dtype,
-                    footprint.accumulator());
-  const Mover narrow(*job.routines.movers, DType::kInt64,
-                     lane_bytes == 4 ? DType::kInt32 : DType::kInt64);
+  const int64_t lane_bytes = footprint.accumulator_bytes();
+  const Copier widen(*job.routines.copy_table, stored, plan.dtype,
+                     footprint.accumulator());
+  const Copier narrow(*job.routines.copy_table, DType::kInt64,
+                      lane_bytes == 4 ? DType::kInt32 : DType::kInt64);
   const int64_t row_stride = job.batch_axis().strides[kInput];
   const std::byte* const first = job.RowAddress(kInput, batch.first_row);
 

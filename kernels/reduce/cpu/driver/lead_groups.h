@@ -1,5 +1,5 @@
-// The routines fold the same positions of all their rows. So a batch whose rows
-// have unlike leads is folded in groups.
+// A routine folds the same positions of all its rows, so a batch whose rows
+// have different leads is folded in groups.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_LEAD_GROUPS_H_
 #define TREEFOLD_KERNELS_REDUCE_CPU_DRIVER_LEAD_GROUPS_H_
@@ -20,8 +20,9 @@ struct LeadGroup {
   int64_t lead;
 };
 
-// Calls visit(group), so that each row is wanted in one. A group begins with a
-// vector of `lanes` rows or, in kRows alone, lies inside one.
+// Calls visit(group) until each row has been in a group with its own lead. A
+// group starts at a multiple of `lanes` rows or, in kRows only, lies within one
+// vector of rows.
 void ForEachLeadGroup(std::span<const int64_t> leads, Layout layout,
                       int64_t lanes, const auto& visit) {
   const int64_t rows = std::ssize(leads);
@@ -36,8 +37,8 @@ void ForEachLeadGroup(std::span<const int64_t> leads, Layout layout,
       first = end;
       continue;
     }
-    // Columns cost as much for one lane as for all: once for each distinct
-    // lead.
+    // In kColumns one lane costs as much as all, so fold the whole vector once
+    // for each distinct lead.
     const auto vector = leads.subspan(first, vector_end - first);
     for (auto lead = vector.begin(); lead != vector.end(); ++lead) {
       if (std::find(vector.begin(), lead, *lead) != lead) continue;

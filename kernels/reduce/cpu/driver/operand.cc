@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "kernels/reduce/cpu/schedule/forms.h"
+#include "kernels/reduce/cpu/schedule/operand_types.h"
 
 namespace treefold::cpu {
 namespace {
@@ -23,17 +23,19 @@ bool Operand::IsConstantIn(Range range) const {
          IsUnbroken(range);
 }
 
-Mover Operand::Reader() const {
+Copier Operand::Reader() const {
   const ReducePlan& plan = job_.plan;
   const DType wanted = WantedType(plan, job_.routines.footprint, operand_);
   const bool is_data = plan.inputs[operand_].role == Role::kData;
-  return {*job_.routines.movers, dtype_, is_data ? plan.dtype : wanted, wanted};
+  return {*job_.routines.copy_table, dtype_, is_data ? plan.dtype : wanted,
+          wanted};
 }
 
 Lines Operand::Gather(Range range, std::byte* tile) const {
   const Lines lines = {tile, job_.schedule.tile_stride};
   const bool by_rows = job_.schedule.layout == kRows;
-  // Narrow columns are faster as one dense stream.
+  // If all lines are equal, one is enough. Narrow columns are still copied
+  // whole, as they fold faster as one dense stream.
   const bool are_alike =
       by_rows ? row_stride_ == 0 : IsConstantIn(range) && rows_ >= kMaxLanes;
   MoveRange(Reader(), are_alike && by_rows ? 1 : rows_,
@@ -47,7 +49,7 @@ Coefficients Operand::GatherCoefficients(Range range, std::byte* tile) const {
   if (!is_constant && (by_rows || row_stride_ != 0)) {
     return {Gather(range, tile), Coefficients::kVaries};
   }
-  if (!is_constant) {  // As so many rows that are all alike.
+  if (!is_constant) {  // Every row has the same: fill one vector a line.
     MoveRange(Reader(), kMaxLanes, range, {tile, kMaxLanes}, true);
     return {{tile, kMaxLanes}, 0};
   }
@@ -62,15 +64,15 @@ Coefficients Operand::GatherCoefficients(Range range, std::byte* tile) const {
 }
 
 void Operand::Scatter(Range range, Lines tile) const {
-  const Mover mover(*job_.routines.movers, job_.routines.footprint.element,
-                    dtype_);
-  MoveRange(mover, rows_, range, tile, false);
+  const Copier copier(*job_.routines.copy_table,
+                      job_.routines.footprint.element, dtype_);
+  MoveRange(copier, rows_, range, tile, false);
 }
 
-// Goes in boxes of rows x runs x positions, where the positions are along the
-// innermost reduced axis. Whole runs are taken together, since they may be
-// short or side by side.
-void Operand::MoveRange(const Mover& mover, int64_t num_rows, Range range,
+// Copies boxes of rows x runs x positions, where the positions lie along the
+// innermost reduced axis. Whole runs are copied together, since they may be
+// short or interleaved.
+void Operand::MoveRange(const Copier& copier, int64_t num_rows, Range range,
                         Lines tile, bool to_tile) const {
   const Indexer reduced = job_.plan.reduced();
   const Axis& inner = reduced.inner();
@@ -83,7 +85,8 @@ void Operand::MoveRange(const Mover& mover, int64_t num_rows, Range range,
 
   const auto move_box = [&](int64_t position, CopyAxis runs, CopyAxis along) {
     CopyAxis rows = {num_rows, row_stride_, by_rows ? tile.stride : 1};
-    // The rows may go on where their runs end.
+    // If each row starts where the runs of the last one end, merge those two
+    // axes.
     if (runs.size > 1 && rows.memory_stride == runs.size * runs.memory_stride &&
         rows.tile_stride == runs.size * runs.tile_stride) {
       runs.size *= std::exchange(rows.size, 1);
@@ -100,8 +103,8 @@ void Operand::MoveRange(const Mover& mover, int64_t num_rows, Range range,
                                 middle.memory_stride, along.memory_stride};
       const Matrix in_tile = {part + i * outer.tile_stride * tile_bytes,
                               middle.tile_stride, along.tile_stride};
-      mover(to_tile ? in_memory : in_tile, to_tile ? in_tile : in_memory,
-            middle.size, along.size);
+      copier(to_tile ? in_memory : in_tile, to_tile ? in_tile : in_memory,
+             middle.size, along.size);
     }
   };
 

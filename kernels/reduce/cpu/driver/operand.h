@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cpu/mover.h"
+#include "kernels/cpu/copier.h"
 #include "kernels/reduce/cpu/driver/job.h"
 #include "kernels/reduce/cpu/routines.h"
-#include "kernels/reduce/cpu/schedule/forms.h"
+#include "kernels/reduce/cpu/schedule/operand_types.h"
 
 namespace treefold::cpu {
 
@@ -28,7 +28,7 @@ class Operand {
            (IsUnbroken(range) || job_.schedule.runs.length != 0);
   }
 
-  // If it is in place.
+  // Requires IsInPlace(range).
   Lines At(Range range) const {
     const Indexer reduced = job_.plan.reduced();
     const int64_t offset =
@@ -38,9 +38,11 @@ class Operand {
                                           : reduced.inner().strides[operand_]};
   }
 
-  // Into a tile, of which it fills one line if all are alike.
+  // Copies the range into a tile. If all lines are equal it copies one, and
+  // returns a stride of 0.
   Lines Gather(Range range, std::byte* tile) const;
-  // Likewise, and only a vector of each line if that is constant.
+  // Likewise, but copies only one vector of each line if the lines are
+  // constant.
   Coefficients GatherCoefficients(Range range, std::byte* tile) const;
 
   void Scatter(Range range, Lines tile) const;
@@ -53,8 +55,8 @@ class Operand {
     return range.first % run + range.length <= run;
   }
   bool IsConstantIn(Range range) const;
-  Mover Reader() const;
-  void MoveRange(const Mover& mover, int64_t rows, Range range, Lines tile,
+  Copier Reader() const;
+  void MoveRange(const Copier& copier, int64_t rows, Range range, Lines tile,
                  bool to_tile) const;
 
   const Job& job_;

@@ -26,12 +26,12 @@ void Write(std::byte* to, auto value) {
 
 bool PlainStates::IsDense() const {
   return job_.row_step() == 1 &&
-         traits_.state_bytes == job_.routines.footprint.accumulator_bytes;
+         traits_.state_bytes == job_.routines.footprint.accumulator_bytes();
 }
 
 void PlainStates::ForEachRow(const auto& visit) const {
   const int64_t lanes = job_.routines.lanes;
-  const int64_t lane_bytes = job_.routines.footprint.accumulator_bytes;
+  const int64_t lane_bytes = job_.routines.footprint.accumulator_bytes();
   const int64_t fields =
       traits_.is_indexed ? kIndexedFields : traits_.state_bytes / lane_bytes;
   const int64_t step = job_.row_step();
@@ -58,7 +58,7 @@ void PlainStates::Store(const std::byte* vectors, std::byte* plain) const {
       return Read<Lane>(vectors + from + i * stride);
     };
     if (traits_.is_indexed) {
-      Write(plain + to, int64_t{0});  // Its padding travels too.
+      Write(plain + to, int64_t{0});  // Clears the struct's padding.
       Write(plain + to, field(0));
       Write(plain + to + kPlainIndexAt, field(2) * kPageLength + field(1));
       return;

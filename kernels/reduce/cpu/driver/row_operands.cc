@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/cpu/mover.h"
+#include "kernels/cpu/copier.h"
 #include "kernels/reduce/cpu/driver/labels.h"
 
 namespace treefold::cpu {
@@ -21,8 +21,8 @@ RowFacts ReadRowFacts(const Job& job, Batch batch, std::byte* workspace) {
       ReadLabels(job, operand, batch, array, array + layout.row_array_bytes);
       array += 2 * layout.row_array_bytes;
     } else if (input.role == Role::kRow) {
-      Mover(*job.routines.movers, input.dtype,
-            job.routines.footprint.accumulator())(
+      Copier(*job.routines.copy_table, input.dtype,
+             job.routines.footprint.accumulator())(
           {job.RowAddress(operand, batch.first_row), 0,
            job.batch_axis().strides[operand]},
           {array, 0, 1}, 1, batch.rows);
@@ -34,7 +34,7 @@ RowFacts ReadRowFacts(const Job& job, Batch batch, std::byte* workspace) {
 }
 
 void FinishRows(const Job& job, Batch batch, const RowFacts& facts,
-                const void* reducers, void* maps, std::byte* workspace) {
+                const void* reducers, void* epilogues, std::byte* workspace) {
   const ReducePlan& plan = job.plan;
   const Footprint& footprint = job.routines.footprint;
   const WorkspaceLayout& layout = job.schedule.workspace;
@@ -67,12 +67,12 @@ void FinishRows(const Job& job, Batch batch, const RowFacts& facts,
     }
   }
   job.routines.finish(reducers, workspace + layout.totals, facts, destinations,
-                      maps);
+                      epilogues);
 
   for (int i = first; tiled >> i != 0; ++i) {
     if ((tiled >> i & 1) == 0) continue;
     const Output& output = plan.outputs[i];
-    Mover(*job.routines.movers, wide_type(output), output.dtype)(
+    Copier(*job.routines.copy_table, wide_type(output), output.dtype)(
         {tile(i), 0, 1},
         {job.RowAddress(kFirstOutput + i, batch.first_row), 0, stride(i)}, 1,
         batch.rows);

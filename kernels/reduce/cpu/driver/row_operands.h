@@ -15,7 +15,7 @@ RowFacts ReadRowFacts(const Job& job, Batch batch, std::byte* workspace);
 
 // Calls the routines' `finish`, and stores each row's results.
 void FinishRows(const Job& job, Batch batch, const RowFacts& facts,
-                const void* reducers, void* maps, std::byte* workspace);
+                const void* reducers, void* epilogues, std::byte* workspace);
 
 }  // namespace treefold::cpu
 

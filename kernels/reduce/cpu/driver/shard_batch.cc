@@ -97,7 +97,8 @@ void ShardBatch::Finish() {
   }
   Recall(layout().num_passes());
   FinishRows(job_, work_.batch, facts_, reducers_, spare_, work_.workspace);
-  if (job_.routines.footprint.writes_elements) work_.map(reducers_, spare_);
+  if (job_.routines.footprint.writes_elements)
+    work_.epilogue(reducers_, spare_);
 }
 
 bool ShardBatch::MergeLeads() {

@@ -20,7 +20,8 @@ class ShardBatch {
                            shard().partials);
   }
 
-  // Even if none of these rows needs it: they may be merged with one that does.
+  // Runs the pass even if no row of this batch needs it, because another
+  // batch's row may, and then all rows are merged.
   void Fold(int pass, size_t partial_at);
 
   void FindLeads();
@@ -46,28 +47,30 @@ class ShardBatch {
     return {job_, work_.batch, layout().traits(pass)};
   }
   PlainStates label_elements() const {
-    return {job_, work_.batch, {job_.routines.footprint.accumulator_bytes}};
+    return {job_, work_.batch, {job_.routines.footprint.accumulator_bytes()}};
   }
 
   int64_t RowNumber(int64_t i) const {
     return work_.batch.first_row + i * job_.row_step();
   }
 
-  // Of the batch's row `i`, in a plain array.
+  // The lead of the batch's row `i`, in an array with an entry for each row of
+  // the call.
   int64_t& LeadIn(std::byte* array, int64_t i) const {
     return reinterpret_cast<int64_t*>(array)[RowNumber(i)];
   }
 
-  // For the pass that follows it.
+  // The merged lead of row `i`, for the pass that follows the search.
   int64_t lead(int pass, int64_t i) const {
     return LeadOf(LeadIn(shard().totals + layout().TotalAt(pass - 1), i),
                   shard().row_length);
   }
 
-  // Returns whether any is not 0.
+  // Merges the shards' leads. Returns whether any is not 0.
   bool MergeLeads();
 
-  // Of `rows`, which have one lead. Each partial has them from `first_piece`.
+  // Merges the pieces of `rows`, which all have this lead. In each shard's
+  // partial, the pieces start at byte `first_piece`.
   void MergePieces(int pass, size_t first_piece, Batch rows, int64_t lead);
 
   bool Start(int pass);

@@ -21,7 +21,7 @@ Routines RoutinesFor(const ShardStep& step) {
   footprint.reuses_terms = false;
   if (step.shard.step != Shard::Step::kFinish) {
     footprint.writes_elements = false;
-    footprint.map_reads = footprint.fold_reads;
+    footprint.epilogue_reads = footprint.fold_reads;
   }
   return routines;
 }
@@ -46,16 +46,17 @@ void ForEachJob(const ShardStep& step, std::atomic<int>& next_pass,
   if (shard.step == Shard::Step::kFinish) {
     ReducePlan plan = routines.footprint.writes_elements
                           ? step.plan
-                          : InputSlice(step.plan, 0, 0);
+                          : PlanOfRange(step.plan, 0, 0);
     plan.num_outputs = step.plan.num_outputs;
     return visit(job_of(plan, shard.offset), &ShardBatch::Finish);
   }
 
   const PassTraits& traits = step.layout.traits(shard.pass);
-  // With a search for the lead comes a guess at the next pass.
+  // The step that searches for the lead also folds the next pass, on the guess
+  // that every lead is 0.
   const int folded = shard.pass + (traits.finds_lead ? 1 : 0);
   if (shard.step == Shard::Step::kMerge) {
-    const ReducePlan plan = InputSlice(step.plan, 0, 0);
+    const ReducePlan plan = PlanOfRange(step.plan, 0, 0);
     Job job = job_of(plan, 0);
     MakeRoomForStack(
         MaxStackDepth(shard.row_length, step.layout.traits(folded)),
@@ -70,7 +71,7 @@ void ForEachJob(const ShardStep& step, std::atomic<int>& next_pass,
   }
 
   const auto whole_shard = [&](int threads, const auto& action) {
-    const ReducePlan plan = InputSlice(step.plan, 0, step.plan.row_length);
+    const ReducePlan plan = PlanOfRange(step.plan, 0, step.plan.row_length);
     visit(Job{plan, routines, MakeSchedule(plan, routines.footprint, threads),
               shard.offset},
           action);
@@ -84,7 +85,7 @@ void ForEachJob(const ShardStep& step, std::atomic<int>& next_pass,
   if (traits.finds_lead) whole_shard(1, &ShardBatch::FindLeads);
   ForEachPiece(shard.offset, shard.offset + step.plan.row_length,
                step.layout.traits(folded).needs_tree, [&](ShardPiece piece) {
-                 const ReducePlan plan = InputSlice(
+                 const ReducePlan plan = PlanOfRange(
                      step.plan, piece.first - shard.offset, piece.length);
                  const size_t at =
                      traits.finds_lead

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/reduce/cpu/schedule/forms.h"
+#include "kernels/reduce/cpu/schedule/operand_types.h"
 #include "kernels/reduce/cpu/schedule/tuning.h"
 
 namespace treefold::cpu {
@@ -19,9 +19,10 @@ class Chooser {
         access_(access) {}
 
   void Choose() {
-    access_.reads = footprint_.map_reads.size() > footprint_.fold_reads.size()
-                        ? footprint_.map_reads
-                        : footprint_.fold_reads;
+    access_.reads =
+        footprint_.epilogue_reads.size() > footprint_.fold_reads.size()
+            ? footprint_.epilogue_reads
+            : footprint_.fold_reads;
     access_.batch_axis = BatchAxis();
     access_.rows_across_a_line = RowsAcrossALine();
     access_.layout = ChooseLayout();
@@ -44,14 +45,14 @@ class Chooser {
   }
 
   int64_t RowsAcrossALine() const {
-    if (footprint_.map_reads.coefficients == 0 || plan_.reduced_rank != 2 ||
-        outer().strides[kInput] != 1 || along_.size < kMaxLanes ||
-        across().strides[kInput] != outer().size) {
+    if (footprint_.epilogue_reads.coefficients == 0 ||
+        plan_.reduced_rank != 2 || outer().strides[kInput] != 1 ||
+        along_.size < kMaxLanes || across().strides[kInput] != outer().size) {
       return 0;
     }
     const int64_t rows =
-        CeilDiv(kVectorBytes / footprint_.element_bytes, outer().size);
-    const int64_t most = kMaxTransposedBytes / footprint_.accumulator_bytes;
+        CeilDiv(kVectorBytes / footprint_.element_bytes(), outer().size);
+    const int64_t most = kMaxTransposedBytes / footprint_.accumulator_bytes();
     return plan_.row_length <= most / rows ? rows : 0;
   }
 
@@ -61,7 +62,7 @@ class Chooser {
     const bool very_short =
         plan_.row_length <= kMaxInterleaved && across().size >= kLineStep &&
         !(footprint_.only_picks &&
-          plan_.row_length * footprint_.accumulator_bytes >= kVectorBytes);
+          plan_.row_length * footprint_.accumulator_bytes() >= kVectorBytes);
     if (plan_.row_length == 0 || very_short) return kColumns;
     if (along_.strides[kInput] == 1 || access_.rows_across_a_line != 0) {
       return kRows;
@@ -109,7 +110,7 @@ class Chooser {
     if (WalksRuns()) access_.runs = {along_.size, outer().strides[kInput]};
     access_.folds_by_runs =
         footprint_.ignores_order && along_.size >= kMinLineLength;
-    access_.maps_by_runs =
+    access_.writes_by_runs =
         access_.runs.length != 0 ||
         (access_.is_contiguous && along_.size >= kMinRunLength);
   }
@@ -132,10 +133,10 @@ class Chooser {
           NoteTile(i, access_.folds_by_runs || access_.runs.length != 0);
     }
     if (!footprint_.writes_elements) return;
-    access_.scatters = NoteTile(kFirstOutput, access_.maps_by_runs);
-    access_.map_has_tiles = access_.scatters;
-    for (int i = 0; i < footprint_.map_reads.size(); ++i) {
-      access_.map_has_tiles |= NoteTile(i, access_.maps_by_runs);
+    access_.scatters = NoteTile(kFirstOutput, access_.writes_by_runs);
+    access_.epilogue_has_tiles = access_.scatters;
+    for (int i = 0; i < footprint_.epilogue_reads.size(); ++i) {
+      access_.epilogue_has_tiles |= NoteTile(i, access_.writes_by_runs);
     }
   }
 

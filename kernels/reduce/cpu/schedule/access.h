@@ -27,17 +27,17 @@ struct Access {
 
   Layout layout;
   int batch_axis;  // The kept axis that a batch lies along: 0 or 1.
-  Reads reads;     // By the folds or the map.
+  Reads reads;     // By the folds or the epilogue.
   Runs runs;
 
-  // Where no tree is kept to, each run of the innermost reduced axis can be a
-  // segment that lies in place.
+  // Where the grouping cannot change a bit, each run of the innermost reduced
+  // axis can be a segment that is used in place.
   bool folds_by_runs;
-  bool maps_by_runs;
+  bool writes_by_runs;
 
-  // Unless 0, a norm layer's runs lie side by side, as the channels of a group
-  // do in a channels-last image, and this many rows fill a cache line between
-  // them. Whole rows are then transposed, once for every pass.
+  // Unless 0, a norm layer's runs are interleaved, as a group's channels are in
+  // a channels-last image, and this many rows share a cache line. Whole rows
+  // are then transposed once, for all the passes.
   int64_t rows_across_a_line;
 
   // For each operand: whether its lines are contiguous and of the right type.
@@ -45,10 +45,10 @@ struct Access {
   Tile tiles[kMaxOperands];
 
   bool is_contiguous;   // The data's and the output's lines, of whatever type.
-  bool fold_has_tiles;  // Whole ones.
-  bool map_has_tiles;
-  bool gathers;  // Data.
-  bool scatters;
+  bool fold_has_tiles;  // Whether some operand's is Tile::kWhole.
+  bool epilogue_has_tiles;
+  bool gathers;   // Whether a data input passes through a tile.
+  bool scatters;  // Whether the output does.
 };
 
 // `access` starts as zeros.

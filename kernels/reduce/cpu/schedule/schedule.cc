@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "kernels/reduce/cpu/schedule/forms.h"
+#include "kernels/reduce/cpu/schedule/operand_types.h"
 #include "kernels/reduce/cpu/schedule/tuning.h"
 #include "kernels/reduce/cpu/schedule/workspace.h"
 
@@ -29,14 +29,14 @@ class Scheduler {
         std::min(across().size, by_rows() ? RowsPerBatch() : ColumnsPerBatch());
     if (schedule_.threads > 1) SplitForThreads();
     schedule_.batches_per_axis = CeilDiv(across().size, schedule_.batch_rows);
-    if (schedule_.fold_has_tiles || schedule_.map_has_tiles) {
+    if (schedule_.fold_has_tiles || schedule_.epilogue_has_tiles) {
       schedule_.tile_length = TileLength();
       if (schedule_.tile_length < length_) ChooseSlabs();
     }
     schedule_.fold_cuts =
         CutsFor(schedule_.fold_has_tiles, schedule_.folds_by_runs);
-    schedule_.map_cuts =
-        CutsFor(schedule_.map_has_tiles, schedule_.maps_by_runs);
+    schedule_.epilogue_cuts =
+        CutsFor(schedule_.epilogue_has_tiles, schedule_.writes_by_runs);
     schedule_.term_store = ChooseTermStore();
     schedule_.ahead = ChooseLookahead();
     LayOutWorkspace(plan_, footprint_, schedule_);
@@ -46,26 +46,28 @@ class Scheduler {
   const Axis& across() const { return plan_.kept().axes[schedule_.batch_axis]; }
   bool by_rows() const { return schedule_.by_rows(); }
 
-  // Of accumulators. It saturates, so that it can be multiplied by a few rows.
+  // The bytes in a row of accumulators. Capped, so that multiplying it by a
+  // batch's rows cannot overflow.
   int64_t RowBytes() const {
     return std::clamp<int64_t>(length_, 1, kPageLength) *
-           footprint_.accumulator_bytes;
+           footprint_.accumulator_bytes();
   }
   int64_t ElementsIn(int64_t bytes) const {
-    return bytes >> std::countr_zero<unsigned>(footprint_.element_bytes);
+    return bytes >> std::countr_zero<unsigned>(footprint_.element_bytes());
   }
   int64_t BatchBytes() const { return schedule_.batch_rows * RowBytes(); }
   // What a row keeps in cache between passes.
   int64_t HeldRowBytes() const { return RowBytes() * schedule_.reads.data; }
 
   // Whether threads that take whole rows idle for under a fifth of the time.
-  bool RowsGoRound(int64_t threads) const {
+  bool RowsShareEvenly(int64_t threads) const {
     const int64_t rows = plan_.num_rows;
     return 4 * (CeilDiv(rows, threads) * threads - rows) < rows;
   }
 
   int ChooseThreads(int max_threads) const {
-    // Divided in two steps, so that neither overflow nor rounding matters.
+    // Work is counted in parts of this many elements, so that multiplying by
+    // the cost cannot overflow.
     constexpr int64_t kPart = 1024;
     const int64_t parts =
         plan_.num_rows * std::max<int64_t>(length_, 1) / kPart;
@@ -73,10 +75,11 @@ class Scheduler {
       return static_cast<int>(std::clamp<int64_t>(
           parts * footprint_.cost / (grain / kPart), 1, max_threads));
     };
-    // Whole rows leave nothing to merge, so they repay a thread sooner.
+    // Threads that take whole rows have nothing to merge, so half the usual
+    // work is enough for each.
     const int most = repaid(kGrain / 2);
-    return most == 1 || (by_rows() && RowsGoRound(most)) ? most
-                                                         : repaid(kGrain);
+    return most == 1 || (by_rows() && RowsShareEvenly(most)) ? most
+                                                             : repaid(kGrain);
   }
 
   int64_t RowsPerBatch() const {
@@ -96,13 +99,15 @@ class Scheduler {
     if (schedule_.runs.length != 0) {
       return std::max<int64_t>(fitting(kL2Bytes), kMaxLanes);
     }
-    // A short channel needs many rows to hide the calls that fetch its weights.
-    if (schedule_.maps_by_runs && footprint_.map_reads.coefficients > 0 &&
+    // With short runs, a batch needs many rows to amortise the calls that
+    // gather their coefficients.
+    if (schedule_.writes_by_runs &&
+        footprint_.epilogue_reads.coefficients > 0 &&
         along_.size < kMaxBatchRows) {
       return fitting(2 * kL2Bytes);
     }
-    // It is worth leaving the first cache for more rows to share MapOut's
-    // vectors.
+    // Prefer a batch that fits L1, but spill to L2 if that gives MapOut a full
+    // vector of rows.
     return std::max({fitting(2 * kL1Bytes),
                      std::min<int64_t>(fitting(kL2Bytes / 2), kMaxLanes),
                      schedule_.rows_across_a_line});
@@ -113,7 +118,7 @@ class Scheduler {
     const auto fitting = [&](int64_t room, int64_t each) {
       return room / each / kLineStep * kLineStep;
     };
-    int64_t most = kMaxLineBytes / footprint_.accumulator_bytes;
+    int64_t most = kMaxLineBytes / footprint_.accumulator_bytes();
     const bool is_short = length_ < kSweepLines;
     if (schedule_.is_tiled() && schedule_.is_contiguous &&
         footprint_.num_passes == 1 && !is_short) {
@@ -135,7 +140,8 @@ class Scheduler {
     return RoundUp(CeilDiv(across().size, count), by_rows() ? 1 : kLineStep);
   }
 
-  // Makes batches smaller until they go round, or else cuts them into chunks.
+  // Shrinks the batches until every thread gets an even share, or else cuts the
+  // rows into chunks.
   void SplitForThreads() {
     const int64_t threads = schedule_.threads;
     const int64_t parts = kPartsPerThread * threads;
@@ -145,11 +151,12 @@ class Scheduler {
     if (batches >= parts || (all_equal && batches % threads == 0)) return;
 
     const int64_t rows = RowsForBatches(CeilDiv(per_axis, threads) * threads);
-    // Chunks keep lines long, but threads then meet after every pass.
+    // Chunks keep the lines long, but the threads must then synchronise after
+    // every pass.
     const int64_t shortest_line =
         (footprint_.num_passes > 1 ? 2 : 4) * kMinLineLength;
     const bool enough_rows =
-        by_rows() ? RowsGoRound(threads) : rows >= shortest_line;
+        by_rows() ? RowsShareEvenly(threads) : rows >= shortest_line;
     const bool keeps_lanes_busy =
         schedule_.runs.length == 0 || rows >= kMaxLanes;
     if (keeps_lanes_busy && (enough_rows || length_ < parts * kSweepLines ||
@@ -164,15 +171,15 @@ class Scheduler {
   int64_t TileLength() const {
     if (length_ <= kSweepLines) return kSweepLines;
     if (schedule_.rows_across_a_line != 0) return 2 * BitFloor(length_);
-    // A tile is worth more if later passes find it filled, or if it takes a
-    // cache line's worth of runs that lie side by side.
+    // Use a larger tile if later passes can reuse its contents, or if it must
+    // hold all the interleaved runs that share a cache line.
     const bool transposes = FindInterleavedRuns(plan_, kInput).axis != 0;
     const int64_t bytes =
         footprint_.num_passes > 1 || transposes || !schedule_.is_tiled()
             ? kL2Bytes
             : 2 * kL1Bytes;
     const int64_t position_bytes =
-        schedule_.batch_rows * footprint_.element_bytes *
+        schedule_.batch_rows * footprint_.element_bytes() *
         (schedule_.is_tiled() ? schedule_.reads.data : 2);
     const int64_t fitting = std::min(
         bytes / position_bytes,
@@ -189,13 +196,15 @@ class Scheduler {
         kMaxTileBytes / PositionBytesOfAllTiles(plan_, footprint_, schedule_) -
         segment;
     const int64_t fitting = room / runs.length;
-    const int64_t line = ElementsIn(kVectorBytes);
-    // Rather all than a line's worth and a few more.
-    const int64_t taken = count < 2 * line && count <= fitting
+    const int64_t cache_line = ElementsIn(kVectorBytes);
+    // If only a few runs would be left after a cache line's worth, take them
+    // all: a second slab would fetch the same cache lines again.
+    const int64_t taken = count < 2 * cache_line && count <= fitting
                               ? count
-                              : std::min(BitFloor(fitting), line);
+                              : std::min(BitFloor(fitting), cache_line);
     if (taken < std::min<int64_t>(count, kLeastSquare)) return;
-    // Where a tile holds many slabs, those that it cuts short hardly count.
+    // If a plain tile holds several slabs, it cuts too few of them in two for
+    // slabs to be worth keeping.
     if (4 * taken * runs.length < schedule_.tile_length) return;
     schedule_.slabs = {taken * runs.length, count * runs.length};
     schedule_.tile_length = segment;
@@ -212,18 +221,20 @@ class Scheduler {
         schedule_.num_chunks == 0 &&
         BatchBytes() <= (schedule_.is_tiled() ? kL2Bytes : kMaxTermBytes);
     const bool output_serves =
-        footprint_.element_bytes == footprint_.accumulator_bytes &&
+        footprint_.element_bytes() == footprint_.accumulator_bytes() &&
         schedule_.has_lines[kFirstOutput] && IsUnbroken(plan_, kFirstOutput) &&
         BatchBytes() <= kL3Bytes;
-    // The output takes no more cache, but its lines are not aligned.
+    // Terms in the output need no extra cache, but its lines may be misaligned.
+    // So small batches prefer the workspace.
     if (output_serves && (!workspace_serves || BatchBytes() > 4 * kL1Bytes)) {
       return TermStore::kOutput;
     }
     return workspace_serves ? TermStore::kWorkspace : TermStore::kNowhere;
   }
 
-  // Long sweeps spare the stack of states, which only main memory repays. Lines
-  // that share a set of the first cache must not outnumber its ways.
+  // Sweeps of more lines touch the stack of states less often, which pays only
+  // for input from main memory. Lines that map to one L1 set must not outnumber
+  // its ways.
   int ChooseSweepLines() const {
     const bool in_cache = plan_.num_rows * length_ <= ElementsIn(2 * kL3Bytes);
     const bool collide =
@@ -235,17 +246,17 @@ class Scheduler {
     if (schedule_.gathers) return {};
     const int lines = by_rows() ? kSweepLines : ChooseSweepLines();
     const bool beyond_l2 = plan_.num_rows * length_ > ElementsIn(4 * kL2Bytes);
-    int64_t near = ElementsIn(kStreamLeadBytes);
+    int64_t near = ElementsIn(kPrefetchBytes);
     if (!by_rows()) {
-      // The next sweep if a cache has room for it, and else further along the
-      // line.
+      // Prefetch the next sweep's lines if they fit in cache, and else further
+      // along the current ones.
       const int64_t room = BatchBytes() > kL3Bytes ? kL2Bytes : kL1Bytes;
       const int64_t stride = along_.strides[kInput];
       const bool fits = stride > 0 && stride <= ElementsIn(room) / kSweepLines;
       near = fits ? std::max(near / 2, lines * stride) : near / kSweepLines;
     } else if (!beyond_l2) {
       near /= 4;
-    } else if (footprint_.element_bytes > 2) {
+    } else if (footprint_.element_bytes() > 2) {
       near /= 2;  // Measured 7% faster; 16-bit sums were that much slower.
     }
     const bool next_stays = schedule_.batch_axis == 0 &&

@@ -1,7 +1,7 @@
 // How a call is cut up, as plain data.
 //
 // Rows go in batches, which make all their passes before the next begins. A
-// batch's positions go in segments, and each is one Block. Threads share out
+// batch's positions go in segments, and each is one Panel. Threads share out
 // the batches or, if those are few, chunks of each batch's positions.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_SCHEDULE_H_
@@ -17,12 +17,12 @@
 
 namespace treefold::cpu {
 
-// Where the last fold keeps its terms for the map.
+// Where the last fold keeps its terms for the epilogue.
 enum class TermStore : uint8_t { kNowhere, kOutput, kWorkspace };
 
 // The parts of one thread's memory, as offsets in bytes.
 struct WorkspaceLayout {
-  size_t reducers[2];  // Passes take turns. The spare one then holds the maps.
+  size_t reducers[2];  // Passes alternate; the spare holds the epilogues.
   size_t totals;       // A stack of arrays.
   size_t input_tiles[kMaxDataInputs + kMaxCoefficients];
   size_t output_tile;
@@ -30,7 +30,7 @@ struct WorkspaceLayout {
   size_t row_outputs;
   size_t row_array_bytes;  // of this size.
   size_t leads;            // An int64 for each row.
-  size_t lead_totals;      // Where the totals of rows with unlike leads gather.
+  size_t lead_totals;      // Collects the totals of LeadGroups.
   size_t terms;
   size_t size;
 };
@@ -41,8 +41,9 @@ struct Cuts {
   int64_t run;
 };
 
-// Interleaved runs that fill cache lines between them. Segments end anywhere in
-// those, so data is gathered up to the end of a slab and kept for the next.
+// A slab is the interleaved runs that share cache lines, and is gathered in one
+// transposition. A segment may end inside one, and the rest then stays in the
+// tile for the next segment.
 struct Slabs {
   int64_t length;  // In positions, or 0 if segments are gathered one by one.
   int64_t period;  // Of the runs' axis, where the last slab may be cut short.
@@ -57,8 +58,8 @@ struct Slabs {
 struct Schedule : Access {
   int64_t batch_rows;  // At most.
   int64_t batches_per_axis;
-  Cuts fold_cuts;  // Both the same power of two, unless order is of no account.
-  Cuts map_cuts;
+  Cuts fold_cuts;  // Both the same power of two, unless folds_by_runs.
+  Cuts epilogue_cuts;
   int64_t chunk_length;  // A power of two, or 0 if threads share out batches.
   int64_t num_chunks;
   int threads;

@@ -9,18 +9,20 @@
 
 namespace treefold::cpu {
 
-// The most terms in a workspace. The rest of it then fits in a mebibyte.
+// The most bytes of terms in a workspace, so that the whole of it fits in a
+// mebibyte.
 inline constexpr int64_t kMaxTermBytes = 704 << 10;
 
-// Of all tiles together. The rest of a workspace then fits in a mebibyte.
+// Likewise for all the tiles together.
 inline constexpr int64_t kMaxTileBytes = 640 << 10;
 
-// The one exception: a tile of whole rows. Past it, each pass would fetch a
-// cache line for every element or two.
+// The limit for the one larger tile, which holds whole transposed rows. Without
+// it, each pass fetches a cache line for every element or two.
 inline constexpr int64_t kMaxTransposedBytes = 16 << 20;
 
-// A little over main memory's latency times one core's bandwidth.
-inline constexpr int64_t kStreamLeadBytes = 16 << 10;
+// The prefetch distance: a little over main memory's latency times one core's
+// bandwidth.
+inline constexpr int64_t kPrefetchBytes = 16 << 10;
 
 // Lines long enough to stream from memory, with states that stay in cache.
 inline constexpr int64_t kMaxLineBytes = 20 << 10;
@@ -37,14 +39,16 @@ inline constexpr int64_t kLineStep = 32;
 // Enough to hide the calls through Routines, even for the shortest rows.
 inline constexpr int64_t kMaxBatchRows = 1024;
 
-// Those calls cost about as much as gathering this many elements one by one.
+// A batch's calls through Routines cost about as much as gathering this many
+// elements one by one.
 inline constexpr int64_t kMinBatchElements = 192;
 
 // Folding some rows apart, from a lead of their own, costs as much as this many
 // elements.
 inline constexpr int64_t kLeadGroupCost = 600;
 
-// Among shorter rows even of noise, a batch nearly always has a confident one.
+// A batch of shorter rows nearly always has a confident one, even in random
+// data, so the shortcut would fail.
 inline constexpr int64_t kMinShortcutLength = 20;
 
 }  // namespace treefold::cpu

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "kernels/reduce/cpu/schedule/forms.h"
+#include "kernels/reduce/cpu/schedule/operand_types.h"
 #include "kernels/reduce/cpu/schedule/tuning.h"
 
 namespace treefold::cpu {
@@ -41,11 +41,12 @@ int64_t TileElements(const Schedule& schedule, int operand, int64_t positions) {
       {whole, lines * kMaxLanes, RoundUp(schedule.batch_rows, kMaxLanes)});
 }
 
-// The stack of the segments' totals, and above it what a fold needs.
+// The arrays of states in a workspace: a stack for the segments' totals, and
+// above it a fold's own scratch.
 int ArraysOfStates(const ReducePlan& plan, const Schedule& schedule) {
   const int64_t longest =
       std::min(schedule.fold_cuts.length, schedule.fold_cuts.run);
-  // At most twice as many, where a run is cut unevenly.
+  // Cutting at the ends of runs at most doubles the number of segments.
   const uint64_t segments = 2 * CeilDiv(plan.row_length, longest) - 1;
   return static_cast<int>(std::bit_width(segments)) +
          ArraysForFold(schedule.layout, std::min(plan.row_length, longest));
@@ -113,7 +114,7 @@ void LayOutWorkspace(const ReducePlan& plan, const Footprint& footprint,
   if (schedule.term_store == TermStore::kWorkspace) {
     schedule.terms_stride = StrideFor(schedule, plan.row_length);
     layout.terms = take(LinesFor(schedule, plan.row_length) *
-                        schedule.terms_stride * footprint.accumulator_bytes);
+                        schedule.terms_stride * footprint.accumulator_bytes());
   }
 }
 

@@ -1,4 +1,4 @@
-// Finds the first element of a run that equals a value, or is NaN if that is.
+// Finds the first element of a line that equals a value, or is NaN if that is.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FIND_H_
 #define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FIND_H_
@@ -40,25 +40,27 @@ int64_t FirstMatch(D d, int64_t length, auto match) {
 
 // `key` has the bits of `value` as a T.
 template <class T>
-int64_t Find(const T* run, int64_t length, AccumulatorOf<T> value,
+int64_t Find(const T* line, int64_t length, AccumulatorOf<T> value,
              UnsignedOf<T> key) {
-  // Only zero and NaN have more than one spelling. The rest need no widening.
+  // Only zero and NaN have more than one bit pattern. Any other value is found
+  // by its bits, with no widening.
   if constexpr (!kIsInteger<T>) {
     if (!(treefold::Abs(value) > 0)) {
       using V = VectorOf<T>;
       return FirstMatch(
           typename V::D(), length, [&](int64_t offset, auto count) {
-            return IsSame(Load(run + offset, count), V(value)).raw;
+            return IsSame(Load(line + offset, count), V(value)).raw;
           });
     }
   }
   const Tag<UnsignedOf<T>> d;
   return FirstMatch(d, length, [&](int64_t offset, auto count) {
-    return hn::Eq(LoadLanes(d, run + offset, count), hn::Set(d, key));
+    return hn::Eq(LoadLanes(d, line + offset, count), hn::Set(d, key));
   });
 }
 
-// Finds the first `rows` lanes of `values`, each in its line.
+// For each of the first `rows` lanes of `values`, the first position of that
+// value in its row's line.
 template <class T>
 TREEFOLD_ROUTINE IndexOf<VectorOf<T>> FindInRows(Lines lines, int rows,
                                                  int64_t length,

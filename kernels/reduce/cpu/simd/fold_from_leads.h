@@ -19,27 +19,27 @@ namespace treefold::cpu::TREEFOLD_TARGET {
 
 // A vector's worth of rows side by side, each read from its own lead.
 template <class R, class T>
-TREEFOLD_ROUTINE void FoldRowsFromLeads(const Block& shared_block,
+TREEFOLD_ROUTINE void FoldRowsFromLeads(const Panel& shared_panel,
                                         const void* reducers,
                                         const int64_t* leads, void* totals) {
   using V = VectorOf<T>;
   constexpr int kStep = kRowLeafLength<R, T>;
-  const Block block = shared_block;  // No store can change this copy.
+  const Panel panel = shared_panel;  // No store can change this copy.
   auto* total = static_cast<TotalOf<R>*>(totals);
-  for (int64_t first = 0; first < block.rows; first += kWidth<T>) {
-    const int64_t rows = std::min<int64_t>(kWidth<T>, block.rows - first);
+  for (int64_t first = 0; first < panel.rows; first += kWidth<T>) {
+    const int64_t rows = std::min<int64_t>(kWidth<T>, panel.rows - first);
     const int64_t longest =
-        block.length - *std::min_element(leads + first, leads + first + rows);
+        panel.length - *std::min_element(leads + first, leads + first + rows);
     auto leaves = ArrayOf<kWidth<T>>([](int) { return R::Identity(); });
     SubtreeStack<R, kPageBits + 1> stack;
     for (int64_t done = 0; done < longest; done += kStep) {
       for (int64_t i = 0; i < rows; ++i) {
         R reducer = BroadcastRow<V>(static_cast<const R*>(reducers), first + i);
-        const int64_t offset = std::min(leads[first + i] + done, block.length);
+        const int64_t offset = std::min(leads[first + i] + done, panel.length);
         leaves[i] = ReadRowLeaves(
-            block, std::array{RowLeaf<T>(block, reducer, first + i, offset)},
+            panel, std::array{RowLeaf<T>(panel, reducer, first + i, offset)},
             static_cast<int>(
-                std::min<int64_t>(kStep, block.length - offset)))[0];
+                std::min<int64_t>(kStep, panel.length - offset)))[0];
       }
       *total = {stack.Push(done / kStep, FoldArray(LaneJoiner<R, V>(), leaves),
                            done + kStep >= longest)};
@@ -48,9 +48,10 @@ TREEFOLD_ROUTINE void FoldRowsFromLeads(const Block& shared_block,
   }
 }
 
-// The tree over states that arrive in order, in every lane from its own lead.
-// No state has to move: where bit k of a lead is set, level k drops its first
-// node, and pairs each odd one with the next and not with the one before.
+// Builds the tree over states that arrive in order, numbering each lane's from
+// that lane's lead. No state changes lane: where bit k of a lead is set, level
+// k drops its first node, and pairs each odd node with the next one instead of
+// the previous one.
 template <class R, class V>
 class StaggeredTree {
  public:
@@ -103,27 +104,27 @@ class StaggeredTree {
 };
 
 template <class R, class T>
-TREEFOLD_ROUTINE void FoldColumnsFromLeads(const Block& shared_block,
+TREEFOLD_ROUTINE void FoldColumnsFromLeads(const Panel& shared_panel,
                                            const void* reducers,
                                            const int64_t* leads, void* totals) {
   using V = VectorOf<T>;
   using Index = IndexOf<V>;
-  const Block block = shared_block;  // No store can change this copy.
-  for (int64_t i = 0; i < VectorsFor<T>(block.rows); ++i) {
+  const Panel panel = shared_panel;  // No store can change this copy.
+  for (int64_t i = 0; i < VectorsFor<T>(panel.rows); ++i) {
     const int64_t first = i * kWidth<T>;
     const int count =
-        static_cast<int>(std::min<int64_t>(kWidth<T>, block.rows - first));
+        static_cast<int>(std::min<int64_t>(kWidth<T>, panel.rows - first));
     std::array<typename Index::Scalar, kWidth<T>> narrow = {};
     std::copy_n(leads + first, count, narrow.begin());
     StaggeredTree<R, V> tree(
-        Index(hn::LoadU(typename Index::D(), narrow.data())), block.length);
+        Index(hn::LoadU(typename Index::D(), narrow.data())), panel.length);
     R reducer = static_cast<const R*>(reducers)[i];
-    for (int64_t line = 0; line < block.length; ++line) {
+    for (int64_t line = 0; line < panel.length; ++line) {
       tree.Push(line,
-                ReadLeaves(block, std::array{Leaf<R, T>{line, first, reducer}},
+                ReadLeaves(panel, std::array{Leaf<R, T>{line, first, reducer}},
                            count)[0]);
     }
-    static_cast<TotalOf<R>*>(totals)[i] = {tree.Total(block.length - 1)};
+    static_cast<TotalOf<R>*>(totals)[i] = {tree.Total(panel.length - 1)};
   }
 }
 

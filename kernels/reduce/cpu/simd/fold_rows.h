@@ -1,4 +1,4 @@
-// Folds a kRows block. Each row comes down to one vector or less, and then a
+// Folds a kRows panel. Each row comes down to one vector or less, and then a
 // vector's worth of rows share the last levels, which leaves a lane for each.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_FOLD_ROWS_H_
@@ -19,13 +19,14 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// fold_rows(row) joins the vectors of subtrees of kRows rows from `row`.
+// Fills `totals` for every row. fold_rows(row) folds the kRows rows from `row`
+// into one vector.
 template <class R, class T, int kRows>
-void FoldEachRow(const Block& block, TotalOf<R>* totals, auto fold_rows) {
+void FoldEachRow(const Panel& panel, TotalOf<R>* totals, auto fold_rows) {
   std::array<typename R::State, kWidth<T> / kRows> parts;
-  if (block.rows < kWidth<T>) parts.fill(R::Identity());
-  for (int64_t row = 0; row < block.rows;) {
-    for (size_t i = 0; i < parts.size() && row < block.rows;
+  if (panel.rows < kWidth<T>) parts.fill(R::Identity());
+  for (int64_t row = 0; row < panel.rows;) {
+    for (size_t i = 0; i < parts.size() && row < panel.rows;
          ++i, row += kRows) {
       parts[i] = fold_rows(row);
     }
@@ -33,65 +34,66 @@ void FoldEachRow(const Block& block, TotalOf<R>* totals, auto fold_rows) {
   }
 }
 
-// One row of the block, as a vector of subtrees.
+// One row of the panel, as a vector of subtrees.
 template <bool kPrefetches, class T, class R>
-typename R::State FoldLongRow(const Block& block, const R& reducer,
+typename R::State FoldLongRow(const Panel& panel, const R& reducer,
                               int64_t row) {
   constexpr int kStep = kRowLeafLength<R, T>;
   auto read = [&](auto leaves, int64_t first, auto count) {
     return ReadRowLeaves(
-        block, ArrayOf<leaves>([&](int i) {
+        panel, ArrayOf<leaves>([&](int i) {
           return RowLeaf<T>(
-              block, reducer, row, (first + i) * kStep,
+              panel, reducer, row, (first + i) * kStep,
               kPrefetches && i * kStep * sizeof(T) % kVectorBytes == 0);
         }),
         count);
   };
   using Joiner = std::conditional_t<kIsUnordered<R>, VerticalJoiner<R>,
                                     LaneJoiner<R, VectorOf<T>>>;
-  return FoldStream<R>(Joiner(), read, {block.length, kStep, kStep});
+  return FoldStream<R>(Joiner(), read, {panel.length, kStep, kStep});
 }
 
 template <class R, class T>
-TREEFOLD_ROUTINE void FoldLongRows(const Block block, const R* reducers,
+TREEFOLD_ROUTINE void FoldLongRows(const Panel panel, const R* reducers,
                                    TotalOf<R>* totals) {
-  FoldEachRow<R, T, 1>(block, totals, [&](int64_t row) {
+  FoldEachRow<R, T, 1>(panel, totals, [&](int64_t row) {
     R reducer = BroadcastRow<VectorOf<T>>(reducers, row);
-    if constexpr (kIsLean<R>) {  // Even idle prefetches would show.
-      if (!block.ahead.is_worthwhile) {
-        return FoldLongRow<false, T>(block, reducer, row);
+    if constexpr (kIsLean<R>) {  // Even needless prefetches would slow it.
+      if (!panel.ahead.is_worthwhile) {
+        return FoldLongRow<false, T>(panel, reducer, row);
       }
     }
-    return FoldLongRow<true, T>(block, reducer, row);
+    return FoldLongRow<true, T>(panel, reducer, row);
   });
 }
 
 template <class R, class T>
-TREEFOLD_ROUTINE void FoldShortRows(const Block block, const R* reducers,
+TREEFOLD_ROUTINE void FoldShortRows(const Panel panel, const R* reducers,
                                     TotalOf<R>* totals) {
   using Rows = SideBySide<R, T, kGroup>;
-  constexpr int64_t kPiece = Rows::kLongestPiece;
+  constexpr int64_t kLength = Rows::kGroupLength;
   Rows rows;
-  if (block.rows < kWidth<T>) rows.ClearIdleRows(block.length);
-  for (int64_t first = 0; first < block.rows; first += kWidth<T>) {
-    for (int64_t done = 0; done < block.length; done += kPiece) {
-      const int64_t left = block.length - done;
-      *totals = {rows.Push(block, first, {done, std::min(left, kPiece)},
-                           reducers, done, left <= kPiece)};
+  if (panel.rows < kWidth<T>) rows.ClearIdleRows(panel.length);
+  for (int64_t first = 0; first < panel.rows; first += kWidth<T>) {
+    for (int64_t done = 0; done < panel.length; done += kLength) {
+      const int64_t left = panel.length - done;
+      *totals = {rows.Push(panel, first, {done, std::min(left, kLength)},
+                           reducers, done, left <= kLength)};
     }
     ++totals;
   }
 }
 
 template <class R, class T>
-void FoldRows(const Block& block, const R* reducers, TotalOf<R>* totals) {
+void FoldRows(const Panel& panel, const R* reducers, TotalOf<R>* totals) {
   if constexpr (kWalksRuns<R>) {
-    if (block.runs.length != 0) return FoldRuns<R, T>(block, reducers, totals);
+    if (panel.runs.length != 0) return FoldRuns<R, T>(panel, reducers, totals);
   }
-  // Alone, a row of under two groups would be mostly its ragged end.
-  const int groups = block.rows >= kMaxLanes / 2 && !kIsCostly<R> ? 2 : 1;
-  const bool is_short = block.length <= groups * kGroup * kRowLeafLength<R, T>;
-  (is_short ? FoldShortRows<R, T> : FoldLongRows<R, T>)(block, reducers,
+  // Folded alone, a row of under two groups would spend most of its time on the
+  // partial group at its end.
+  const int groups = panel.rows >= kMaxLanes / 2 && !kIsCostly<R> ? 2 : 1;
+  const bool is_short = panel.length <= groups * kGroup * kRowLeafLength<R, T>;
+  (is_short ? FoldShortRows<R, T> : FoldLongRows<R, T>)(panel, reducers,
                                                         totals);
 }
 

@@ -1,4 +1,4 @@
-// Folds a kRows block whose rows are broken into runs, as a channel of a batch
+// Folds a kRows panel whose rows are broken into runs, as a channel of a batch
 // of images is, without gathering it. All rows break at the same positions, so
 // they go side by side.
 
@@ -16,8 +16,8 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// A costly pass does not notice a gather, and one that needs no tree goes run
-// by run.
+// Whether R's pass reads runs in place. A costly pass hides the cost of a
+// gather, and one that needs no tree takes each run as a segment.
 template <class R>
 inline constexpr bool kWalksRuns = R::kTraits.needs_tree && !kIsCostly<R>;
 
@@ -41,44 +41,44 @@ class Seams {
 };
 
 template <class R, class T>
-TREEFOLD_ROUTINE void FoldRuns(const Block block, const R* reducers,
+TREEFOLD_ROUTINE void FoldRuns(const Panel panel, const R* reducers,
                                TotalOf<R>* totals) {
   using Rows = SideBySide<R, T, kPageBits + 1>;
   constexpr int kStep = Rows::kStep;
   constexpr Reads kReads = R::kTraits.reads;
-  const Runs runs = block.runs;
+  const Runs runs = panel.runs;
   Rows rows;
   std::array<Seams<T, kStep>, kReads.data> seams;
-  if (block.rows < kWidth<T>) rows.ClearIdleRows(block.length);
+  if (panel.rows < kWidth<T>) rows.ClearIdleRows(panel.length);
 
-  for (int64_t first = 0; first < block.rows; first += kWidth<T>, ++reducers) {
-    Block piece = {.rows = std::min<int64_t>(kWidth<T>, block.rows - first),
-                   .ahead = {Rows::kLongestPiece, Rows::kLongestPiece}};
-    // They are constant along each row here.
+  for (int64_t first = 0; first < panel.rows; first += kWidth<T>, ++reducers) {
+    Panel group = {.rows = std::min<int64_t>(kWidth<T>, panel.rows - first),
+                   .ahead = {Rows::kGroupLength, Rows::kGroupLength}};
+    // Access allows runs only if the coefficients are constant along each row.
     Unrolled<kReads.coefficients>([&](int i) {
-      piece.coefficients[i].lines =
-          LinesFrom<AccumulatorOf<T>>(block.coefficients[i].lines, first);
+      group.coefficients[i].lines =
+          LinesFrom<AccumulatorOf<T>>(panel.coefficients[i].lines, first);
     });
     int64_t offset = 0;
-    int64_t in_run = runs.length - block.first % runs.length;
-    for (int64_t left = block.length; left > 0;) {
+    int64_t in_run = runs.length - panel.first % runs.length;
+    for (int64_t left = panel.length; left > 0;) {
       const bool at_seam = in_run < std::min<int64_t>(left, kStep);
       const int64_t room = at_seam          ? kStep
                            : left <= in_run ? left
                                             : in_run / kStep * kStep;
-      piece.length = std::min<int64_t>({left, room, Rows::kLongestPiece});
+      group.length = std::min<int64_t>({left, room, Rows::kGroupLength});
       Unrolled<kReads.data>([&](int input) {
-        const Lines all = input == 0 ? block.input : block.partner;
+        const Lines all = input == 0 ? panel.input : panel.partner;
         const Lines lines = LinesAt(Line<T>(all, first) + offset, all.stride);
-        (input == 0 ? piece.input : piece.partner) =
-            at_seam ? seams[input].Copy(lines, piece.rows, runs, in_run)
+        (input == 0 ? group.input : group.partner) =
+            at_seam ? seams[input].Copy(lines, group.rows, runs, in_run)
                     : lines;
       });
-      *totals = {rows.Push(piece, 0, {0, piece.length}, reducers,
-                           block.length - left, left == piece.length)};
-      left -= piece.length;
-      offset += piece.length;
-      in_run -= piece.length;
+      *totals = {rows.Push(group, 0, {0, group.length}, reducers,
+                           panel.length - left, left == group.length)};
+      left -= group.length;
+      offset += group.length;
+      in_run -= group.length;
       if (in_run <= 0) {
         in_run += runs.length;
         offset += runs.stride - runs.length;

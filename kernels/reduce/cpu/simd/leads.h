@@ -16,11 +16,11 @@ namespace treefold::cpu::TREEFOLD_TARGET {
 
 // Which of the `count` elements at `offset` in a line are masked.
 template <class T, class R, class Count>
-MaskOf<VectorOf<T>> MaskedLanes(const Block& block, const R& search,
+MaskOf<VectorOf<T>> MaskedLanes(const Panel& panel, const R& search,
                                 int64_t line, int64_t offset, Count count) {
   auto inputs =
       Leaf<R, T>{line, offset, search}.template Read<R::kTraits.reads, false>(
-          block, count);
+          panel, count);
   auto masked = ElementIsMasked(search, [&](int i) { return inputs[i]; });
   if constexpr (kIsWhole<Count>) {
     return masked;
@@ -32,47 +32,47 @@ MaskOf<VectorOf<T>> MaskedLanes(const Block& block, const R& search,
 
 // How many of the first elements of a row's line are masked.
 template <class T, class R>
-int64_t CountMasked(const Block& block, const R& search, int64_t row) {
+int64_t CountMasked(const Panel& panel, const R& search, int64_t row) {
   const typename VectorOf<T>::D d;
   int64_t done = 0;
-  for (; done + kWidth<T> <= block.length; done += kWidth<T>) {
-    auto masked = MaskedLanes<T>(block, search, row, done, Whole());
+  for (; done + kWidth<T> <= panel.length; done += kWidth<T>) {
+    auto masked = MaskedLanes<T>(panel, search, row, done, Whole());
     if (const auto lane = hn::FindFirstTrue(d, (!masked).raw); lane >= 0) {
       return done + lane;
     }
   }
-  if (done == block.length) return done;
-  auto masked = MaskedLanes<T>(block, search, row, done,
-                               static_cast<int>(block.length - done));
+  if (done == panel.length) return done;
+  auto masked = MaskedLanes<T>(panel, search, row, done,
+                               static_cast<int>(panel.length - done));
   return done + hn::FindKnownFirstTrue(d, (!masked).raw);
 }
 
 template <class R, class T>
-int64_t AdvanceRowLeads(const Block& block, const R* searches, int64_t* leads) {
-  int64_t furthest = block.first;
-  for (int64_t row = 0; row < block.rows; ++row) {
-    if (block.first != 0 && leads[row] != block.first) continue;
+int64_t AdvanceRowLeads(const Panel& panel, const R* searches, int64_t* leads) {
+  int64_t furthest = panel.first;
+  for (int64_t row = 0; row < panel.rows; ++row) {
+    if (panel.first != 0 && leads[row] != panel.first) continue;
     R search = BroadcastRow<VectorOf<T>>(searches, row);
-    leads[row] = block.first + CountMasked<T>(block, search, row);
+    leads[row] = panel.first + CountMasked<T>(panel, search, row);
     furthest = std::max(furthest, leads[row]);
   }
   return furthest;
 }
 
 template <class R, class T>
-int64_t AdvanceColumnLeads(const Block& block, const R* search,
+int64_t AdvanceColumnLeads(const Panel& panel, const R* search,
                            int64_t* leads) {
   using Index = IndexOf<VectorOf<T>>;
-  int64_t furthest = block.first;
-  ForEachVector<kWidth<T>>(block.rows, [&](int64_t offset, auto count) {
-    if (block.first == 0) std::fill_n(leads + offset, kWidth<T>, 0);
+  int64_t furthest = panel.first;
+  ForEachVector<kWidth<T>>(panel.rows, [&](int64_t offset, auto count) {
+    if (panel.first == 0) std::fill_n(leads + offset, kWidth<T>, 0);
     Index passed(0);
     int64_t line = 0;
-    auto masked = MaskedLanes<T>(block, *search, line, offset, count);
+    auto masked = MaskedLanes<T>(panel, *search, line, offset, count);
     while (AnyLane(masked)) {
       passed = Select(masked, Index(++line), passed);
-      if (line == block.length) break;
-      masked = masked && MaskedLanes<T>(block, *search, line, offset, count);
+      if (line == panel.length) break;
+      masked = masked && MaskedLanes<T>(panel, *search, line, offset, count);
     }
     ++search;
     if (line == 0) return;
@@ -80,36 +80,36 @@ int64_t AdvanceColumnLeads(const Block& block, const R* search,
     hn::StoreU(passed.raw, typename Index::D(), lanes.data());
     for (int64_t i = 0; i < kWidth<T>; ++i) {
       int64_t& lead = leads[offset + i];
-      if (lead == block.first) lead += lanes[i];
+      if (lead == panel.first) lead += lanes[i];
       furthest = std::max(furthest, lead);
     }
   });
   return furthest;
 }
 
-// Whether a kColumns block's first line has a masked element.
+// Whether a kColumns panel's first line has a masked element.
 template <class R, class T>
-bool FirstLineHasMasked(const Block& block, const R* search) {
+bool FirstLineHasMasked(const Panel& panel, const R* search) {
   MaskOf<VectorOf<T>> any = {hn::MaskFalse(typename VectorOf<T>::D())};
-  ForEachVector<kWidth<T>>(block.rows, [&](int64_t offset, auto count) {
-    any = any || MaskedLanes<T>(block, *search++, 0, offset, count);
+  ForEachVector<kWidth<T>>(panel.rows, [&](int64_t offset, auto count) {
+    any = any || MaskedLanes<T>(panel, *search++, 0, offset, count);
   });
   return AnyLane(any);
 }
 
-// The same for the first elements of a kRows block, which are copied into
+// The same for the first elements of a kRows panel, which are copied into
 // lines.
 template <class R, class T>
-bool FirstColumnHasMasked(const Block& block, const R* searches) {
+bool FirstColumnHasMasked(const Panel& panel, const R* searches) {
   constexpr int64_t kAtOnce = 256;
   std::array<std::array<T, kAtOnce>, kMaxDataInputs> firsts;
-  for (int64_t done = 0; done < block.rows; done += kAtOnce) {
-    const Block line = {.rows = std::min(kAtOnce, block.rows - done),
+  for (int64_t done = 0; done < panel.rows; done += kAtOnce) {
+    const Panel line = {.rows = std::min(kAtOnce, panel.rows - done),
                         .input = LinesAt(firsts[0].data(), 0),
                         .partner = LinesAt(firsts[1].data(), 0)};
     Unrolled<R::kTraits.reads.data>([&](int input) {
       const Lines from =
-          LinesFrom<T>(input == 0 ? block.input : block.partner, done);
+          LinesFrom<T>(input == 0 ? panel.input : panel.partner, done);
 #pragma GCC unroll 4
       for (int64_t row = 0; row < line.rows; ++row) {
         CopyUnaligned(&firsts[input][row], Line<T>(from, row), sizeof(T));
@@ -122,22 +122,22 @@ bool FirstColumnHasMasked(const Block& block, const R* searches) {
 }
 
 template <class R, class T, Layout kLayout>
-TREEFOLD_ROUTINE int64_t AdvanceLeads(const Block& block, const void* reducers,
+TREEFOLD_ROUTINE int64_t AdvanceLeads(const Panel& panel, const void* reducers,
                                       int64_t* leads) {
   const R* searches = static_cast<const R*>(reducers);
   if constexpr (kLayout == kColumns) {
-    if (block.first == 0 && !FirstLineHasMasked<R, T>(block, searches))
+    if (panel.first == 0 && !FirstLineHasMasked<R, T>(panel, searches))
       return 0;
-    return AdvanceColumnLeads<R, T>(block, searches, leads);
+    return AdvanceColumnLeads<R, T>(panel, searches, leads);
   } else {
     if constexpr (R::kTraits.reads.coefficients == 0) {
       // Fewer rows would wait for the copy.
-      if (block.first == 0 && block.rows >= kMaxLanes &&
-          !FirstColumnHasMasked<R, T>(block, searches)) {
+      if (panel.first == 0 && panel.rows >= kMaxLanes &&
+          !FirstColumnHasMasked<R, T>(panel, searches)) {
         return 0;
       }
     }
-    return AdvanceRowLeads<R, T>(block, searches, leads);
+    return AdvanceRowLeads<R, T>(panel, searches, leads);
   }
 }
 

@@ -1,4 +1,5 @@
-// The bottom of the tree: elements in memory become vectors of states.
+// The bottom of the tree. A leaf is one vector's load of elements, which MapIn
+// turns into a vector of states.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_LEAVES_H_
 #define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_LEAVES_H_
@@ -26,8 +27,8 @@ template <class R>
 inline constexpr bool kIsUnordered =
     !R::kTraits.needs_tree && !kIsIndexed<typename R::State>;
 
-// Whether R's pass is a plain float sum or nearly, and runs on every row. Such
-// a pass notices everything, and is worth more code.
+// Whether R's pass is about as cheap as a float sum, and runs on every row. Any
+// overhead shows in such a pass, so it gets more specialised code.
 template <class R>
 inline constexpr bool kIsLean =
     R::kTraits.cost == 1 && R::kTraits.needs_tree && !HasPrior<R>;
@@ -35,7 +36,7 @@ inline constexpr bool kIsLean =
 template <class R>
 inline constexpr bool kKeepsTerms = kIsCostly<R> && requires { &R::TermOf; };
 
-// Where a vector's elements are in a block, and what MapIn needs with them.
+// Where a vector's elements are in a panel, and what MapIn needs with them.
 template <class R, class T>
 struct Leaf {
   template <class Element>
@@ -43,28 +44,28 @@ struct Leaf {
     return Line<Element>(lines, line) + offset;
   }
 
-  // Of data input number kNumber. One prefetch beside each load: a burst of
-  // them is slower than none.
+  // The leaf's address in data input number kNumber. Issues one prefetch for
+  // each load, because a burst of prefetches is slower than none.
   template <int kNumber, bool kPrefetches = true>
-  const T* Data(const Block& block) const {
-    const T* data = In<T>(kNumber == 0 ? block.input : block.partner);
+  const T* Data(const Panel& panel) const {
+    const T* data = In<T>(kNumber == 0 ? panel.input : panel.partner);
     if (!kPrefetches || !starts_cache_line) return data;
     if constexpr (kIsCostly<R> || HasPrior<R>) {
-      __builtin_prefetch(data + block.ahead.far, /*rw=*/0, /*locality=*/2);
+      __builtin_prefetch(data + panel.ahead.far, /*rw=*/0, /*locality=*/2);
     } else {
-      __builtin_prefetch(data + block.ahead.near);
+      __builtin_prefetch(data + panel.ahead.near);
     }
     return data;
   }
 
   // A vector of each input.
   template <Reads kReads, bool kPrefetches = true>
-  auto Read(const Block& block, auto count) const {
+  auto Read(const Panel& panel, auto count) const {
     return ArrayOf<kReads.size()>([&]<int kNumber>(Constant<kNumber>) {
       if constexpr (kNumber < kReads.data) {
-        return Load(Data<kNumber, kPrefetches>(block), count);
+        return Load(Data<kNumber, kPrefetches>(panel), count);
       } else {
-        const auto [lines, mask] = block.coefficients[kNumber - kReads.data];
+        const auto [lines, mask] = panel.coefficients[kNumber - kReads.data];
         return Load(Line<AccumulatorOf<T>>(lines, line) + (offset & mask),
                     count);
       }
@@ -90,7 +91,7 @@ auto MapIn(const std::array<Leaf<R, T>, kCount>& leaves, const auto& inputs) {
     auto bundles = ArrayOf<R::kTraits.reads.size()>([&](int input) {
       return Bundled<kCount>([&](int i) { return inputs[i][input]; });
     });
-    auto states = MapElementIn(
+    auto states = CallMapIn(
         reducer, [&](int input) -> const Lanes& { return bundles[input]; },
         Bundled<kCount>([&](int i) { return leaves[i].positions; }));
     return ArrayOf<kCount>([&](int part) {
@@ -99,7 +100,7 @@ auto MapIn(const std::array<Leaf<R, T>, kCount>& leaves, const auto& inputs) {
     });
   } else {
     return ArrayOf<kCount>([&](int i) {
-      return MapElementIn(
+      return CallMapIn(
           leaves[i].reducer, [&](int input) { return inputs[i][input]; },
           leaves[i].positions);
     });
@@ -108,18 +109,18 @@ auto MapIn(const std::array<Leaf<R, T>, kCount>& leaves, const auto& inputs) {
 
 // A state for each element of each leaf. Lanes past `count` mean nothing.
 template <class R, class T, size_t kCount>
-auto ReadLeaves(const Block& block,
+auto ReadLeaves(const Panel& panel,
                 const std::array<Leaf<R, T>, kCount>& leaves, auto count) {
   auto states =
       MapIn(leaves, ArrayOf<kCount>([&](int i) {
-              return leaves[i].template Read<R::kTraits.reads>(block, count);
+              return leaves[i].template Read<R::kTraits.reads>(panel, count);
             }));
   if constexpr (kKeepsTerms<R>) {
     using Term = AccumulatorOf<T>;
-    if (block.terms.data == nullptr) return states;
+    if (panel.terms.data == nullptr) return states;
     Unrolled<kCount>([&](int i) {
       StoreLanes(R::TermOf(states[i]).raw, Tag<Term>(),
-                 leaves[i].template In<Term>(block.terms), count);
+                 leaves[i].template In<Term>(panel.terms), count);
     });
   }
   return states;
@@ -155,33 +156,34 @@ inline constexpr int kRowLeafLength = (kReadsOctets<R, T>  ? 8
                                       kWidth<T>;
 
 template <class T, class R>
-Leaf<R, T> RowLeaf(const Block& block, const R& reducer, int64_t row,
+Leaf<R, T> RowLeaf(const Panel& panel, const R& reducer, int64_t row,
                    int64_t offset, bool starts_cache_line = true) {
   return {row, offset, reducer,
-          IndexOf<VectorOf<T>>::From(WithinPage(block.first) + offset),
+          IndexOf<VectorOf<T>>::From(WithinPage(panel.first) + offset),
           starts_cache_line};
 }
 
-// Of kRowLeafLength elements each. A state's lanes are subtrees, in order.
+// Reads leaves of kRowLeafLength elements each. The lanes of each state are
+// subtrees, in order.
 template <class R, class T, size_t kCount, class Count>
-auto ReadRowLeaves(const Block& block,
+auto ReadRowLeaves(const Panel& panel,
                    const std::array<Leaf<R, T>, kCount>& leaves, Count count) {
   if constexpr (kReadsOctets<R, T>) {
     return ArrayOf<kCount>([&](int i) {
-      return LoadSumsOfEight(leaves[i].template Data<0>(block), count);
+      return LoadSumsOfEight(leaves[i].template Data<0>(panel), count);
     });
   } else if constexpr (kReadsPairs<R, T>) {
     return ArrayOf<kCount>([&](int i) {
       using Index = IndexOf<VectorOf<T>>;
       const Leaf<R, T>& leaf = leaves[i];
       auto pairs = ArrayOf<R::kTraits.reads.data>([&](auto input) {
-        return LoadPairs(leaf.template Data<input>(block), count);
+        return LoadPairs(leaf.template Data<input>(panel), count);
       });
       const Index positions = leaf.positions + Index::From(0);
-      auto earlier = MapElementIn(
+      auto earlier = CallMapIn(
           leaf.reducer, [&](int input) { return pairs[input].even; },
           positions);
-      auto later = MapElementIn(
+      auto later = CallMapIn(
           leaf.reducer, [&](int input) { return pairs[input].odd; },
           positions + Index(1));
       if constexpr (!kIsWhole<Count>) {
@@ -191,7 +193,7 @@ auto ReadRowLeaves(const Block& block,
       return R::Reduce(earlier, later);
     });
   } else {
-    auto states = ReadLeaves(block, leaves, count);
+    auto states = ReadLeaves(panel, leaves, count);
     return ArrayOf<kCount>(
         [&](int i) { return Padded<R, T>(states[i], count); });
   }

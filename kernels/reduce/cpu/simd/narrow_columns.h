@@ -1,4 +1,4 @@
-// A dense kColumns block whose lines are narrower than a vector is read as one
+// A dense kColumns panel whose lines are narrower than a vector is read as one
 // flat stream, with as many lines in a vector as fit.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_NARROW_COLUMNS_H_
@@ -15,18 +15,18 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-inline bool IsDense(const Block& block) {
+inline bool IsDense(const Panel& panel) {
   auto is_dense = [&](Lines lines) {
-    return lines.data == nullptr || lines.stride == block.rows;
+    return lines.data == nullptr || lines.stride == panel.rows;
   };
-  return is_dense(block.input) && is_dense(block.terms) &&
-         is_dense(block.output) && is_dense(block.partner);
+  return is_dense(panel.input) && is_dense(panel.terms) &&
+         is_dense(panel.output) && is_dense(panel.partner);
 }
 
 template <class T>
-bool IsOneStream(const Block& block) {
+bool IsOneStream(const Panel& panel) {
   // Shorter streams do not repay the tables below.
-  return block.rows < kWidth<T> && block.length >= 64 && IsDense(block);
+  return panel.rows < kWidth<T> && panel.length >= 64 && IsDense(panel);
 }
 
 // A vector seen as slots of `width` lanes, one for each line.
@@ -49,7 +49,8 @@ class Slots {
   // Each lane's slot.
   Index numbers() const { return slots_; }
 
-  // Gives each lane its row's part of a struct that has a lane for each row.
+  // `first` has a lane for each row. Returns it with those lanes repeated in
+  // every slot.
   template <class Struct>
   Struct Repeat(const Struct& first) const {
     auto table = hn::IndicesFromVec(typename V::D(), rows_.raw);
@@ -58,8 +59,8 @@ class Slots {
     });
   }
 
-  // For TwoTablesLookupLanes: every other slot of two vectors that use `used`
-  // each.
+  // Indices for TwoTablesLookupLanes that select the even or the odd slots of
+  // two vectors, each of which has `used` slots.
   auto Alternate(int used, int parity) const {
     constexpr int kAll = kLanes<ScalarOf<V>>;
     const typename Index::D d;
@@ -99,10 +100,10 @@ struct SlotJoiner {
 };
 
 template <class R, class T>
-TREEFOLD_ROUTINE void FoldNarrowColumns(const Block block, const R* reducers,
+TREEFOLD_ROUTINE void FoldNarrowColumns(const Panel panel, const R* reducers,
                                         TotalOf<R>* totals) {
   using V = VectorOf<T>;
-  const int width = static_cast<int>(block.rows);
+  const int width = static_cast<int>(panel.rows);
   const Slots<V> slots(width);
   // A power of two, so that the lines in a vector are a subtree.
   const int used =
@@ -111,10 +112,10 @@ TREEFOLD_ROUTINE void FoldNarrowColumns(const Block block, const R* reducers,
                                    slots.Alternate(used, 1)};
 
   R reducer = slots.Repeat(*reducers);
-  auto positions = slots.numbers() + IndexOf<V>(WithinPage(block.first));
-  const Stream stream = {block.length * width, used * width, kWidth<T>};
+  auto positions = slots.numbers() + IndexOf<V>(WithinPage(panel.first));
+  const Stream stream = {panel.length * width, used * width, kWidth<T>};
   auto read = [&](auto leaves, int64_t first, auto count) {
-    auto states = ReadLeaves(block, ArrayOf<leaves>([&](int i) {
+    auto states = ReadLeaves(panel, ArrayOf<leaves>([&](int i) {
                                return Leaf<R, T>{
                                    0, (first + i) * stream.step, reducer,
                                    positions + IndexOf<V>((first + i) * used)};
@@ -138,7 +139,7 @@ TREEFOLD_ROUTINE void FoldNarrowColumns(const Block block, const R* reducers,
   for (int left = used; left > 1; left /= 2) {
     state = joiner.Join(state, R::Identity());
   }
-  *totals = TotalOf<R>::Of(state, block);
+  *totals = TotalOf<R>::Of(state, panel);
 }
 
 }  // namespace treefold::cpu::TREEFOLD_TARGET

@@ -77,7 +77,7 @@ template <class R, class T>
 TREEFOLD_ROUTINE void Finish(const void* reducers, const void* totals,
                              const RowFacts& shared_facts,
                              const Destinations& shared_destinations,
-                             [[maybe_unused]] void* maps) {
+                             [[maybe_unused]] void* epilogues) {
   using V = VectorOf<T>;
   // No store can change these copies.
   const RowFacts facts = shared_facts;
@@ -91,7 +91,7 @@ TREEFOLD_ROUTINE void Finish(const void* reducers, const void* totals,
     if constexpr (kIsIndexed<typename R::State>) page = total.page;
     const Row<T, decltype(count)> row(facts, destinations, first, count, page);
     if constexpr (WritesElements<R>) {
-      static_cast<typename R::ElementMap*>(maps)[i] =
+      static_cast<typename R::Epilogue*>(epilogues)[i] =
           reducer.MapOut(total.state, length, row);
     } else {
       reducer.MapOut(total.state, length, row);

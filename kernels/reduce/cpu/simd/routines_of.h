@@ -9,8 +9,9 @@
 #include <string_view>
 #include <type_traits>
 
-#include "kernels/cpu/simd/movers.h"
+#include "kernels/cpu/simd/copy_table.h"
 #include "kernels/reduce/cpu/routines.h"
+#include "kernels/reduce/cpu/simd/epilogue.h"
 #include "kernels/reduce/cpu/simd/fold_columns.h"
 #include "kernels/reduce/cpu/simd/fold_from_leads.h"
 #include "kernels/reduce/cpu/simd/fold_rows.h"
@@ -19,13 +20,12 @@
 #include "kernels/reduce/cpu/simd/pick_columns.h"
 #include "kernels/reduce/cpu/simd/pick_rows.h"
 #include "kernels/reduce/cpu/simd/search_rows.h"
-#include "kernels/reduce/cpu/simd/write_elements.h"
 #include "kernels/reduce/functions/reducer.h"
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
 template <auto kAddress>
-struct Function;
+struct Address;
 
 template <class Base, class State, class... Arguments>
 Base DeclarerOf(State (Base::*)(Arguments...) const);
@@ -35,22 +35,22 @@ Base DeclarerOf(State (Base::*)(Arguments...) const);
 template <class R, class Base = decltype(DeclarerOf(&R::MapIn))>
 using FolderOf = std::conditional_t<
     sizeof(Base) == sizeof(R) && !kIsIndexed<typename R::State> &&
-        std::is_same_v<Function<&Base::Reduce>, Function<&R::Reduce>> &&
-        std::is_same_v<Function<&Base::Identity>, Function<&R::Identity>>,
+        std::is_same_v<Address<&Base::Reduce>, Address<&R::Reduce>> &&
+        std::is_same_v<Address<&Base::Identity>, Address<&R::Identity>>,
     Base, R>;
 
 template <class R, class T, Layout kLayout>
-void Fold(const Block& block, const void* reducers, void* totals) {
+void Fold(const Panel& panel, const void* reducers, void* totals) {
   const auto* typed_reducers = static_cast<const R*>(reducers);
   auto* typed_totals = static_cast<TotalOf<R>*>(totals);
   auto run = [&](auto by_rows, auto by_columns) {
-    kLayout == kRows ? by_rows(block, typed_reducers, typed_totals)
-                     : by_columns(block, typed_reducers, typed_totals);
+    kLayout == kRows ? by_rows(panel, typed_reducers, typed_totals)
+                     : by_columns(panel, typed_reducers, typed_totals);
   };
   if constexpr (kIsIndexed<typename R::State>) {
     using Screen = FolderOf<typename R::Screen>;
     run(SearchRows<R, Screen, T>, SearchColumns<R, Screen, T>);
-  } else if constexpr (R::kTraits.stays_packed) {
+  } else if constexpr (R::kTraits.only_extremes) {
     run(PickFromRows<R, T>, PickFromColumns<R, T>);
   } else {
     run(FoldRows<R, T>, FoldColumns<R, T>);
@@ -59,19 +59,20 @@ void Fold(const Block& block, const void* reducers, void* totals) {
 
 template <class R>
 inline constexpr bool kReusesTerms =
-    R::ElementMap::kTraits.uses_term && kKeepsTerms<R>;
+    R::Epilogue::kTraits.uses_term && kKeepsTerms<R>;
 
 template <class R, class T, Layout kLayout>
-void Map(const Block& block, const void* reducers, const void* maps) {
+void RunEpilogue(const Panel& panel, const void* reducers,
+                 const void* epilogues) {
   auto run = [&]<bool kKept>() {
     (kLayout == kRows
-         ? MapRows<R, T, kKept>
-         : MapColumns<R, T, kKept>)(block, static_cast<const R*>(reducers),
-                                    static_cast<const typename R::ElementMap*>(
-                                        maps));
+         ? WriteRows<R, T, kKept>
+         : WriteColumns<R, T, kKept>)(panel, static_cast<const R*>(reducers),
+                                      static_cast<const typename R::Epilogue*>(
+                                          epilogues));
   };
   if constexpr (kReusesTerms<R>) {
-    if (block.terms.data != nullptr) return run.template operator()<true>();
+    if (panel.terms.data != nullptr) return run.template operator()<true>();
   }
   run.template operator()<false>();
 }
@@ -126,7 +127,7 @@ constexpr Footprint FootprintOf() {
     return static_cast<int>(bytes / sizeof(VectorOf<T>) *
                             sizeof(AccumulatorOf<T>));
   };
-  Footprint footprint = {kDTypeOf<T>, sizeof(T), sizeof(AccumulatorOf<T>)};
+  Footprint footprint = {kDTypeOf<T>};
   footprint.walks_runs = true;
   if constexpr (HasPrior<R>) footprint = FootprintOf<typename R::Prior, T>();
   footprint.reducer_bytes =
@@ -134,7 +135,7 @@ constexpr Footprint FootprintOf() {
   footprint.state_bytes =
       std::max(footprint.state_bytes, per_row(sizeof(TotalOf<R>)));
   footprint.ignores_order = kIgnoresOrder<R>;
-  footprint.only_picks = kIgnoresOrder<R> && R::kTraits.stays_packed;
+  footprint.only_picks = kIgnoresOrder<R> && R::kTraits.only_extremes;
   footprint.walks_runs &= kWalksRuns<R>;
   footprint.has_leads = FollowsLead<R>;
   if (R::kTraits.reads.size() > footprint.fold_reads.size()) {
@@ -146,12 +147,12 @@ constexpr Footprint FootprintOf() {
   }
   if constexpr (WritesElements<R>) {
     footprint.reducer_bytes = std::max(footprint.reducer_bytes,
-                                       per_row(sizeof(typename R::ElementMap)));
+                                       per_row(sizeof(typename R::Epilogue)));
     footprint.num_passes += 1;
     footprint.cost += 2;  // A read and a write.
     footprint.writes_elements = true;
     footprint.reuses_terms = kReusesTerms<R>;
-    footprint.map_reads = R::ElementMap::kTraits.reads;
+    footprint.epilogue_reads = R::Epilogue::kTraits.reads;
   }
   return footprint;
 }
@@ -159,13 +160,23 @@ constexpr Footprint FootprintOf() {
 template <class R, class T>
 inline constexpr auto kPassesOf = PassesOf<R, T>();
 
+// Not kPassTraitsOf, which would be a symbol outside this target's namespace.
+template <class R>
+inline constexpr auto kOwnPassTraitsOf = PassTraitsOf<R>();
+
 template <template <class> class Reducer, class T,
           class R = Reducer<VectorOf<T>>>
 constexpr Routines RoutinesOf(std::string_view name) {
-  Routines routines = {name,     FootprintOf<R, T>(), kPassesOf<R, T>,
-                       &kMovers, kWidth<T>,           Finish<R, T>};
+  Routines routines = {
+      .reducer = name,
+      .footprint = FootprintOf<R, T>(),
+      .passes = kPassesOf<R, T>,
+      .pass_traits = kOwnPassTraitsOf<Reducer<AccumulatorOf<T>>>,
+      .copy_table = &kCopyTable,
+      .lanes = kWidth<T>,
+      .finish = Finish<R, T>};
   if constexpr (WritesElements<R>) {
-    routines.map = {Map<R, T, kRows>, Map<R, T, kColumns>};
+    routines.epilogue = {RunEpilogue<R, T, kRows>, RunEpilogue<R, T, kColumns>};
   }
   return routines;
 }

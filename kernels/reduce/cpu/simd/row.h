@@ -28,7 +28,7 @@ void StorePositions(Positions<T> within_page, Positions<T> page, int64_t* to,
   } else {
     auto lower = join(hn::PromoteLowerTo(d, within_page.raw),
                       hn::PromoteLowerTo(d, page.raw));
-    // Found by argument, as the one-lane target has no such function.
+    // Unqualified, because the one-lane target has no such function to name.
     auto upper =
         join(PromoteUpperTo(d, within_page.raw), PromoteUpperTo(d, page.raw));
     constexpr int kHalf = kLanes<int64_t>;
@@ -41,7 +41,7 @@ void StorePositions(Positions<T> within_page, Positions<T> page, int64_t* to,
   }
 }
 
-// The half that gives.
+// The inputs of `row`: all that a reducer's For needs.
 template <class T>
 class RowInputs {
  public:

@@ -1,5 +1,5 @@
-// Folds a kRows block for a reducer with a Screen: finds each row's value at
-// the screen's speed, and then looks for it only where it must be.
+// Folds a kRows panel for a reducer with a Screen, such as argmax. The Screen
+// finds each row's value, and a search then finds its position.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SEARCH_ROWS_H_
 #define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SEARCH_ROWS_H_
@@ -16,65 +16,65 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// Long rows are screened in pieces, and only the winning piece is read again.
-inline constexpr int64_t kMinPieceLength = 1024;
-inline constexpr int kMaxPieces = 32;
+// Long rows are screened in windows, and only the winning window is read again.
+inline constexpr int64_t kMinWindowLength = 1024;
+inline constexpr int kMaxWindows = 32;
 
 // Lane 0 holds the result.
 template <class Screen, class T>
 TREEFOLD_ROUTINE Indexed<VectorOf<T>> SearchLongRow(T* row, int64_t length,
                                                     int64_t ahead) {
   using V = VectorOf<T>;
-  const int count =
-      static_cast<int>(std::min<int64_t>(length / kMinPieceLength, kMaxPieces));
+  const int count = static_cast<int>(
+      std::min<int64_t>(length / kMinWindowLength, kMaxWindows));
   const int64_t step = length / count;
-  // They may overlap.
-  const int64_t piece_length = length - (count - 1) * step;
+  // Windows may overlap.
+  const int64_t window_length = length - (count - 1) * step;
 
-  std::array<V, kMaxPieces> pieces;
+  std::array<V, kMaxWindows> windows;
   V best = Screen::Identity();
   for (int i = 0; i < count; ++i) {
-    pieces[i] = PickFromRun<Screen>(row + i * step, piece_length, ahead);
-    best = Screen::Reduce(best, pieces[i]);
+    windows[i] = PickFromLine<Screen>(row + i * step, window_length, ahead);
+    best = Screen::Reduce(best, windows[i]);
   }
   best =
       FoldParts<kWidth<T>>(LaneJoiner<Screen, V>(), [&](int) { return best; });
 
   int winner = 0;
-  while (!AnyLane(IsSame(pieces[winner], best))) ++winner;
+  while (!AnyLane(IsSame(windows[winner], best))) ++winner;
   return Shifted(Indexed<V>{best, FindInRows<T>(LinesAt(row + winner * step, 0),
-                                                1, piece_length, best)},
+                                                1, window_length, best)},
                  IndexOf<V>(winner * step));
 }
 
 template <class R, class Screen, class T>
-TREEFOLD_ROUTINE void SearchRows(const Block& block, const R* /*reducers*/,
+TREEFOLD_ROUTINE void SearchRows(const Panel& panel, const R* /*reducers*/,
                                  TotalOf<R>* totals) {
   using V = VectorOf<T>;
-  const int64_t length = block.length;
-  const bool is_long = length >= 2 * kMinPieceLength;
+  const int64_t length = panel.length;
+  const bool is_long = length >= 2 * kMinWindowLength;
   const bool is_short = length >= kWidth<T> && length <= kGroup * kWidth<T>;
   // Rows are screened as many at once as will still be in cache for the search.
   std::array<TotalOf<Screen>, 4> screened;
   const int64_t at_once = (is_short ? screened.size() : 1) * kWidth<T>;
 
-  for (int64_t first = 0, next = 0; first < block.rows; first += kWidth<T>) {
+  for (int64_t first = 0, next = 0; first < panel.rows; first += kWidth<T>) {
     const int rows =
-        static_cast<int>(std::min<int64_t>(kWidth<T>, block.rows - first));
-    const Lines lines = LinesFrom<T>(block.input, first);
+        static_cast<int>(std::min<int64_t>(kWidth<T>, panel.rows - first));
+    const Lines lines = LinesFrom<T>(panel.input, first);
     Indexed<V> found = R::Identity();
     if (is_long) {
       for (int row = 0; row < rows; ++row) {
         Indexed<V> one = SearchLongRow<Screen>(Line<T>(lines, row), length,
-                                               block.ahead.near);
+                                               panel.ahead.near);
         found = Splice<V>(row, found, BroadcastRow<V>(&one, 0));
       }
     } else {
       if ((first & (at_once - 1)) == 0) {
-        PickFromRows<Screen, T>({.rows = std::min(at_once, block.rows - first),
+        PickFromRows<Screen, T>({.rows = std::min(at_once, panel.rows - first),
                                  .length = length,
                                  .input = lines,
-                                 .ahead = block.ahead},
+                                 .ahead = panel.ahead},
                                 nullptr, screened.data());
         next = 0;
       }
@@ -84,7 +84,7 @@ TREEFOLD_ROUTINE void SearchRows(const Block& block, const R* /*reducers*/,
                            : FindInRows<T>(lines, rows, length, values)};
     }
     *totals++ = TotalOf<R>::Of(
-        Shifted(found, IndexOf<V>(WithinPage(block.first))), block);
+        Shifted(found, IndexOf<V>(WithinPage(panel.first))), panel);
   }
 }
 

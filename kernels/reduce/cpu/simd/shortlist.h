@@ -18,7 +18,8 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// For each lane. U is the unsigned type of an element's size.
+// Those three candidates, for each lane. U is the unsigned type of an element's
+// size.
 template <class U>
 struct FloatShortlist {
   using Element = U;
@@ -91,19 +92,20 @@ using ShortlistOf =
     std::conditional_t<kIsInteger<T>, IntegerShortlist<IntegerOf<T>>,
                        FloatShortlist<UnsignedOf<T>>>;
 
-// Of a run of at least one vector. Reading an element twice does no harm, so
-// the ends overlap the middle, whose loads are then aligned.
+// The shortlist of a line that fills at least one vector. Reading an element
+// twice does no harm, so the first and last loads overlap the others, which can
+// then be aligned.
 template <class List, class U = typename List::Element>
-List ShortlistRun(const U* run, int64_t length, int64_t ahead) {
+List ShortlistLine(const U* line, int64_t length, int64_t ahead) {
   constexpr int kStep = kLanes<U>;
   constexpr int kAtOnce = 4;
   const int64_t last = length - kStep;
-  List list = List::Of(run, Whole());
-  int64_t next = kStep - reinterpret_cast<uintptr_t>(run) / sizeof(U) % kStep;
+  List list = List::Of(line, Whole());
+  int64_t next = kStep - reinterpret_cast<uintptr_t>(line) / sizeof(U) % kStep;
   for (; next + (kAtOnce - 1) * kStep < last; next += kAtOnce * kStep) {
     list = List::Reduce(list,
                         FoldParts<kAtOnce>(VerticalJoiner<List>(), [&](int i) {
-                          const U* elements = run + next + i * kStep;
+                          const U* elements = line + next + i * kStep;
                           if (i * kStep * sizeof(U) % kVectorBytes == 0) {
                             __builtin_prefetch(elements + ahead);
                           }
@@ -111,9 +113,9 @@ List ShortlistRun(const U* run, int64_t length, int64_t ahead) {
                         }));
   }
   for (; next < last; next += kStep) {
-    list = List::Reduce(list, List::Of(run + next, Whole()));
+    list = List::Reduce(list, List::Of(line + next, Whole()));
   }
-  return List::Reduce(list, List::Of(run + last, Whole()));
+  return List::Reduce(list, List::Of(line + last, Whole()));
 }
 
 template <class List, int kLines>

@@ -1,6 +1,6 @@
-// Folds a vector's worth of rows together. Leaves at the same offset of
-// different rows are joined, so that no level runs part empty, whatever the
-// length.
+// Folds a vector's worth of short rows together. Leaves at the same offset of
+// different rows are joined, so that every level of the tree uses all lanes,
+// whatever the length.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SIDE_BY_SIDE_H_
 #define TREEFOLD_KERNELS_REDUCE_CPU_SIMD_SIDE_BY_SIDE_H_
@@ -16,12 +16,12 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// The tree over pieces of the rows, which arrive in order.
+// The rows arrive in order, a group of up to kGroup leaves at a time.
 template <class R, class T, int kMaxDepth>
 class SideBySide {
  public:
   static constexpr int kStep = kRowLeafLength<R, T>;
-  static constexpr int kLongestPiece = kGroup * kStep;
+  static constexpr int kGroupLength = kGroup * kStep;
 
   // Call this first if there will be fewer than kWidth rows.
   void ClearIdleRows(int64_t length) {
@@ -30,31 +30,31 @@ class SideBySide {
     }
   }
 
-  // Adds a piece of the block's rows from `first`, after `done` elements of
-  // each. Only the last may end in a leaf. For that one this returns the
-  // totals, with a lane for each row.
-  typename R::State Push(const Block& block, int64_t first, Range piece,
+  // Adds a group to the panel's rows from `first`, which have had `done`
+  // elements each. Only the last group may end in a partial leaf, and for that
+  // one this returns the totals, with a lane for each row.
+  typename R::State Push(const Panel& panel, int64_t first, Range group,
                          const R* reducers, uint64_t done, bool is_last) {
     const LaneJoiner<R, V> joiner;
-    for (int quad = 0; quad < kQuads && first < block.rows;
+    for (int quad = 0; quad < kQuads && first < panel.rows;
          ++quad, first += kQuad) {
       auto rows = ArrayOf<kQuad>(
-          [&](int i) { return std::min(first + i, block.rows - 1); });
+          [&](int i) { return std::min(first + i, panel.rows - 1); });
       auto row_reducers = ArrayOf<kQuad>(
           [&](int i) { return BroadcastRow<V>(reducers, rows[i]); });
       auto* column = quads_.data();
-      ForEachVector<kStep>(piece.length, [&](int64_t offset, auto count) {
+      ForEachVector<kStep>(group.length, [&](int64_t offset, auto count) {
         auto leaves = ArrayOf<kQuad>([&](int i) {
-          return RowLeaf<T>(block, row_reducers[i], rows[i],
-                            piece.first + offset);
+          return RowLeaf<T>(panel, row_reducers[i], rows[i],
+                            group.first + offset);
         });
         (*column++)[quad] =
-            FoldArray(joiner, ReadRowLeaves(block, leaves, count));
+            FoldArray(joiner, ReadRowLeaves(panel, leaves, count));
       });
     }
 
     // Now with a lane for each row.
-    const int last = static_cast<int>((piece.length - 1) / kStep);
+    const int last = static_cast<int>((group.length - 1) / kStep);
     for (int leaf = 0;; ++leaf) {
       auto state = stack_.Push(done / kStep + leaf,
                                FoldArray<kQuad>(joiner, quads_[leaf]),

@@ -14,7 +14,8 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// The leaves that are folded in registers: enough to put any lanes in order.
+// A group is the leaves that are folded in registers. This many are enough for
+// LaneJoiner to put the lanes in order on any target.
 inline constexpr int kGroup = kMaxLanes;
 
 // Contiguous elements, cut into leaves.
@@ -91,7 +92,8 @@ auto FoldStream(const auto& joiner, const auto& read, Stream stream) {
     push(FoldRaggedGroup<R>(joiner, read, stream, next));
   }
 
-  // What is left over rises beside the identity until it meets a larger part.
+  // Empty the counter. The smallest subtree is joined with the identity at each
+  // level where it has no sibling, which keeps the lanes in order.
   int level = std::countr_zero(groups);
   State state = pending[level];
   for (groups &= groups - 1; groups >> level != 0; ++level) {

@@ -13,8 +13,8 @@ namespace treefold::cpu::TREEFOLD_TARGET {
 
 template <class State>
 struct Total {
-  // `state` is of `block`, or of a part of it.
-  static Total Of(State state, const Block& /*block*/) { return {state}; }
+  // `state` is of `panel`, or of a part of it.
+  static Total Of(State state, const Panel& /*panel*/) { return {state}; }
 
   template <class R>
   static Total Merge(Total earlier, Total later) {
@@ -24,11 +24,12 @@ struct Total {
   State state;
 };
 
-// The position's high bits ride beside it, and out of the hot loops.
+// The position's page is kept beside the state, so that the hot loops need only
+// its low bits.
 template <class V>
 struct Total<Indexed<V>> {
-  static Total Of(Indexed<V> state, const Block& block) {
-    return {state, IndexOf<V>(block.first >> kPageBits)};
+  static Total Of(Indexed<V> state, const Panel& panel) {
+    return {state, IndexOf<V>(panel.first >> kPageBits)};
   }
 
   template <class R>

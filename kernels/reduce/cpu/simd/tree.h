@@ -15,7 +15,7 @@
 
 namespace treefold::cpu::TREEFOLD_TARGET {
 
-// Shuffles are cheapest within 16 bytes.
+// A quad is 16 bytes of a vector. Shuffles are cheapest within one.
 template <class V>
 inline constexpr int kLanesPerQuad =
     std::min<int>(kLanes<ScalarOf<V>>, 16 / sizeof(ScalarOf<V>));
@@ -45,19 +45,21 @@ struct LaneJoiner {
     }
   }
 
-  template <int kUnit, int kSpan>
+  template <int kTogether, int kWithin>
   static State Level(State a, State b) {
-    return R::Reduce(Alternate<kUnit, kSpan, 0>(a, b),
-                     Alternate<kUnit, kSpan, 1>(a, b));
+    return R::Reduce(Alternate<kTogether, kWithin, 0>(a, b),
+                     Alternate<kTogether, kWithin, 1>(a, b));
   }
 
-  // In each span of lanes: every other unit of a's, then every other of b's.
-  template <int kUnit, int kSpan, int kParity>
+  // Within each kWithin lanes: takes every other kTogether lanes of a's, and
+  // then the same of b's.
+  template <int kTogether, int kWithin, int kParity>
   static State Alternate(State a, State b) {
     constexpr auto kSource = [](int lane) {
-      const int from_b = lane % kSpan / (kSpan / 2);
-      const int unit = lane % (kSpan / 2) / kUnit * 2 + kParity;
-      return from_b * kAll + lane / kSpan * kSpan + unit * kUnit + lane % kUnit;
+      const int from_b = lane % kWithin / (kWithin / 2);
+      const int taken = lane % (kWithin / 2) / kTogether * 2 + kParity;
+      return from_b * kAll + lane / kWithin * kWithin + taken * kTogether +
+             lane % kTogether;
     };
     return FromFields<V, State>([&](int i) {
       return V(Shuffle<kSource>(Field<V>(a, i).raw, Field<V>(b, i).raw));

@@ -14,10 +14,10 @@
 #include "kernels/reduce/cuda/device/passes.h"
 #include "kernels/reduce/cuda/device/row_scratch.h"
 #include "kernels/reduce/cuda/device/strip.h"
-#include "kernels/reduce/cuda/general/general_runs.h"
+#include "kernels/reduce/cuda/general/general_fragments.h"
 #include "kernels/reduce/cuda/launch.h"
 #include "kernels/reduce/cuda/tuned/pack_screen.h"
-#include "kernels/reduce/cuda/tuned/packed_tile.h"
+#include "kernels/reduce/cuda/tuned/tuned_tile.h"
 #include "kernels/reduce/cuda/workload.h"
 
 namespace treefold::cuda {
@@ -83,11 +83,11 @@ class ColumnPart : public ColumnStrip<Last, T> {
     RowScratch(arguments_, this->row()).template partial<R>(chunk_) = state;
   }
 
-  TREEFOLD_INLINE void Write(const Last& reducer, const auto& map) {
+  TREEFOLD_INLINE void Write(const Last& reducer, const auto& epilogue) {
     const int64_t offset = RowOffset(arguments_, this->row(), kFirstOutput);
     this->ForEachTile([&](int64_t first, int count) {
       Load(first, count, /*may_be_held=*/true);
-      tile_.Write(offset, reducer, map, first, count);
+      tile_.Write(offset, reducer, epilogue, first, count);
     });
   }
 
@@ -95,8 +95,9 @@ class ColumnPart : public ColumnStrip<Last, T> {
   static constexpr int kLength = kWorkloadOf<Last, T>.pack_length();
   static constexpr int kPacks = kWorkloadOf<Last, T>.column_packs();
   using Tile =
-      std::conditional_t<kIsGeneral<T>, GeneralRuns<Last, kPacks, SpacedRun>,
-                         PackedTile<Last, T>>;
+      std::conditional_t<kIsGeneral<T>,
+                         GeneralFragments<Last, kPacks, StridedFragment>,
+                         TunedTile<Last, T>>;
 
   TREEFOLD_INLINE ColumnPart(const Arguments& arguments, unsigned strip,
                              unsigned chunk)
@@ -135,7 +136,7 @@ class ColumnPart : public ColumnStrip<Last, T> {
 
   const Arguments& arguments_;
   unsigned chunk_;
-  bool has_moved_ = false;  // To the lead, so that the tile is not the slice.
+  bool has_moved_ = false;  // Whether the tile was loaded from a lead.
   Tile tile_;
 };
 

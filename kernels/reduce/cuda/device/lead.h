@@ -1,6 +1,6 @@
-// What a row whose first element is masked needs. These read an element at a
-// time from cache, which leaves the registers to the rows that have no lead. T
-// is the element type, or General.
+// The slow path for rows that start masked. It reads an element at a time from
+// cache, so that it adds no register pressure to the usual path. T is the
+// element type, or General.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_LEAD_H_
 #define TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_LEAD_H_
@@ -44,7 +44,7 @@ TREEFOLD_INLINE bool StartsMasked(const Arguments& arguments, int64_t row,
                                   const R& search) {
   return arguments.plan.row_length > 0 &&
          ElementIsMasked(search,
-                         ReaderOf<T, LanesOf<R>, true>(arguments, row)(0));
+                         ReaderOf<T, NumberOf<R>, true>(arguments, row)(0));
 }
 
 // The tree over a span, moved along its row by `lead`. A warp's lanes call this
@@ -56,7 +56,7 @@ TREEFOLD_INLINE StateOf<R> FoldFromMemory(const Arguments& arguments,
   constexpr int kEach = kIsGeneral<T> ? 1 : 2;
   constexpr int kMostStepsLog2 = 5;
   const auto at =
-      ReaderOf<T, LanesOf<R>, kAccess != Access::kStridedRows>(arguments, row);
+      ReaderOf<T, NumberOf<R>, kAccess != Access::kStridedRows>(arguments, row);
   const int step = span.lanes() * kEach;
   return FoldTiles<R, kMostStepsLog2>(
       (span.length() + step - 1) / step, [&](int number) {
@@ -64,7 +64,7 @@ TREEFOLD_INLINE StateOf<R> FoldFromMemory(const Arguments& arguments,
             lead + span.first() + (number * step + span.lane() * kEach);
         const StateOf<R> own = Tree<R, kEach>([&](int i) {
           if (first + i >= arguments.plan.row_length) return R::Identity();
-          return MapElementIn(reducer, at(first + i), first + i);
+          return CallMapIn(reducer, at(first + i), first + i);
         });
         return WarpReduce<R>(own, span.lanes());
       });

@@ -11,7 +11,7 @@
 #include "kernels/reduce/cuda/device/passes.h"
 #include "kernels/reduce/cuda/device/shard_kernel.h"
 #include "kernels/reduce/cuda/device/shared_slots.h"
-#include "kernels/reduce/cuda/general/general_runs.h"
+#include "kernels/reduce/cuda/general/general_fragments.h"
 #include "kernels/reduce/cuda/launch.h"
 #include "kernels/reduce/shard/pieces.h"
 
@@ -23,19 +23,20 @@ template <class R>
 TREEFOLD_INLINE StateOf<R> FoldInSteps(const Arguments& arguments,
                                        const R& reducer, int64_t first,
                                        int64_t length) {
-  constexpr int kStep = kStripThreads * kRunLength;
+  constexpr int kStep = kStripThreads * kFragmentLength;
   StateOf<R>* const waiting = SharedSlots<R>(kStripThreads) + kStripThreads;
-  GeneralRuns<R, 1, SpacedRun> runs(arguments);
-  runs.Seek(blockIdx.x);
+  GeneralFragments<R, 1, StridedFragment> fragments(arguments);
+  fragments.Seek(blockIdx.x);
   PieceStack stack = {length, /*needs_tree=*/true};
   StateOf<R> state = R::Identity();
   TREEFOLD_ROLLED
   for (int64_t done = 0; done < length; done += kStep) {
-    const int64_t own = done + threadIdx.x * kRunLength;
-    const int count = CountBefore(length, own, kRunLength);
-    runs.Load(first + own, count);
-    state = StripReduce<R>(
-        runs.Fold(reducer, 0, first + own, count == kRunLength, count), 1);
+    const int64_t own = done + threadIdx.x * kFragmentLength;
+    const int count = CountBefore(length, own, kFragmentLength);
+    fragments.Load(first + own, count);
+    state = StripReduce<R>(fragments.Fold(reducer, 0, first + own,
+                                          count == kFragmentLength, count),
+                           1);
     if (threadIdx.x == 0) {
       int top = stack.depth;
       TREEFOLD_ROLLED

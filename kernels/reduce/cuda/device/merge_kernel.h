@@ -39,7 +39,7 @@ class MergePart : public Strip<kMergeTile, kMaxMergeTilesLog2> {
     });
   }
 
-  // The chunks have seen to the lead.
+  // The kernel that folded the chunks has already allowed for the lead.
   TREEFOLD_INLINE static bool Searches(const auto& /*search*/) { return true; }
   TREEFOLD_INLINE auto FoldFrom(const auto& reducer, int64_t /*lead*/) const {
     return Fold(reducer);
@@ -67,10 +67,11 @@ class MergePart : public Strip<kMergeTile, kMaxMergeTilesLog2> {
   RowScratch scratch_;
 };
 
-// Left to aim at more than one block (by 0), the compiler spills many sums.
+// The minimum blocks of __launch_bounds__. With 0, the compiler aims at higher
+// occupancy, and spills states of over two numbers.
 template <class R>
 inline constexpr int kMergeBlocksOf = sizeof(StateOf<R>) >
-                                              2 * sizeof(LanesOf<R>)
+                                              2 * sizeof(NumberOf<R>)
                                           ? 1
                                           : 0;
 
@@ -81,7 +82,7 @@ __global__ void __launch_bounds__(kStripThreads, kMergeBlocksOf<R>)
   AwaitPreviousLaunch();
   [[maybe_unused]] const Outcome<R> outcome = RunPass<R>(arguments, part);
   if constexpr (!WritesElements<R>) {
-    if (arguments.stage >= kNumPasses<R> - 1 && part.speaks()) {
+    if (arguments.stage >= kNumPasses<R> - 1 && part.is_writer()) {
       Finish(arguments, part.row(), /*writes=*/true, outcome);
     }
   }

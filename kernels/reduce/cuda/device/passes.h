@@ -4,12 +4,12 @@
 //   int stage() const;
 //   int64_t row() const;
 //   unsigned chunk() const;              // Of the row, that its block has
-//   bool speaks() const;                 // Whether it writes for that chunk
+//   bool is_writer() const;              // Whether it writes for that chunk
 //   bool Any(bool) const;                // Over the threads that fold together
 //   R::State Fold(const R&);             // Over the block's chunk of the row
 //   R::State FoldFrom(const R&, lead);   // The same, numbered from the lead
-//   bool Searches(const R&) const;       // Whether a lead may be past position
-//   0 void Keep<R>(R::State) const;        // Saves that for a later launch
+//   bool Searches(const R&) const;       // Whether a lead may be over 0
+//   void Keep<R>(R::State) const;        // Saves that for a later launch
 //   static constexpr bool kKeepsMapped;  // Whether Write needs a Fold first
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CUDA_DEVICE_PASSES_H_
@@ -46,8 +46,8 @@ struct Outcome {
   int64_t lead = 0;  // If R follows one.
 };
 
-// R, from prior_pass(), the Outcome of the pass before it. The total is what
-// stands if its own pass does not run.
+// Constructs R from prior_pass(), the Outcome of the pass before it. The total
+// returned is the one to use if R's own pass does not run.
 template <class R>
 TREEFOLD_INLINE Outcome<R> Prepare(const Arguments& arguments,
                                    [[maybe_unused]] int64_t row,
@@ -56,7 +56,7 @@ TREEFOLD_INLINE Outcome<R> Prepare(const Arguments& arguments,
     using Prior = typename R::Prior;
     const Outcome<Prior> prior = prior_pass(std::type_identity<Prior>());
     const R reducer(prior.reducer, prior.total,
-                    static_cast<LanesOf<R>>(arguments.whole_length));
+                    static_cast<NumberOf<R>>(arguments.whole_length));
     if constexpr (FollowsLead<R>) {
       return {reducer, R::Identity(),
               LeadOf(prior.total.index, arguments.whole_length)};
@@ -67,7 +67,7 @@ TREEFOLD_INLINE Outcome<R> Prepare(const Arguments& arguments,
       return {reducer, R::Identity()};
     }
   } else {
-    return {FirstReducer<R>(Row<LanesOf<R>>(arguments, row, /*writes=*/false)),
+    return {FirstReducer<R>(Row<NumberOf<R>>(arguments, row, /*writes=*/false)),
             R::Identity()};
   }
 }
@@ -93,13 +93,13 @@ TREEFOLD_INLINE Outcome<R> RunPass(const Arguments& arguments, auto& part) {
     } else if constexpr (!IsConditional<R>) {
       outcome.total = part.Fold(reducer);
     } else if (part.Any(reducer.Needed())) {
-      // A row that folds only to keep another company may have left no
-      // partials.
+      // A row that does not need the pass folds only because its neighbour
+      // does. Its partials may be unwritten, so its total is dropped.
       const StateOf<R> total = part.Fold(reducer);
       if (reducer.Needed()) outcome.total = total;
     }
   }
-  if (stage == kPass && part.speaks()) part.template Keep<R>(outcome.total);
+  if (stage == kPass && part.is_writer()) part.template Keep<R>(outcome.total);
   if (stage > kPass) {
     outcome.total = RowScratch(arguments, part.row()).total<R>();
   }
@@ -117,8 +117,9 @@ TREEFOLD_INLINE Outcome<R> Recall(const Arguments& arguments, int64_t row) {
   return outcome;
 }
 
-// Whether this launch runs only a pass that need not read the part's row: a
-// conditional one, or a search for a lead that is 0. It then does all the rest.
+// Whether the thread can return at once, because this launch's one pass need
+// not read its row: a conditional pass that is not needed, or a search for a
+// lead that is 0. In the second case this records the lead.
 template <class R>
 TREEFOLD_INLINE bool SkipStage([[maybe_unused]] const Arguments& arguments,
                                [[maybe_unused]] const auto& part) {
@@ -129,7 +130,7 @@ TREEFOLD_INLINE bool SkipStage([[maybe_unused]] const Arguments& arguments,
         return !part.Any(reducer.Needed());
       } else {
         if (part.Searches(reducer)) return false;
-        if (part.speaks()) part.template Keep<R>({0});
+        if (part.is_writer()) part.template Keep<R>({0});
         return true;
       }
     }
@@ -141,28 +142,28 @@ TREEFOLD_INLINE bool SkipStage([[maybe_unused]] const Arguments& arguments,
   }
 }
 
-// Writes the row's results, and returns any element map.
+// Writes the row's results, and returns any epilogue.
 template <class R>
 TREEFOLD_INLINE auto Finish(const Arguments& arguments, int64_t row_number,
                             bool writes, const Outcome<R>& outcome) {
-  using V = LanesOf<R>;
+  using V = NumberOf<R>;
   Row<V> row(arguments, row_number, writes);
   return outcome.reducer.MapOut(outcome.total,
                                 static_cast<V>(arguments.whole_length), row);
 }
 
 // The body of a kernel that reads the input. Its part also has
-// Write(reducer, element_map).
+// Write(reducer, epilogue).
 template <class R, class Part>
 TREEFOLD_INLINE void RunStage(const Arguments& arguments, Part& part) {
   const Outcome<R> outcome = RunPass<R, Part::kKeepsMapped>(arguments, part);
   if constexpr (WritesElements<R>) {
     if (part.stage() == kAllStages || part.stage() == kNumPasses<R>) {
-      const bool writes = part.speaks() && part.chunk() == 0;
+      const bool writes = part.is_writer() && part.chunk() == 0;
       part.Write(outcome.reducer,
                  Finish(arguments, part.row(), writes, outcome));
     }
-  } else if (part.stage() == kAllStages && part.speaks()) {
+  } else if (part.stage() == kAllStages && part.is_writer()) {
     Finish(arguments, part.row(), /*writes=*/true, outcome);
   }
 }

@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
+#include "kernels/cuda/memory/half_pair.h"
 #include "kernels/cuda/memory/pack.h"
-#include "kernels/cuda/memory/packed_pair.h"
 #include "kernels/cuda/thread.h"
 #include "kernels/inline.h"
 #include "kernels/math/elements.h"
@@ -15,23 +15,22 @@
 namespace treefold::cuda {
 
 // FoldStates for a pack's elements, at positions counted from 0. Unless the
-// reducer stays packed, `mapped` receives each element's MapIn.
+// reducer is only_extremes, `mapped` receives each element's MapIn.
 template <class T, class R>
 TREEFOLD_INLINE StateOf<R> FoldPack(const R& reducer, const Pack& pack,
                                     bool whole, int count,
                                     StateOf<R> (&mapped)[kPackLength<T>]) {
-  if constexpr (kIsHalf<T> && R::kTraits.stays_packed) {
+  if constexpr (kIsHalf<T> && R::kTraits.only_extremes) {
     if (whole) {
-      using Packed = Rebind<R, PackedPair<T>>;
-      const PackedPair<T> pair = Tree<Packed, kPackWords>(
-          [&](int i) { return Packed().MapIn(PackedPair<T>(pack.words[i])); });
+      using OnPairs = Rebind<R, HalfPair<T>>;
+      const HalfPair<T> pair = Tree<OnPairs, kPackWords>(
+          [&](int i) { return OnPairs().MapIn(HalfPair<T>(pack.words[i])); });
       return R::Reduce(pair.low(), pair.high());
     }
   }
   TREEFOLD_UNROLLED
   for (int i = 0; i < kPackLength<T>; ++i) {
-    mapped[i] =
-        MapElementIn(reducer, [&](int) { return WidenAt<T>(pack, i); }, i);
+    mapped[i] = CallMapIn(reducer, [&](int) { return WidenAt<T>(pack, i); }, i);
   }
   return FoldStates<R>(mapped, whole, count);
 }
@@ -39,17 +38,15 @@ TREEFOLD_INLINE StateOf<R> FoldPack(const R& reducer, const Pack& pack,
 template <class R>
 TREEFOLD_INLINE auto TermIfAny(const R& /*reducer*/,
                                [[maybe_unused]] StateOf<R> mapped) {
-  if constexpr (R::ElementMap::kTraits.uses_term) return R::TermOf(mapped);
+  if constexpr (R::Epilogue::kTraits.uses_term) return R::TermOf(mapped);
 }
 
 // An element's output, from its inputs alone.
-TREEFOLD_INLINE auto MapElement(const auto& reducer, const auto& map,
-                                const auto& input, int64_t position) {
-  return MapElementOut(
-      map, input,
-      [&] {
-        return TermIfAny(reducer, MapElementIn(reducer, input, position));
-      },
+TREEFOLD_INLINE auto OutputOf(const auto& reducer, const auto& epilogue,
+                              const auto& input, int64_t position) {
+  return CallEpilogue(
+      epilogue, input,
+      [&] { return TermIfAny(reducer, CallMapIn(reducer, input, position)); },
       position);
 }
 

@@ -13,7 +13,7 @@
 
 namespace treefold::cuda {
 
-// Most plans have one kept axis, and a short row has no time for the indexer.
+// Most plans have one kept axis, and the indexer's loop would slow short rows.
 TREEFOLD_INLINE int64_t RowOffset(const Arguments& arguments, int64_t row,
                                   int operand) {
   return arguments.plan.kept_rank == 1
@@ -51,7 +51,8 @@ class Row {
         plan().inputs[number].is_absent) {
       return {Label<V>::kAbsent, V(0)};
     }
-    // As the parameter is. It has every label in range exactly.
+    // Read as a double, to compare with the parameter. Every label in range is
+    // exact as one.
     const auto label =
         ReadNumber<double, Integers>(plan().inputs[number], Offset(number));
     if (label == plan().parameter) return {Label<V>::kIgnored, V(0)};

@@ -18,7 +18,7 @@
 #include "kernels/reduce/cuda/device/shared_slots.h"
 #include "kernels/reduce/cuda/general/general_span.h"
 #include "kernels/reduce/cuda/launch.h"
-#include "kernels/reduce/cuda/tuned/packed_span.h"
+#include "kernels/reduce/cuda/tuned/tuned_span.h"
 #include "kernels/reduce/cuda/workload.h"
 
 namespace treefold::cuda {
@@ -27,7 +27,7 @@ namespace treefold::cuda {
 template <class Last, class T, Access kAccess>
 class RowPart {
   using Holder = std::conditional_t<kIsGeneral<T>, GeneralSpan<Last>,
-                                    PackedSpan<Last, T, kAccess>>;
+                                    TunedSpan<Last, T, kAccess>>;
 
  public:
   static constexpr bool kKeepsMapped = Holder::kKeepsMapped;
@@ -53,14 +53,15 @@ class RowPart {
 
   TREEFOLD_INLINE unsigned chunk() const { return block_.chunk; }
 
-  TREEFOLD_INLINE bool speaks() const {
+  TREEFOLD_INLINE bool is_writer() const {
     if (has_block()) {
       return threadIdx.x == 0 && (block_.chunk == 0 || !has_cluster());
     }
     return place_.exists && (threadIdx.x & (span_.shape().lanes() - 1)) == 0;
   }
 
-  // A row that has several warps has them to itself, so they all agree.
+  // A warp that shares a row with others has no second row, so all of them get
+  // the same answer.
   TREEFOLD_INLINE bool Any(bool condition) const {
     return AnyInWarp(condition);
   }
@@ -108,8 +109,8 @@ class RowPart {
     if (has_cluster()) AwaitCluster();
   }
 
-  TREEFOLD_INLINE void Write(const Last& reducer, const auto& map) {
-    span_.Write(row(), kIsLong || place_.exists, reducer, map);
+  TREEFOLD_INLINE void Write(const Last& reducer, const auto& epilogue) {
+    span_.Write(row(), kIsLong || place_.exists, reducer, epilogue);
   }
 
  private:
@@ -147,7 +148,8 @@ class RowPart {
   TREEFOLD_INLINE const Launch& launch() const { return arguments_.launch; }
   TREEFOLD_INLINE const DevicePlan& plan() const { return arguments_.plan; }
 
-  // A constant where it can be: then packs lie at constant offsets.
+  // A compile-time constant for long rows, so that their packs lie at constant
+  // offsets.
   TREEFOLD_INLINE int lanes_log2() const {
     return kIsLong ? kWarpLanesLog2 : launch().rows.lanes_log2;
   }
@@ -155,7 +157,7 @@ class RowPart {
     return !kIsShort && launch().rows.warps > 1;
   }
   TREEFOLD_INLINE bool has_cluster() const {
-    return !kIsShort && launch().meeting == Meeting::kCluster;
+    return !kIsShort && launch().merge_site == MergeSite::kCluster;
   }
 
   TREEFOLD_INLINE int64_t WantedRow() const {

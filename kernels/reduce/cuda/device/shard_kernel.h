@@ -32,7 +32,7 @@ class ShardsPart {
 
   TREEFOLD_INLINE int stage() const { return arguments_.stage; }
   TREEFOLD_INLINE int64_t row() const { return row_; }
-  TREEFOLD_INLINE static bool speaks() { return true; }
+  TREEFOLD_INLINE static bool is_writer() { return true; }
   TREEFOLD_INLINE static bool Any(bool condition) { return condition; }
 
   TREEFOLD_INLINE static bool Searches(const auto& /*search*/) { return true; }

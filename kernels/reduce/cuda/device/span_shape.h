@@ -10,8 +10,8 @@
 
 namespace treefold::cuda {
 
-// Where a span lies: an aligned stretch of a row that a group of lanes holds,
-// as kPacks packs of kLength elements each. Pack i of lane l is the span's pack
+// Where a span lies: the subtree of a row that a group of lanes holds, as
+// kPacks packs of kLength elements each. Pack i of lane l is the span's pack
 // number i * lanes + l, so each load is coalesced.
 template <int kLength, int kPacks>
 class SpanShape {
@@ -34,8 +34,8 @@ class SpanShape {
   }
   TREEFOLD_INLINE bool reaches(int i) const { return i * step() < length_; }
 
-  // Where this lane's pack `i` begins in the span, and how far the span goes on
-  // from there, which may be more than a pack or less than nothing.
+  // Where this lane's pack `i` begins in the span, and how many of the span's
+  // elements are left from there. That may exceed a pack, or be negative.
   TREEFOLD_INLINE int start(int i) const {
     return lane() * kLength + i * step();
   }
@@ -48,19 +48,19 @@ class SpanShape {
   template <class R>
   TREEFOLD_INLINE StateOf<R> FoldPacks(const auto& fold_pack) const {
     // Enough to hide a shuffle's latency, and few enough to keep in registers.
-    constexpr int kBatch = kPacks < 4 ? kPacks : 4;
-    const StateOf<R> state = Tree<R, kPacks / kBatch>([&](int batch) {
-      if (batch > 0 && !reaches(batch * kBatch)) return R::Identity();
-      StateOf<R> states[kBatch];
+    constexpr int kAtOnce = kPacks < 4 ? kPacks : 4;
+    const StateOf<R> state = Tree<R, kPacks / kAtOnce>([&](int round) {
+      if (round > 0 && !reaches(round * kAtOnce)) return R::Identity();
+      StateOf<R> states[kAtOnce];
       TREEFOLD_UNROLLED
-      for (int k = 0; k < kBatch; ++k) {
-        const int i = batch * kBatch + k;
+      for (int k = 0; k < kAtOnce; ++k) {
+        const int i = round * kAtOnce + k;
         states[k] =
             reaches(i) ? Shifted(fold_pack(i), start(i)) : R::Identity();
       }
       // A pack's neighbour in the row is in the next lane, so lanes fold first.
       if constexpr (R::kTraits.needs_tree) WarpReduceEach<R>(states, lanes_);
-      return Tree<R, kBatch>([&](int k) { return states[k]; });
+      return Tree<R, kAtOnce>([&](int k) { return states[k]; });
     });
     return R::kTraits.needs_tree ? state : WarpReduce<R, int>(state, lanes_);
   }

@@ -17,13 +17,13 @@ namespace treefold::cuda {
 template <int kTile, int kMaxTilesLog2>
 class Strip {
  public:
-  // The block has strip number `strip` of the rows, and stretch number
-  // `stretch` of their `length` items.
+  // The block has strip number `strip` of the rows, and chunk number
+  // `chunk` of their `length` items.
   TREEFOLD_INLINE Strip(const DevicePlan& plan, StripShape shape, int64_t strip,
-                        int64_t stretch, int64_t length)
+                        int64_t chunk, int64_t length)
       : width_(1 << shape.width_log2),
         place_(plan, strip * width_ + (threadIdx.x & (width_ - 1))),
-        first_(((stretch * kStripThreads + threadIdx.x) >> shape.width_log2)
+        first_(((chunk * kStripThreads + threadIdx.x) >> shape.width_log2)
                << shape.slice_log2),
         length_(place_.exists
                     ? CountBefore(length, first_, 1 << shape.slice_log2)
@@ -31,7 +31,7 @@ class Strip {
 
   TREEFOLD_INLINE int64_t row() const { return place_.row; }
 
-  TREEFOLD_INLINE bool speaks() const {
+  TREEFOLD_INLINE bool is_writer() const {
     return place_.exists && static_cast<int>(threadIdx.x) < width_;
   }
 

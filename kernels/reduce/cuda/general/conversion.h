@@ -1,4 +1,4 @@
-// Elements whose type is known only at run time, on their way into lanes.
+// Converts elements whose type is known only at run time to accumulators.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_CONVERSION_H_
 #define TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_CONVERSION_H_
@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/cuda/memory/fragment.h"
 #include "kernels/cuda/memory/pack.h"
-#include "kernels/cuda/memory/run.h"
 #include "kernels/inline.h"
 #include "kernels/math/elements.h"
 #include "kernels/math/type_choice.h"
@@ -15,25 +15,25 @@
 
 namespace treefold::cuda {
 
-// The types that those lanes read directly. Integer lanes also test floats for
-// zero.
+// The types that a kernel over V reads by the direct route. Integer kernels
+// also read floats, to test them for zero.
 template <class V>
 using DirectTypes = std::conditional_t<kIsFloat<V>, PlanTypes<V>, AnyType>;
 
 // wide_at(i) is element i after Widen.
-template <class V, int N = kRunLength>
-TREEFOLD_INLINE Run<V, N> ToLanes([[maybe_unused]] bool as_bool,
-                                  const auto& wide_at) {
+template <class V, int N = kFragmentLength>
+TREEFOLD_INLINE Fragment<V, N> ToAccumulators([[maybe_unused]] bool as_bool,
+                                              const auto& wide_at) {
   if constexpr (!kIsFloat<V>) {
     if (as_bool) {
-      return RunOf<V, N>(
+      return FragmentOf<V, N>(
           [&](int i) { return Widen(Convert<Bool>(wide_at(i))); });
     }
   }
   if constexpr (std::is_same_v<decltype(wide_at(0)), V>) {
-    return RunOf<V, N>(wide_at);
+    return FragmentOf<V, N>(wide_at);
   } else {
-    return RunOf<V, N>([&](int i) { return Convert<V>(wide_at(i)); });
+    return FragmentOf<V, N>([&](int i) { return Convert<V>(wide_at(i)); });
   }
 }
 
@@ -41,16 +41,18 @@ TREEFOLD_INLINE Run<V, N> ToLanes([[maybe_unused]] bool as_bool,
 // Going to the plan's dtype by way of V gives what Convert does, and the code
 // grows with the sum of the types, not with their product.
 template <class V, int N>
-TREEFOLD_INLINE Run<V, N> ReadConverted(const DevicePlan& plan,
-                                        const Input& input, const auto& fetch) {
+TREEFOLD_INLINE Fragment<V, N> ReadConverted(const DevicePlan& plan,
+                                             const Input& input,
+                                             const auto& fetch) {
   const bool is_data = input.role == Role::kData;
-  const Run<V, N> run = AnyType::Visit(input.dtype, [&]<class T>(T) {
-    return ToLanes<V, N>(is_data && plan.dtype == DType::kBool,
-                         fetch(static_cast<const T*>(input.data)));
+  const Fragment<V, N> fragment = AnyType::Visit(input.dtype, [&]<class T>(T) {
+    return ToAccumulators<V, N>(is_data && plan.dtype == DType::kBool,
+                                fetch(static_cast<const T*>(input.data)));
   });
-  if (!is_data || input.dtype == plan.dtype) return run;
+  if (!is_data || input.dtype == plan.dtype) return fragment;
   return PlanTypes<V>::Visit(plan.dtype, [&]<class T>(T) {
-    return RunOf<V, N>([&](int i) { return Widen(Convert<T>(run.at[i])); });
+    return FragmentOf<V, N>(
+        [&](int i) { return Widen(Convert<T>(fragment.at[i])); });
   });
 }
 

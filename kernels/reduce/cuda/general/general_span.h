@@ -6,14 +6,14 @@
 #include "kernels/inline.h"
 #include "kernels/reduce/cuda/device/row.h"
 #include "kernels/reduce/cuda/device/span_shape.h"
-#include "kernels/reduce/cuda/general/general_runs.h"
-#include "kernels/reduce/cuda/general/run_memory.h"
+#include "kernels/reduce/cuda/general/fragment_memory.h"
+#include "kernels/reduce/cuda/general/general_fragments.h"
 #include "kernels/reduce/cuda/launch.h"
 #include "kernels/reduce/cuda/workload.h"
 
 namespace treefold::cuda {
 
-// The row kernel's span, for inputs of any types. Its packs are runs.
+// The row kernel's span, for inputs of any types. Its packs are fragments.
 template <class Last>
 class GeneralSpan {
  public:
@@ -23,32 +23,33 @@ class GeneralSpan {
                               unsigned position)
       : arguments_(arguments),
         shape_(lanes, position, arguments.plan.row_length),
-        runs_(arguments) {}
+        fragments_(arguments) {}
 
   TREEFOLD_INLINE const auto& shape() const { return shape_; }
 
   TREEFOLD_INLINE void Load(int64_t row) {
-    runs_.Seek(row);
-    runs_.Load(first(0), shape_.left(0), shape_.step());
+    fragments_.Seek(row);
+    fragments_.Load(first(0), shape_.left(0), shape_.step());
   }
 
   template <class R>
   TREEFOLD_INLINE StateOf<R> Fold(const R& reducer) const {
     return shape_.template FoldPacks<R>([&](int i) {
-      return runs_.Fold(reducer, i, first(i), shape_.fills(i), shape_.left(i));
+      return fragments_.Fold(reducer, i, first(i), shape_.fills(i),
+                             shape_.left(i));
     });
   }
 
   TREEFOLD_INLINE void Write(int64_t row, bool wanted, const Last& reducer,
-                             const auto& map) {
+                             const auto& epilogue) {
     if (!wanted) return;
-    runs_.Seek(row);  // Again, so that no pass has to keep the offsets.
-    runs_.Write(RowOffset(arguments_, row, kFirstOutput), reducer, map,
-                first(0), shape_.left(0), shape_.step());
+    fragments_.Seek(row);  // Again, so that no pass has to keep the offsets.
+    fragments_.Write(RowOffset(arguments_, row, kFirstOutput), reducer,
+                     epilogue, first(0), shape_.left(0), shape_.step());
   }
 
  private:
-  static constexpr int kRuns =
+  static constexpr int kFragments =
       kWorkloadOf<Last, General>.row_packs(Access::kStridedRows);
 
   TREEFOLD_INLINE int64_t first(int i) const {
@@ -56,8 +57,8 @@ class GeneralSpan {
   }
 
   const Arguments& arguments_;
-  SpanShape<kRunLength, kRuns> shape_;
-  GeneralRuns<Last, kRuns, ContiguousRun> runs_;
+  SpanShape<kFragmentLength, kFragments> shape_;
+  GeneralFragments<Last, kFragments, ContiguousFragment> fragments_;
 };
 
 }  // namespace treefold::cuda

@@ -39,7 +39,8 @@ class CudaShardKernel : public ShardKernel {
     TREEFOLD_ASSIGN_OR_RETURN(scratch, get_scratch(bytes));
     TREEFOLD_RETURN_IF_ERROR(OnDevice(
         resources.device_index, [&] { return launches.EnqueueAll(scratch); }));
-    // To learn that no row needs a pass, the host would have to wait.
+    // No pass is skipped: to learn that no row needs one, the host would have
+    // to wait for the GPU.
     return shard.pass + 1;
   }
 

@@ -10,7 +10,7 @@
 namespace treefold::cuda {
 
 // Adds a kernel for each general variant of a reducer. Each hands the plans
-// that need no conversion to the packed variants, if there are any for their
+// that need no conversion to the tuned variants, if there are any for their
 // type.
 void AddReduceKernels(std::string_view reducer,
                       std::span<const Variant> variants, KernelList& kernels);

@@ -15,8 +15,9 @@ namespace {
 // float32 ran at 2.8 TB/s in one block, and at 2.9 in a cluster of five.
 constexpr int kMostWarpsAlone = 16;
 
-// Blocks that share a row. Each costs a partial state, which favours 8 warps.
-// Gathered rows, whose threads need more registers, were 10% faster with 4.
+// The warps in each of the blocks that share a row. Each block adds a partial
+// state, which favours 8. Gathered rows, whose threads need more registers,
+// were 10% faster with 4.
 constexpr int kSharingWarps = 8;
 constexpr int kFewerSharingWarps = 4;
 
@@ -98,7 +99,7 @@ Access RowAccess(const ReducePlan& plan, const Workload& workload) {
              : Access::kShortRows;
 }
 
-// Of each of the blocks that share a row.
+// The warps in each of the blocks that share a row.
 int64_t SharingWarps(int64_t spans, Access access, const Workload& workload) {
   if (access == Access::kStridedRows) return kFewerSharingWarps;
   if (CeilDiv(spans, kFewerSharingWarps) > kLargestCheapCluster) {
@@ -126,17 +127,17 @@ Launch Rows(const ReducePlan& plan, const Workload& workload,
   }
 
   const int64_t spans = CeilDiv(lanes, kWarpLanes);
-  const auto with = [&](int64_t warps, Meeting meeting) -> Launch {
+  const auto with = [&](int64_t warps, MergeSite merge_site) -> Launch {
     return {.access = access,
             .rows = {.lanes_log2 = kWarpLanesLog2,
                      .warps = static_cast<int>(warps)},
             .block_threads = static_cast<int>(warps) * kWarpLanes,
             .row_blocks = plan.num_rows,
             .chunks = CeilDiv(spans, warps),
-            .meeting = meeting};
+            .merge_site = merge_site};
   };
   if (spans <= std::min(kMostWarpsAlone, workload.max_warps(access) / 2)) {
-    return with(spans, Meeting::kNone);
+    return with(spans, MergeSite::kNone);
   }
 
   // Any cluster is worth its cost where it saves reading the row again, or
@@ -152,18 +153,18 @@ Launch Rows(const ReducePlan& plan, const Workload& workload,
                        : repays_a_cluster ? sharing
                                           : 0;
   for (int64_t warps = sharing; warps <= most; warps *= 2) {
-    if (spans <= warps) return with(spans, Meeting::kNone);
+    if (spans <= warps) return with(spans, MergeSite::kNone);
     if (CeilDiv(spans, warps) <= limits.cluster_blocks) {
-      return with(warps, Meeting::kCluster);
+      return with(warps, MergeSite::kCluster);
     }
   }
-  Launch launch = WithMerge(with(sharing, Meeting::kScratch), plan, workload);
+  Launch launch = WithMerge(with(sharing, MergeSite::kScratch), plan, workload);
   for (int64_t warps = 2 * sharing;
        warps <= workload.max_warps(access) && HasTooMuchScratch(launch, plan);
        warps *= 2) {
     launch = spans <= warps
-                 ? with(spans, Meeting::kNone)
-                 : WithMerge(with(warps, Meeting::kScratch), plan, workload);
+                 ? with(spans, MergeSite::kNone)
+                 : WithMerge(with(warps, MergeSite::kScratch), plan, workload);
   }
   return launch;
 }
@@ -171,16 +172,16 @@ Launch Rows(const ReducePlan& plan, const Workload& workload,
 Launch Strips(const ReducePlan& plan, const Workload& workload,
               StripShape shape) {
   const int64_t slices = kStripThreads >> shape.width_log2;
-  const int64_t stretch = slices << shape.slice_log2;
+  const int64_t chunk_length = slices << shape.slice_log2;
   const int64_t chunks =
-      std::max<int64_t>(1, CeilDiv(plan.row_length, stretch));
+      std::max<int64_t>(1, CeilDiv(plan.row_length, chunk_length));
   const Launch launch = {
       .access = Access::kColumns,
       .strips = shape,
       .block_threads = kStripThreads,
       .row_blocks = CeilDiv(plan.num_rows, int64_t{1} << shape.width_log2),
       .chunks = chunks,
-      .meeting = chunks > 1 ? Meeting::kScratch : Meeting::kNone};
+      .merge_site = chunks > 1 ? MergeSite::kScratch : MergeSite::kNone};
   return chunks > 1 ? WithMerge(launch, plan, workload) : launch;
 }
 
@@ -191,7 +192,7 @@ StripShape UnsplitShape(const ReducePlan& plan, const Workload& workload,
   int slices_log2 = length_log2 - tile_log2;
   if (!workload.rereads) {
     slices_log2 -= kWantedTilesLog2;
-    // Of two slices, one may be nearly empty.
+    // Use one slice instead of two, as the second may be nearly empty.
     if (slices_log2 < 2) slices_log2 = 0;
   }
   const int width_log2 =
@@ -262,7 +263,8 @@ Launch ChooseStagedLaunch(const ReducePlan& plan, const Workload& workload,
                           const DeviceLimits& limits) {
   Launch launch = ChooseLaunch(plan, workload,
                                {limits.multiprocessors, /*cluster_blocks=*/1});
-  // Their spans have the same shape.
+  // The kernel for short rows has no stages. That for strided rows does, and
+  // its spans have the same shape.
   if (launch.access == Access::kShortRows) launch.access = Access::kStridedRows;
   return launch;
 }

@@ -30,7 +30,7 @@ absl::StatusOr<Launch> Launcher::Choose(const ReducePlan& plan, int device,
 
 absl::Status Launcher::EnqueueStages(Arguments& arguments, void* stream) const {
   const Launch& launch = arguments.launch;
-  if (launch.meeting != Meeting::kScratch) {
+  if (launch.merge_site != MergeSite::kScratch) {
     return EnqueueReader(arguments, stream);
   }
   for (arguments.stage = 0; arguments.stage < workload().num_passes;
@@ -50,7 +50,7 @@ absl::Status Launcher::EnqueueReader(Arguments& arguments, void* stream,
   const Grid grid = {
       .blocks = launch.row_blocks * launch.chunks,
       .block_threads = launch.block_threads,
-      .cluster_blocks = launch.meeting == Meeting::kCluster
+      .cluster_blocks = launch.merge_site == MergeSite::kCluster
                             ? static_cast<int>(launch.chunks)
                             : 1,
       .shared_bytes = SharedBytes(
@@ -80,15 +80,16 @@ absl::Status Launcher::EnqueueLeadPieces(Arguments& arguments,
 Launchers::Launchers(const Variant& general, std::span<const Variant> variants)
     : general_(general) {
   for (const Variant& variant : variants) {
-    if (!variant.workload.is_general && variant.lanes == general.lanes) {
-      packed_.emplace_back(variant);
+    if (!variant.workload.is_general &&
+        variant.accumulator == general.accumulator) {
+      tuned_.emplace_back(variant);
     }
   }
 }
 
 const Launcher& Launchers::For(const ReducePlan& plan) const {
   if (plan.inputs[kInput].dtype != plan.dtype) return general_;
-  for (const Launcher& launcher : packed_) {
+  for (const Launcher& launcher : tuned_) {
     if (launcher.variant().dtype == plan.dtype) return launcher;
   }
   return general_;

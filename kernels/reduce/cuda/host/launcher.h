@@ -52,7 +52,8 @@ class Launcher {
   KernelLimits limits_;
 };
 
-// A general variant's, and those of the packed ones that have its lanes.
+// The launchers of a general variant, and of the tuned variants that have its
+// accumulator.
 class Launchers {
  public:
   Launchers(const Variant& general, std::span<const Variant> variants);
@@ -62,7 +63,7 @@ class Launchers {
 
  private:
   Launcher general_;
-  std::list<Launcher> packed_;  // They cannot be moved.
+  std::list<Launcher> tuned_;  // They cannot be moved.
 };
 
 }  // namespace treefold::cuda

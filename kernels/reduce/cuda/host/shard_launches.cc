@@ -17,8 +17,8 @@ absl::StatusOr<size_t> ShardLaunches::ScratchBytes() const {
   }
   size_t bytes = 0;
   TREEFOLD_RETURN_IF_ERROR(
-      ForEachSlice([&](ShardPiece /*piece*/, const ReducePlan& /*slice*/,
-                       const Launch& launch) {
+      ForEachPieceLaunch([&](ShardPiece /*piece*/, const ReducePlan& /*part*/,
+                             const Launch& launch) {
         bytes = std::max(bytes, launch.partials_bytes);
         return absl::OkStatus();
       }));
@@ -30,7 +30,7 @@ absl::Status ShardLaunches::EnqueueAll(void* scratch) const {
   return shard_.step == Shard::Step::kMerge ? Merge(scratch) : Fold(scratch);
 }
 
-absl::Status ShardLaunches::ForEachSlice(
+absl::Status ShardLaunches::ForEachPieceLaunch(
     absl::FunctionRef<absl::Status(ShardPiece, const ReducePlan&,
                                    const Launch&)>
         visit) const {
@@ -39,11 +39,11 @@ absl::Status ShardLaunches::ForEachSlice(
       shard_.offset, shard_.offset + plan_.row_length,
       layout_.traits(shard_.pass).needs_tree, [&](ShardPiece piece) {
         if (!status.ok()) return;
-        const ReducePlan slice =
-            InputSlice(plan_, piece.first - shard_.offset, piece.length);
-        const absl::StatusOr<Launch> launch = launcher_.Choose(
-            slice, resources_.device_index, ChooseStagedLaunch);
-        status = launch.ok() ? visit(piece, slice, *launch) : launch.status();
+        const ReducePlan part =
+            PlanOfRange(plan_, piece.first - shard_.offset, piece.length);
+        const absl::StatusOr<Launch> launch =
+            launcher_.Choose(part, resources_.device_index, ChooseStagedLaunch);
+        status = launch.ok() ? visit(piece, part, *launch) : launch.status();
       });
   return status;
 }
@@ -83,14 +83,14 @@ absl::Status ShardLaunches::Fold(void* scratch) const {
     TREEFOLD_RETURN_IF_ERROR(
         EnqueueForEachRow(launcher_.variant().pick_labels, arguments));
   }
-  TREEFOLD_RETURN_IF_ERROR(ForEachSlice(
-      [&](ShardPiece piece, const ReducePlan& slice, const Launch& launch) {
+  TREEFOLD_RETURN_IF_ERROR(ForEachPieceLaunch(
+      [&](ShardPiece piece, const ReducePlan& part, const Launch& launch) {
         std::byte* const states =
             shard_.partials + layout_.PieceAt(shard_.pass, piece.number);
         // The partial states of a lone chunk are the piece's.
-        const bool merges = launch.meeting == Meeting::kScratch;
+        const bool merges = launch.merge_site == MergeSite::kScratch;
         Arguments arguments =
-            ArgumentsFor(slice, piece.first, launch, merges ? scratch : states);
+            ArgumentsFor(part, piece.first, launch, merges ? scratch : states);
         arguments.totals[shard_.pass] = states;
         TREEFOLD_RETURN_IF_ERROR(
             launcher_.EnqueueReader(arguments, resources_.stream));

@@ -32,9 +32,10 @@ class ShardLaunches {
   absl::Status EnqueueAll(void* scratch) const;
 
  private:
-  absl::Status ForEachSlice(absl::FunctionRef<absl::Status(
-                                ShardPiece, const ReducePlan&, const Launch&)>
-                                visit) const;
+  absl::Status ForEachPieceLaunch(
+      absl::FunctionRef<absl::Status(ShardPiece, const ReducePlan&,
+                                     const Launch&)>
+          visit) const;
 
   // Of `plan`, which starts at `offset` in the whole row.
   Arguments ArgumentsFor(const ReducePlan& plan, int64_t offset,

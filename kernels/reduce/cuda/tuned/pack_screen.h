@@ -33,7 +33,8 @@ class PackScreen {
     StateOf<R> mapped[kPackLength<T>];
     const StateOf<R> found =
         FoldPack<T>(reducer, winner_, all_whole, end - position(), mapped);
-    // Another pack may have had a better zero, though not an earlier one.
+    // The value is best_'s, since a later pack may have had a zero of the
+    // better sign.
     return {best_.value, position() + found.index};
   }
 

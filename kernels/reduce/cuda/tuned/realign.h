@@ -1,5 +1,5 @@
-// Moves a run of packs by part of a pack, across the lanes that hold it. With
-// kUniform, the warp's lanes agree on `skip`.
+// Shifts consecutive packs by a fraction of a pack, across the lanes that hold
+// them. With kUniform, the warp's lanes agree on `skip`.
 
 #ifndef TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_REALIGN_H_
 #define TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_REALIGN_H_
@@ -10,10 +10,10 @@
 
 namespace treefold::cuda {
 
-// Returns shift(skip, first_word, last_word). The two bound the word in which
-// byte `skip` lies, as constants, so that shuffles and selects for the others
-// are left out. That halves the instructions, which only narrow elements cannot
-// spare.
+// Returns shift(skip, first_word, last_word), where byte `skip` lies within
+// those words. For narrow elements it branches to make them constants, so that
+// the other words need no shuffle or select. That halves the instructions,
+// which matters only for such elements.
 template <class T, bool kUniform, int kFirst = 0, int kChoices = kPackWords>
 TREEFOLD_INLINE Pack BranchOnSkip(int skip, const auto& shift) {
   constexpr int kHalf = kChoices / 2;

@@ -102,10 +102,10 @@ class Span : public SpanShape<kPackLength<T>, kPacks> {
       };
     };
     if (indexer.rank == 2) {
-      static_assert(kPacks * kWarpLanes * kLength <= TwoAxisRun<Raw>::kReach);
-      const TwoAxisRun<Raw> run(row, indexer, first_);
+      static_assert(kPacks * kWarpLanes * kLength <= TwoAxisWalk<Raw>::kReach);
+      const TwoAxisWalk<Raw> walk(row, indexer, first_);
       LoadByElement([&](int i, Raw* elements) {
-        run.template ForEach<kLength>(start(i), left(i), loader(elements));
+        walk.template ForEach<kLength>(start(i), left(i), loader(elements));
       });
     } else {
       LoadByElement([&](int i, Raw* elements) {
@@ -122,9 +122,9 @@ class Span : public SpanShape<kPackLength<T>, kPacks> {
     const int skip = static_cast<int>(-address % kPackBytes);
     const bool realign = Any(skip != 0);
     // An aligned pack begins with this many elements of the pack before it.
-    const int lead = realign ? kLength - skip / kBytes : 0;
-    Raw* const target = row + first_ + (start(0) - lead);
-    const int room = wanted ? left(0) + lead : 0;
+    const int borrowed = realign ? kLength - skip / kBytes : 0;
+    Raw* const target = row + first_ + (start(0) - borrowed);
+    const int room = wanted ? left(0) + borrowed : 0;
     Pack own = {};
     TREEFOLD_UNROLLED
     for (int i = 0; i <= kPacks; ++i) {
@@ -134,7 +134,7 @@ class Span : public SpanShape<kPackLength<T>, kPacks> {
       const Pack pack = realign ? StraddlePrevious<T, kWholeWarp>(
                                       earlier, own, skip, lane(), lanes_)
                                 : own;
-      StorePack(target + i * step(), pack, i == 0 ? lead - start(0) : 0,
+      StorePack(target + i * step(), pack, i == 0 ? borrowed - start(0) : 0,
                 room - i * step());
     }
   }
@@ -162,7 +162,8 @@ class Span : public SpanShape<kPackLength<T>, kPacks> {
     return kWholeWarp ? condition : AnyInWarp(condition);
   }
 
-  // Packs nothing until all is asked for, so that no load waits for another.
+  // Issues every load before it assembles any pack, so that no load waits for
+  // another.
   TREEFOLD_INLINE void LoadByElement(const auto& load_elements) {
     Raw elements[kPacks][kLength] = {};
     TREEFOLD_UNROLLED

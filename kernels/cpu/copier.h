@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_KERNELS_CPU_MOVER_H_
-#define TREEFOLD_KERNELS_CPU_MOVER_H_
+#ifndef TREEFOLD_KERNELS_CPU_COPIER_H_
+#define TREEFOLD_KERNELS_CPU_COPIER_H_
 
 #include <array>
 #include <cstdint>
@@ -9,21 +9,22 @@
 
 namespace treefold::cpu {
 
-// Copies matrices of one type to those of another, by way of a third.
-class Mover {
+// Copies strided matrices, converting each element to `by_way_of` and then to
+// `to`. Allocates nothing.
+class Copier {
  public:
-  Mover(const Movers& movers, DType from, DType by_way_of, DType to);
-  Mover(const Movers& movers, DType from, DType to)
-      : Mover(movers, from, to, to) {}
+  Copier(const CopyTable& table, DType from, DType by_way_of, DType to);
+  Copier(const CopyTable& table, DType from, DType to)
+      : Copier(table, from, to, to) {}
 
   void operator()(Matrix from, Matrix to, int64_t outer_size,
                   int64_t inner_size) const;
 
  private:
   void ConvertTo(DType dtype);
-  void MovePiece(Matrix from, Matrix to, int64_t count, int64_t length) const;
+  void CopyPart(Matrix from, Matrix to, int64_t count, int64_t length) const;
 
-  const Movers& movers_;
+  const CopyTable& table_;
   int from_bytes_;
   DType last_;
   // Two conversions, each perhaps through float32.
@@ -42,4 +43,4 @@ constexpr bool KeepsBits(DType from, DType to) {
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_CPU_MOVER_H_
+#endif  // TREEFOLD_KERNELS_CPU_COPIER_H_

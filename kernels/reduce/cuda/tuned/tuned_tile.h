@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_TILE_H_
-#define TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_TILE_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_TUNED_TILE_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_TUNED_TILE_H_
 
 #include <cstdint>
 
@@ -15,12 +15,12 @@
 
 namespace treefold::cuda {
 
-// The column kernel's tile, for one input of type T that stays packed in
-// registers.
+// The column kernel's tile, for one input of type T, which stays in registers
+// as packs.
 template <class Last, class T>
-class PackedTile {
+class TunedTile {
  public:
-  TREEFOLD_INLINE explicit PackedTile(const Arguments& arguments)
+  TREEFOLD_INLINE explicit TunedTile(const Arguments& arguments)
       : arguments_(arguments) {}
 
   TREEFOLD_INLINE void Seek(int64_t row) {
@@ -67,14 +67,15 @@ class PackedTile {
   }
 
   TREEFOLD_INLINE void Write(int64_t row_offset, const Last& reducer,
-                             const auto& map, int64_t first, int count) const {
+                             const auto& epilogue, int64_t first,
+                             int count) const {
     Pack packs[kPacks] = {};
     TREEFOLD_UNROLLED
     for (int pack = 0; pack < kPacks; ++pack) {
       if (pack * kLength >= count) break;
       packs[pack] = NarrowToPack<T>([&](int i) {
-        return MapElement(
-            reducer, map, [&](int) { return WidenAt<T>(packs_[pack], i); },
+        return OutputOf(
+            reducer, epilogue, [&](int) { return WidenAt<T>(packs_[pack], i); },
             first + pack * kLength + i);
       });
     }
@@ -99,4 +100,4 @@ class PackedTile {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_TILE_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_TUNED_TILE_H_

@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_SPAN_H_
-#define TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_SPAN_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_TUNED_SPAN_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_TUNED_SPAN_H_
 
 #include <cstdint>
 #include <type_traits>
@@ -18,16 +18,16 @@
 
 namespace treefold::cuda {
 
-// The row kernel's span, for one input of type T that stays packed in
-// registers. `Last` is the reducer of the last pass.
+// The row kernel's span, for one input of type T, which stays in registers as
+// packs. `Last` is the reducer of the last pass.
 template <class Last, class T, Access kAccess>
-class PackedSpan {
+class TunedSpan {
  public:
-  static constexpr bool kKeepsMapped = kMapTraitsOf<Last>.uses_term;
+  static constexpr bool kKeepsMapped = kEpilogueTraitsOf<Last>.uses_term;
   static_assert(!kKeepsMapped || !IsConditional<Last>);
 
-  TREEFOLD_INLINE PackedSpan(const Arguments& arguments, int lanes,
-                             unsigned position)
+  TREEFOLD_INLINE TunedSpan(const Arguments& arguments, int lanes,
+                            unsigned position)
       : arguments_(arguments),
         span_(lanes, position, arguments.plan.row_length) {}
 
@@ -78,11 +78,11 @@ class PackedSpan {
   }
 
   TREEFOLD_INLINE void Write(int64_t row, bool wanted, const Last& reducer,
-                             const auto& map) {
+                             const auto& epilogue) {
     const auto pack_at = [&](int i) {
       return NarrowToPack<T>([&](int k) {
-        return MapElementOut(
-            map, [&](int) { return WidenAt<T>(span_[i], k); },
+        return CallEpilogue(
+            epilogue, [&](int) { return WidenAt<T>(span_[i], k); },
             [&] { return TermIfAny(reducer, mapped_[i][k]); },
             span_.first() + span_.start(i) + k);
       });
@@ -110,4 +110,4 @@ class PackedSpan {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_PACKED_SPAN_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_TUNED_TUNED_SPAN_H_

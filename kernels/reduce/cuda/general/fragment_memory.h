@@ -1,8 +1,8 @@
-// How a run of elements of type T moves between memory and registers. Both
+// How a fragment of elements of type T moves between memory and registers. Both
 // classes take `count` elements, `stride` apart, and leave zeros for any more.
 
-#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_RUN_MEMORY_H_
-#define TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_RUN_MEMORY_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_FRAGMENT_MEMORY_H_
+#define TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_FRAGMENT_MEMORY_H_
 
 #include <algorithm>
 #include <bit>
@@ -19,11 +19,12 @@ namespace treefold::cuda {
 
 // In the widest loads and stores.
 template <class T>
-class ContiguousRun {
+class ContiguousFragment {
  public:
-  // Then so it does for the runs that follow.
+  // Whether this fragment, and so each later one of the `count` elements, is
+  // contiguous, whole and aligned.
   TREEFOLD_INLINE static bool Suits(const T* first, int64_t stride, int count) {
-    return stride == 1 && count % kRunLength == 0 &&
+    return stride == 1 && count % kFragmentLength == 0 &&
            reinterpret_cast<uintptr_t>(first) %
                    std::min(kBytes, int{kPackBytes}) ==
                0;
@@ -47,18 +48,19 @@ class ContiguousRun {
   }
 
   TREEFOLD_INLINE static void Store(T* first, int64_t /*stride*/,
-                                    const Run<AccumulatorOf<T>>& run,
+                                    const Fragment<AccumulatorOf<T>>& fragment,
                                     int /*count*/) {
     TREEFOLD_UNROLLED
     for (int i = 0; i < kPacks; ++i) {
-      StorePack(reinterpret_cast<RawOf<T>*>(first) + i * kLength,
-                NarrowToPack<T>([&](int k) { return run.at[i * kLength + k]; }),
-                0, kLength);
+      StorePack(
+          reinterpret_cast<RawOf<T>*>(first) + i * kLength,
+          NarrowToPack<T>([&](int k) { return fragment.at[i * kLength + k]; }),
+          0, kLength);
     }
   }
 
  private:
-  static constexpr int kBytes = kRunLength * sizeof(T);
+  static constexpr int kBytes = kFragmentLength * sizeof(T);
   static constexpr int kLength = kPackLength<T>;
   static constexpr int kPacks = (kBytes + kPackBytes - 1) / kPackBytes;
 
@@ -68,7 +70,7 @@ class ContiguousRun {
 // An element at a time, which coalesces where threads have neighbouring rows.
 // It can leave out the first `skip`.
 template <class T>
-class SpacedRun {
+class StridedFragment {
  public:
   TREEFOLD_INLINE static bool Suits(const T* /*first*/, int64_t /*stride*/,
                                     int /*count*/) {
@@ -77,7 +79,7 @@ class SpacedRun {
 
   TREEFOLD_INLINE void Load(const T* first, int64_t stride, int count,
                             int skip = 0) {
-    Walk<kRunLength>(first, stride, [&](int i, const T* element) {
+    Walk<kFragmentLength>(first, stride, [&](int i, const T* element) {
       if (skip <= i && i < count) elements_[i] = LoadElement(element);
     });
   }
@@ -87,17 +89,18 @@ class SpacedRun {
   }
 
   TREEFOLD_INLINE static void Store(T* first, int64_t stride,
-                                    const Run<AccumulatorOf<T>>& run, int count,
-                                    int skip = 0) {
-    Walk<kRunLength>(first, stride, [&](int i, T* element) {
-      if (skip <= i && i < count) StoreElement(element, Narrow<T>(run.at[i]));
+                                    const Fragment<AccumulatorOf<T>>& fragment,
+                                    int count, int skip = 0) {
+    Walk<kFragmentLength>(first, stride, [&](int i, T* element) {
+      if (skip <= i && i < count)
+        StoreElement(element, Narrow<T>(fragment.at[i]));
     });
   }
 
  private:
-  T elements_[kRunLength] = {};
+  T elements_[kFragmentLength] = {};
 };
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_RUN_MEMORY_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CUDA_GENERAL_FRAGMENT_MEMORY_H_

@@ -1,5 +1,5 @@
-#ifndef TREEFOLD_KERNELS_CUDA_MEMORY_PACKED_PAIR_H_
-#define TREEFOLD_KERNELS_CUDA_MEMORY_PACKED_PAIR_H_
+#ifndef TREEFOLD_KERNELS_CUDA_MEMORY_HALF_PAIR_H_
+#define TREEFOLD_KERNELS_CUDA_MEMORY_HALF_PAIR_H_
 
 #include <cstdint>
 #include <type_traits>
@@ -10,18 +10,19 @@
 
 namespace treefold::cuda {
 
-// A half2 or bfloat162: lanes for the reducers that stay packed. Each function
-// is a PTX instruction or two, with its meaning beside it for other compilers.
+// A half2 or bfloat162, as the V of a reducer that is only_extremes. Each
+// function is a PTX instruction or two, with equivalent C++ beside it for the
+// emulator.
 template <class T>
-struct PackedPair {
+struct HalfPair {
   using Scalar = float;
   using Mask = bool;
   using Index = int64_t;
   static constexpr bool kIsFloat16 = std::is_same_v<T, Float16>;
 
-  TREEFOLD_INLINE explicit PackedPair(uint32_t word) : bits(word) {}
+  TREEFOLD_INLINE explicit HalfPair(uint32_t word) : bits(word) {}
 
-  TREEFOLD_INLINE PackedPair(float low, float high) {
+  TREEFOLD_INLINE HalfPair(float low, float high) {
 #ifdef __CUDACC__
     if constexpr (kIsFloat16) {
       asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
@@ -46,9 +47,9 @@ struct PackedPair {
 };
 
 template <class T>
-TREEFOLD_INLINE PackedPair<T> MaxOrNaN(PackedPair<T> a, PackedPair<T> b) {
+TREEFOLD_INLINE HalfPair<T> MaxOrNaN(HalfPair<T> a, HalfPair<T> b) {
 #ifdef __CUDACC__
-  if constexpr (PackedPair<T>::kIsFloat16) {
+  if constexpr (HalfPair<T>::kIsFloat16) {
     asm("max.NaN.f16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(b.bits));
   } else {
     asm("max.NaN.bf16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(b.bits));
@@ -61,9 +62,9 @@ TREEFOLD_INLINE PackedPair<T> MaxOrNaN(PackedPair<T> a, PackedPair<T> b) {
 }
 
 template <class T>
-TREEFOLD_INLINE PackedPair<T> MinOrNaN(PackedPair<T> a, PackedPair<T> b) {
+TREEFOLD_INLINE HalfPair<T> MinOrNaN(HalfPair<T> a, HalfPair<T> b) {
 #ifdef __CUDACC__
-  if constexpr (PackedPair<T>::kIsFloat16) {
+  if constexpr (HalfPair<T>::kIsFloat16) {
     asm("min.NaN.f16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(b.bits));
   } else {
     asm("min.NaN.bf16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(b.bits));
@@ -77,4 +78,4 @@ TREEFOLD_INLINE PackedPair<T> MinOrNaN(PackedPair<T> a, PackedPair<T> b) {
 
 }  // namespace treefold::cuda
 
-#endif  // TREEFOLD_KERNELS_CUDA_MEMORY_PACKED_PAIR_H_
+#endif  // TREEFOLD_KERNELS_CUDA_MEMORY_HALF_PAIR_H_

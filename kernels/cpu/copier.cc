@@ -1,4 +1,4 @@
-#include "kernels/cpu/mover.h"
+#include "kernels/cpu/copier.h"
 
 #include <algorithm>
 #include <bit>
@@ -8,14 +8,14 @@
 namespace treefold::cpu {
 namespace {
 
-// The elements that pass through the stack at once.
-constexpr int64_t kPiece = 1024;
+// The elements in each of the two buffers on the stack.
+constexpr int64_t kBufferLength = 1024;
 
 // Enough lines for a copy to transpose in vectors.
 constexpr int64_t kGatheredLines = 16;
 
-CopyRoutine CopyFor(const Movers& movers, unsigned bytes) {
-  return movers.copies[std::countr_zero(bytes)];
+CopyRoutine CopyFor(const CopyTable& table, unsigned bytes) {
+  return table.copies[std::countr_zero(bytes)];
 }
 
 Matrix From(Matrix matrix, int64_t outer, int64_t inner, int bytes) {
@@ -26,16 +26,16 @@ Matrix From(Matrix matrix, int64_t outer, int64_t inner, int bytes) {
 
 }  // namespace
 
-Mover::Mover(const Movers& movers, DType from, DType by_way_of, DType to)
-    : movers_(movers), from_bytes_(Info(from).bytes), last_(from) {
+Copier::Copier(const CopyTable& table, DType from, DType by_way_of, DType to)
+    : table_(table), from_bytes_(Info(from).bytes), last_(from) {
   if (!Holds(by_way_of, from)) ConvertTo(by_way_of);
   ConvertTo(to);
 }
 
-void Mover::ConvertTo(DType dtype) {
+void Copier::ConvertTo(DType dtype) {
   if (!KeepsBits(last_, dtype)) {
     const ConvertRoutine direct =
-        movers_.conversions[static_cast<int>(last_)][static_cast<int>(dtype)];
+        table_.conversions[static_cast<int>(last_)][static_cast<int>(dtype)];
     if (direct == nullptr) {
       ConvertTo(DType::kFloat32);
       return ConvertTo(dtype);
@@ -45,12 +45,13 @@ void Mover::ConvertTo(DType dtype) {
   last_ = dtype;
 }
 
-void Mover::operator()(Matrix from, Matrix to, int64_t outer_size,
-                       int64_t inner_size) const {
+void Copier::operator()(Matrix from, Matrix to, int64_t outer_size,
+                        int64_t inner_size) const {
   if (num_steps_ == 0) {
-    return CopyFor(movers_, from_bytes_)(from, to, outer_size, inner_size);
+    return CopyFor(table_, from_bytes_)(from, to, outer_size, inner_size);
   }
-  // Conversions run along lines, so lay those where the elements are adjacent.
+  // A conversion is vectorised along the inner axis, so make that the
+  // contiguous one.
   const auto merit = [](int64_t size, int64_t from_stride, int64_t to_stride) {
     return size == 1 ? -1
                      : (from_stride == 1 ? 1 : 0) + (to_stride == 1 ? 2 : 0);
@@ -63,30 +64,30 @@ void Mover::operator()(Matrix from, Matrix to, int64_t outer_size,
   }
   const bool has_lines = from.inner_stride == 1 && to.inner_stride == 1;
   if (has_lines && num_steps_ == 1) {
-    return MovePiece(from, to, outer_size, inner_size);
+    return CopyPart(from, to, outer_size, inner_size);
   }
 
-  const int64_t count =
-      std::min(outer_size,
-               std::max(kPiece / inner_size, has_lines ? 1 : kGatheredLines));
-  const int64_t length = kPiece / count;
+  const int64_t count = std::min(
+      outer_size,
+      std::max(kBufferLength / inner_size, has_lines ? 1 : kGatheredLines));
+  const int64_t length = kBufferLength / count;
   for (int64_t line = 0; line < outer_size; line += count) {
     for (int64_t first = 0; first < inner_size; first += length) {
-      MovePiece(From(from, line, first, from_bytes_),
-                From(to, line, first, Info(last_).bytes),
-                std::min(count, outer_size - line),
-                std::min(length, inner_size - first));
+      CopyPart(From(from, line, first, from_bytes_),
+               From(to, line, first, Info(last_).bytes),
+               std::min(count, outer_size - line),
+               std::min(length, inner_size - first));
     }
   }
 }
 
-void Mover::MovePiece(Matrix from, Matrix to, int64_t count,
+void Copier::CopyPart(Matrix from, Matrix to, int64_t count,
                       int64_t length) const {
-  alignas(kVectorBytes) std::byte buffers[2][kPiece * sizeof(double)];
+  alignas(kVectorBytes) std::byte buffers[2][kBufferLength * sizeof(double)];
   Lines lines = {from.data, from.outer_stride};
   if (from.inner_stride != 1) {
     lines = {buffers[1], length};
-    CopyFor(movers_, from_bytes_)(from, {lines.data, length, 1}, count, length);
+    CopyFor(table_, from_bytes_)(from, {lines.data, length, 1}, count, length);
   }
   for (int i = 0; i < num_steps_; ++i) {
     const Lines next = i + 1 == num_steps_ && to.inner_stride == 1
@@ -100,8 +101,8 @@ void Mover::MovePiece(Matrix from, Matrix to, int64_t count,
     lines = next;
   }
   if (to.inner_stride != 1) {
-    CopyFor(movers_, Info(last_).bytes)({lines.data, length, 1}, to, count,
-                                        length);
+    CopyFor(table_, Info(last_).bytes)({lines.data, length, 1}, to, count,
+                                       length);
   }
 }
 

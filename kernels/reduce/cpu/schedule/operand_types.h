@@ -1,9 +1,9 @@
-// How an operand lies in memory, against how the routines want it.
+// The type that an operand has in memory, and the type that the routines want.
 
-#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_FORMS_H_
-#define TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_FORMS_H_
+#ifndef TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_OPERAND_TYPES_H_
+#define TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_OPERAND_TYPES_H_
 
-#include "kernels/cpu/mover.h"
+#include "kernels/cpu/copier.h"
 #include "kernels/reduce/cpu/routines.h"
 #include "kernels/reduce/plan/plan.h"
 #include "kernels/reduce/plan/runs.h"
@@ -35,4 +35,4 @@ inline bool NeedsNoConversion(const ReducePlan& plan,
 
 }  // namespace treefold::cpu
 
-#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_FORMS_H_
+#endif  // TREEFOLD_KERNELS_REDUCE_CPU_SCHEDULE_OPERAND_TYPES_H_

@@ -1,4 +1,4 @@
-#include "kernels/cpu/simd/movers.h"
+#include "kernels/cpu/simd/copy_table.h"
 
 #include <array>
 #include <bit>
@@ -14,7 +14,7 @@ namespace treefold::cpu::TREEFOLD_TARGET {
 namespace {
 
 // How far ahead conversions prefetch.
-constexpr int kLeadBytes = 4096;
+constexpr int kPrefetchBytes = 4096;
 
 // The compiler turns a loop of fixed length into vectors of each type's width.
 template <int kCount, class To, class From>
@@ -39,7 +39,7 @@ TREEFOLD_ROUTINE void ConvertLines(Lines from, Lines to, int64_t count,
     To* out = Line<To>(to, line);
     const auto prefetch = [&](int64_t first, int elements) {
       for (int i = 0; i < elements; i += kVectorBytes / sizeof(From)) {
-        __builtin_prefetch(in + first + i + kLeadBytes / sizeof(From));
+        __builtin_prefetch(in + first + i + kPrefetchBytes / sizeof(From));
       }
     };
     if constexpr (kIsHalf<To> || (kIsHalf<From> && !kIsInteger<To>)) {
@@ -77,7 +77,7 @@ constexpr ConvertRoutine Conversion() {
 
 }  // namespace
 
-constinit const Movers kMovers = {
+constinit const CopyTable kCopyTable = {
     {Copy<uint8_t>, Copy<uint16_t>, Copy<uint32_t>, Copy<uint64_t>},
     ArrayOf<kNumElementTypes>([]<int kFrom>(Constant<kFrom>) {
       return ArrayOf<kNumElementTypes>([]<int kTo>(Constant<kTo>) {
