@@ -54,10 +54,13 @@ class Gradient : public testing::TestWithParam<Format> {
     std::vector<double> values = original.Values();
     values[element] += step;
     const Tensor moved = Tensor::Of(kFloat64, original.shape(), values);
-    Call call = {forward.op,     number == 0 ? moved : forward.input,
-                 forward.axes,   forward.keepdims,
-                 forward.others, forward.parameter,
-                 kFloat64};
+    Call call = {.op = forward.op,
+                 .input = number == 0 ? moved : forward.input,
+                 .axes = forward.axes,
+                 .keepdims = forward.keepdims,
+                 .others = forward.others,
+                 .parameter = forward.parameter,
+                 .dtype = kFloat64};
     if (number > 0) call.others[number - 1] = moved;
 
     const std::vector<double> weights =

@@ -35,9 +35,16 @@ testing::AssertionResult GivesAfter(
     const Call& call, absl::FunctionRef<Tensor(const Tensor&)> change,
     const Outputs& expected) {
   const Tensor input = change(call.input);
-  Call changed = {call.op,       input,           call.axes,  call.keepdims,
-                  call.others,   call.parameter,  call.dtype, call.floats,
-                  call.integers, call.max_outputs};
+  Call changed = {.op = call.op,
+                  .input = input,
+                  .axes = call.axes,
+                  .keepdims = call.keepdims,
+                  .others = call.others,
+                  .parameter = call.parameter,
+                  .dtype = call.dtype,
+                  .floats = call.floats,
+                  .integers = call.integers,
+                  .max_outputs = call.max_outputs};
   const Shape& shape = call.input.shape();
   for (size_t i = 0; i < call.others.size(); ++i) {
     if (!call.others[i].has_value()) continue;
