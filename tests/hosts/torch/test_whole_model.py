@@ -154,6 +154,13 @@ def test_a_long_exact_addition_is_served_with_stock_s_bits(dtype):
         assert treefold.stats()["served"] == {"add": 2}
 
 
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_a_long_addition_of_integers_has_the_bits_of_a_short_one(dtype):
+    x, y = leaf("cpu", (1025, 1024), dtype).detach(), torch.arange(3001, 4025)
+    with serves():
+        assert_same_bits(to_numpy(((x + y)[:8], (y - x)[:8])), to_numpy((x[:8] + y, y - x[:8])))
+
+
 def test_a_number_is_not_rounded_to_16_bits(device):
     x = positive(device, (999,), "bfloat16")
     expected = (x.float() + 0.3).bfloat16(), (x.float() / 0.3).bfloat16()

@@ -51,7 +51,8 @@ def kernel(overload: str, native: Kernel, stock: Kernel) -> Kernel:
             return general(x, y, **kwargs)
         if x.dtype is not y.dtype and (_may_round(x, y) or _may_round(y, x)):
             return general(x, y, **kwargs)
-        if (x.numel() > _LONG and x.is_cpu) or (y.numel() > _LONG and y.is_cpu):
+        is_long = (x.numel() > _LONG and x.is_cpu) or (y.numel() > _LONG and y.is_cpu)
+        if is_long and not (_rounds_integers(x, y) or _rounds_integers(y, x)):
             return general(x, y, **kwargs)
         return stock(x, y, **kwargs)
 
@@ -65,6 +66,11 @@ def _is_integral(x: Tensor) -> bool:
 def _may_round(x: Tensor, y: Tensor) -> bool:
     """Whether stock's CPU kernel rounds `y` to the 16 bits of `x`, which its CUDA one does not."""
     return x.dtype in _SIXTEEN_BITS and not y.ndim
+
+
+def _rounds_integers(x: Tensor, y: Tensor) -> bool:
+    """Whether stock rounds integers in `y` to the 16 bits of `x`, which treefold does not."""
+    return x.dtype in _SIXTEEN_BITS and _is_integral(y)
 
 
 def taking_numbers(stock: Kernel) -> Kernel:
