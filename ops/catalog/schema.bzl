@@ -197,13 +197,13 @@ def map_op(
     Returns:
       The row.
     """
-    lanes = [each for each in WIDE_FLOATS if each in dtypes]
+    accumulators = [each for each in WIDE_FLOATS if each in dtypes]
     counts = dict(num_inputs = len(inputs), num_attributes = len(attributes), num_outputs = len(outputs))
     return _op(
         kind = "map",
         name = name,
         summary = summary,
-        methods = [method(_function("map", function, header, None, cost = cost, lanes = lanes, cpu = tuned + lanes, **counts))],
+        methods = [method(_function("map", function, header, None, cost = cost, accumulators = accumulators, cpu = tuned + accumulators, **counts))],
         dtypes = dtypes,
         inputs = [data(each) for each in inputs],
         attributes = attributes,

@@ -94,7 +94,7 @@ void ExpectLittleScratch(const Registered& kernel, const Case& c, int threads) {
 TREEFOLD_KERNEL_SUITE(Scratch);
 
 TEST_P(Scratch, IsUnderAHundredthOfTheInputPlusAMebibyteAThread) {
-  for (int i = 0; i < 100 && !HasFailure(); ++i) {
+  for (int i = 0; i < (TestsEverything() ? 3000 : 100) && !HasFailure(); ++i) {
     const int64_t elements = int64_t{1} << random().Between(20, 32);
     Case c = DrawCase(elements, random());
     if (i % 4 == 0 && !GetParam().format.is_complex()) {
@@ -107,6 +107,11 @@ TEST_P(Scratch, IsUnderAHundredthOfTheInputPlusAMebibyteAThread) {
       ExpectLittleScratch(GetParam(), {{rows + 1, (1 << 28) / rows}, axes}, 1);
     }
   }
+  // Long columns, in wide batches.
+  ExpectLittleScratch(GetParam(), {{75'998, 1991}, {0}}, 16);
+  ExpectLittleScratch(GetParam(), {{75, 4'159'118}, {0}}, 128);
+  ExpectLittleScratch(GetParam(),
+                      {{136, 53, 3321}, {0, 1}, {.steps = {-1, 2, 1}}}, 16);
   for (int64_t pixels = 1 << 10; pixels <= 1 << 22; pixels *= 2) {
     ExpectLittleScratch(GetParam(), {{8, 4, pixels}, {1, 2}, {.inner = {0, 1}}},
                         1);

@@ -13,7 +13,7 @@ def map_cuda_kernels(name, ops, deps = [], compile = nvcc_library):
         tables = {
             unit: struct(
                 prelude = '#include "kernels/map/cuda/instantiate.h"\n' + structs(functions),
-                rows = ['MapKernelsOf<map::%sOp, %s>("%s")' % (each.name, element(lanes), each.key) for each in functions for lanes in each.lanes],
+                rows = ['MapKernelsOf<map::%sOp, %s>("%s")' % (each.name, element(dtype), each.key) for each in functions for dtype in each.accumulators],
                 statement = "cuda::AddMapKernels({}, list);",
             )
             for unit, functions in units_of(ops, "map").items()

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "kernels/reduce/cpu/schedule/operand_types.h"
 #include "kernels/reduce/cpu/schedule/tuning.h"
 #include "kernels/reduce/cpu/schedule/workspace.h"
+#include "kernels/resources.h"
 
 namespace treefold::cpu {
 namespace {
@@ -22,11 +24,12 @@ class Scheduler {
         along_(plan.reduced().inner()),
         schedule_(schedule) {}
 
-  void Make(int max_threads) {
+  void Make(int max_threads, int64_t max_batch_rows) {
     ChooseAccess(plan_, footprint_, schedule_);
     schedule_.threads = ChooseThreads(max_threads);
     schedule_.batch_rows =
-        std::min(across().size, by_rows() ? RowsPerBatch() : ColumnsPerBatch());
+        std::min({across().size, max_batch_rows,
+                  by_rows() ? RowsPerBatch() : ColumnsPerBatch()});
     if (schedule_.threads > 1) SplitForThreads();
     schedule_.batches_per_axis = CeilDiv(across().size, schedule_.batch_rows);
     if (schedule_.fold_has_tiles || schedule_.epilogue_has_tiles) {
@@ -278,12 +281,28 @@ class Scheduler {
   Schedule& schedule_;
 };
 
+// What the C API promises: 1% of the input, and a mebibyte for each thread.
+bool ExceedsScratchLimit(const ReducePlan& plan, const Schedule& schedule) {
+  const int element_bytes =
+      std::min(Info(plan.inputs[kInput].dtype).bytes, Info(plan.dtype).bytes);
+  const int64_t limit = plan.num_rows * plan.row_length / 100 * element_bytes +
+                        (int64_t{schedule.threads} << 20);
+  return std::cmp_greater(ScratchBytes(schedule) + kScratchAlignment, limit);
+}
+
 }  // namespace
 
 Schedule MakeSchedule(const ReducePlan& plan, const Footprint& footprint,
                       int max_threads) {
   Schedule schedule = {};
-  Scheduler(plan, footprint, schedule).Make(max_threads);
+  Scheduler(plan, footprint, schedule).Make(max_threads, plan.num_rows);
+  // Wide batches of long columns can have too large a stack of states.
+  while (!schedule.by_rows() && schedule.batch_rows > kMinLineLength &&
+         ExceedsScratchLimit(plan, schedule)) {
+    const int64_t fewer = RoundUp(schedule.batch_rows / 2, kLineStep);
+    schedule = {};
+    Scheduler(plan, footprint, schedule).Make(max_threads, fewer);
+  }
   return schedule;
 }
 
