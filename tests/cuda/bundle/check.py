@@ -36,12 +36,14 @@ def conformance(tests: str) -> list[str]:
 
 
 def sanitized(tool: str, kernels: list[str], *options: str) -> list[str]:
-    tests = ":".join(f"Quick.*/{kernel}" for kernel in kernels)
+    tests = ":".join(["MapOfFloats.*", *(f"Quick.*/{kernel}" for kernel in kernels)])
     sanitizer = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1", *options]
     return [*sanitizer, *conformance(tests)]
 
 
-def race(name: str, seconds: int, contenders: str, output: Path, rehearse: bool) -> Step:
+def race(
+    name: str, seconds: int, contenders: str, output: Path, rehearse: bool, grid: str = ""
+) -> Step:
     command = [sys.executable, "-m", "treefold", "bench", f"--output={output / name}"]
     # It stops early enough to report what it has.
     command += [f"--time-limit={seconds - 15}", "--contenders"]
@@ -50,6 +52,7 @@ def race(name: str, seconds: int, contenders: str, output: Path, rehearse: bool)
         command += ["--families=tiny", "--ops=sum", "--threads=1"]
     else:
         command += [*contenders.split(), "--device=cuda"]
+        command += [f"--grid={grid}"] if grid else []
     return Step(name, seconds, command)
 
 
@@ -65,7 +68,8 @@ def every_step(output: Path, rehearse: bool) -> list[Step]:
         Step("synccheck", 20, sanitized("synccheck", RACECHECKED, "--num-cuda-barriers=16")),
         Step("hosts", 60, host_tests, {"TREEFOLD_TEST_DEVICE": "cpu" if rehearse else "cuda"}),
         race("eager", 60, "treefold treefold-torch torch cub", output, rehearse),
-        race("compiled", 160, "treefold-torch torch-compile", output, rehearse),
+        race("maps", 40, "treefold-torch torch", output, rehearse, grid="functions"),
+        race("compiled", 120, "treefold-torch torch-compile", output, rehearse),
     ]
 
 

@@ -5,7 +5,7 @@ import importlib
 import sys
 
 from treefold._arguments import is_number
-from treefold._libraries.base import Arrays, Library
+from treefold._libraries.base import Arrays, Library, sets_device
 from treefold._types import Array
 
 # The module and the class of each library's arrays.
@@ -37,8 +37,7 @@ def answering_input(inputs: Arrays) -> Array:
     if len(arrays) == 1:
         return arrays[0]
     foreign = [x for x in arrays if library_of(x) is not _library("numpy")]
-    # A torch tensor with no axes may lie on the CPU while the others are on a GPU.
-    return max(foreign, key=lambda x: getattr(x, "ndim", 1) > 0, default=arrays[0])
+    return max(foreign, key=sets_device, default=arrays[0])
 
 
 def adopt(other: Array, library: Library, like: Array) -> Array:

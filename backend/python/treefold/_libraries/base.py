@@ -25,6 +25,11 @@ class Request(NamedTuple):
     attributes: Attributes = ()
 
 
+def sets_device(x: Array) -> bool:
+    """False for a tensor with no axes on the CPU, which a map on a GPU takes as a number."""
+    return getattr(x, "ndim", 1) > 0 or getattr(x, "is_cuda", False)
+
+
 def _is_array(x: Array) -> bool:
     return x is not None and type(x) is not float
 
@@ -131,8 +136,8 @@ class Library(abc.ABC):
     def prepare(self, request: Request, inputs: Arrays) -> Call:
         op, axis, dtype, keepdims, attributes = request
         like = inputs[0]
-        if op.is_map:  # An input with no axes may lie on the CPU while the others are on a GPU.
-            like = max(filter(_is_array, inputs), key=lambda x: x.ndim)
+        if op.is_map:
+            like = max(filter(_is_array, inputs), key=sets_device)
         name = None if dtype is None else name_of(dtype)
         views = [self._readable(x) for x in inputs]
         return Call(op, views, axis, name, keepdims, attributes, self, like)
