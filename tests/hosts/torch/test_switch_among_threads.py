@@ -2,7 +2,9 @@
 
 import concurrent.futures
 import contextlib
+import threading
 import time
+from pathlib import Path
 
 import pytest
 import torch
@@ -49,11 +51,15 @@ def test_switching_while_other_threads_compute():
 
 @contextlib.contextmanager
 def disabled_beside_another_caller():
-    with concurrent.futures.ThreadPoolExecutor() as pool:
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
         with treefold.torch.enabled(strict=True):
             pool.submit(torch.ones(3).sum).result()
+        caller = pool.submit(threading.get_native_id).result()
         assert not has_stock_kernels()
         yield
+    # Before Python 3.13, joining a thread does not wait until the system has ended it.
+    while Path(f"/proc/self/task/{caller}").exists():
+        time.sleep(0.001)
     treefold.torch.disable()
     assert has_stock_kernels()
 
