@@ -83,12 +83,17 @@ Tensor UnlessIgnored(Call& call, const Labels& labels, const Tensor& value) {
   return out;
 }
 
+// Whether Gather can pick the losses.
+bool CanGather(const Tensor& x, const Labels& labels) {
+  return !UsualLabels(labels).empty() && x.data != nullptr &&
+         (x.rank() == 2 || x.is_contiguous());
+}
+
 }  // namespace
 
 void PickLosses(Call& call, const Tensor& out, const Tensor& x,
                 const Labels& labels, const Tensor& weight) {
-  if (!UsualLabels(labels).empty() && !weight && x.data != nullptr &&
-      (x.rank() == 2 || x.is_contiguous())) {
+  if (!weight && CanGather(x, labels)) {
     const int64_t positions = RowLength(x.shape, Axes::Range(2, x.rank()));
     return Gather(out,
                   {x.data, x.shape[1], positions, x.strides[0], x.strides[1],
@@ -99,6 +104,14 @@ void PickLosses(Call& call, const Tensor& out, const Tensor& x,
           "output", x, labels.classes, OptionalTensor{weight},
           /*reduction=*/int64_t{kNone}, labels.ignore_index, out.handle,
           /*total_weight=*/call.TorchTemporary(x, {}, x.dtype).handle);
+}
+
+Tensor UnweightedLosses(Call& call, const Tensor& x, const Labels& labels) {
+  const Ints& shape = labels.classes.shape;
+  Tensor losses = CanGather(x, labels) ? call.Temporary(x, shape, x.dtype)
+                                       : call.TorchTemporary(x, shape, x.dtype);
+  PickLosses(call, losses, x, labels, {});
+  return losses;
 }
 
 Tensor PickWeights(Call& call, const Labels& labels, const Tensor& weight) {

@@ -25,6 +25,9 @@ struct Labels {
 void PickLosses(Call& call, const Tensor& out, const Tensor& x,
                 const Labels& labels, const Tensor& weight);
 
+// Likewise with no weight, in a temporary.
+Tensor UnweightedLosses(Call& call, const Tensor& x, const Labels& labels);
+
 // weight[label], or 0 if the label is ignored. A label out of range is for the
 // caller to report.
 Tensor PickWeights(Call& call, const Labels& labels, const Tensor& weight);

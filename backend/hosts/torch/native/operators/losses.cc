@@ -95,8 +95,7 @@ void Nll(Call& call, const Tensor& x, const Labels& labels,
     return RequireSuccess(
         aoti_torch_zero_(call.Result(1, x, {}, x.dtype).handle));
   }
-  const Tensor losses = call.TorchTemporary(x, classes.shape, x.dtype);
-  PickLosses(call, losses, x, labels, {});
+  const Tensor losses = UnweightedLosses(call, x, labels);
   const Tensor weights = weight ? PickWeights(call, labels, weight) : Tensor{};
   const Tensor loss = Total(call, x.dtype, losses, weights);
   const Tensor total_weight = TotalWeight(call, x.dtype, labels, weights);
