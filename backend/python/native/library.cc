@@ -1,33 +1,41 @@
 #include "backend/python/native/library.h"
 
 #include <nanobind/stl/string_view.h>
-#include <nanobind/stl/vector.h>
 
 #include <cstdint>
-#include <vector>
 
 #include "backend/python/native/dtypes.h"
 #include "backend/python/native/numpy_arrays.h"
 #include "backend/python/native/tensor.h"
 
 namespace treefold::python {
+namespace {
 
 namespace nb = nanobind;
 
+nb::tuple ShapeOf(const treefold_output_spec& spec) {
+  nb::list sizes;
+  for (int32_t axis = 0; axis < spec.ndim; ++axis)
+    sizes.append(spec.shape[axis]);
+  return nb::tuple(sizes);
+}
+
+}  // namespace
+
 nb::tuple ShapeAndDType(const treefold_output_spec& spec) {
-  const std::vector<int64_t> shape(spec.shape, spec.shape + spec.ndim);
-  return nb::make_tuple(nb::tuple(nb::cast(shape)), NameOf(spec.dtype));
+  return nb::make_tuple(ShapeOf(spec), NameOf(spec.dtype));
 }
 
 nb::object Library::NewArray(treefold_output_spec& spec, DLTensor& view) const {
   if (!library_.is_valid()) return NewNumPyArray(spec, view);
-  const nb::tuple type = ShapeAndDType(spec);
-  nb::object array = library_.attr("empty")(type[0], type[1], like_);
-  const nb::object tensor = library_.attr("view")(array);
-  view = nb::cast<const Tensor&>(tensor).view;
+  // Python finds a method much sooner by a name that it has seen before.
+  static const nb::handle kAllocate = PyUnicode_InternFromString("allocate");
+  const nb::tuple allocated(
+      library_.attr(kAllocate)(ShapeOf(spec), NameOf(spec.dtype), like_));
+  view = nb::cast<const Tensor&>(allocated[1]).view;
   view.shape = spec.shape;
   view.strides = nullptr;
-  return array;
+  return allocated[0];
 }
 
 nb::object Library::Lend(size_t scratch_bytes,

@@ -7,7 +7,6 @@ from torch.nn import functional
 from torch_checks import leaf, to_torch
 
 import treefold
-from treefold import _derivatives
 from treefold._derivatives import table
 from treefold._libraries.torch import autograd
 
@@ -96,9 +95,7 @@ def test_the_backward_op_is_found_by_its_name(op, device):
 
 def test_a_backward_row_alone_gives_one_order_and_refuses_the_next(monkeypatch, device):
     monkeypatch.delitem(table._RULES, "gelu_backward")
-    monkeypatch.setattr(_derivatives, "derivative_of", table.Derivative)  # Without their caches.
-    monkeypatch.setattr(_derivatives, "needs", _derivatives.needs.__wrapped__)
-    monkeypatch.setattr(autograd, "needs", _derivatives.needs)
+    monkeypatch.setattr(autograd, "derivative_of", table.Derivative)  # Without its cache.
     x = leaf(device, (3,), "float32")
     (gradient,) = torch.autograd.grad(treefold.gelu(x).sum(), x, create_graph=True)
     with pytest.raises(NotImplementedError, match="no derivative of gelu_backward"):

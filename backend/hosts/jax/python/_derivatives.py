@@ -18,7 +18,7 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
 from treefold._catalog import OPS
-from treefold._derivatives import ArrayType, Forward, gradients, needs, outputs_to_compute
+from treefold._derivatives import ArrayType, Derivative, Forward, derivative_of
 from treefold.jax._call import Call
 from treefold.jax._host import HOST
 from treefold.jax._primitives import call_p, spread_p, total
@@ -47,10 +47,14 @@ class _Linearized(NamedTuple):
         return tuple(map(bool, self.for_each_input(self.moving)))
 
     @property
+    def derivative(self) -> Derivative:
+        return derivative_of(OPS[self.call.op], self.wanted)
+
+    @property
     def saved_places(self) -> list[int]:
         """What the rule needs of (*inputs, *outputs), apart from inputs that were left out."""
         op = OPS[self.call.op]
-        return [i for i in needs(op, self.wanted) if i in self.call.inputs or i >= op.num_inputs]
+        return [i for i in self.derivative.needs if i in self.call.inputs or i >= op.num_inputs]
 
     @property
     def float_results(self) -> list[ShapedArray]:
@@ -60,22 +64,21 @@ class _Linearized(NamedTuple):
         self, saved: Sequence[Array], cotangents: Sequence[Tangent]
     ) -> list[Array | None]:
         """The cotangents of the moving operands, from those of the float results."""
-        call, op = self.call, OPS[self.call.op]
+        call, derivative = self.call, self.derivative
         shape = lax.broadcast_shapes(*(x.shape for x in call.for_each_element(self.operands)))
         forward = Forward(
-            op,
             tuple(map(ArrayType.of, self.for_each_input(self.operands))),
             self.wanted,
             shape,
             call.axes,
             call.row_length(shape),
             call.dtype,
-            call.attributes,
         )
         arrays = dict(zip(self.saved_places, saved, strict=True))
         given = (None if isinstance(each, ad.Zero) else each for each in cotangents)
         grads = [next(given) if _is_inexact(y) else None for y in self.results]
-        found = gradients(HOST, forward, [arrays.get(i) for i in needs(op, self.wanted)], grads)
+        needed = [arrays.get(place) for place in derivative.needs]
+        found = derivative.gradients(HOST, forward, call.attributes, needed, grads)
         return [
             None if found[number] is None else _sharded_as(found[number], x)
             for number, x, moves in zip(call.inputs, self.operands, self.moving, strict=True)
@@ -99,7 +102,7 @@ def _call_jvp(
     pairs = zip(operands, tangents, strict=True)
     moving = tuple(not isinstance(t, ad.Zero) and _is_inexact(jax.typeof(x)) for x, t in pairs)
     linear = _Linearized(call, tuple(map(jax.typeof, operands)), moving)
-    count = outputs_to_compute(OPS[call.op], linear.wanted, call.num_outputs)
+    count = max(call.num_outputs, linear.derivative.least_outputs)
     outputs = call_p.bind(*operands, call=dataclasses.replace(call, num_outputs=count))
     results = outputs[: call.num_outputs]
     linear = linear._replace(results=tuple(map(jax.typeof, results)))

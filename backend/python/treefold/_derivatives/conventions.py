@@ -14,15 +14,14 @@ _RuleAndNames: TypeAlias = tuple[Callable[..., Any], list[str]]
 
 
 def _run(c: Context, op: Op, arguments: Sequence[Any], dtype: str) -> list[Value]:
-    inputs = arguments[: op.num_inputs]
-    attributes = dict(zip(op.attribute_names, arguments[op.num_inputs :], strict=True))
-    return c.outputs(op.name, *inputs, count=op.num_results, dtype=dtype, **attributes)
+    inputs, attributes = arguments[: op.num_inputs], tuple(arguments[op.num_inputs :])
+    return c.call(op, inputs, attributes, dtype, op.num_results)
 
 
 def by_backward_op(backward: Op) -> _RuleAndNames:
     def rule(c: Context, *arguments: Any) -> list[Value]:
         # A map's gradient stays in the accumulator's dtype if it has yet to be summed or converted.
-        is_final = all(x == (c.shape, c.dtype) for x in c.forward.inputs) or not backward.is_map
+        is_final = not backward.is_map or all(x == (c.shape, c.dtype) for x in c.forward.inputs)
         return _run(c, backward, arguments, c.dtype if is_final else c.accumulator)
 
     names = ["grad" if each.name == "gradient" else each.name for each in backward.inputs]

@@ -2,23 +2,30 @@
 
 import abc
 from collections.abc import Sequence
+from typing import Literal, TypeAlias
 
 from treefold._catalog import OPS
 from treefold._dtypes import is_complex
 from treefold._native import Op
 from treefold._types import Array, Attributes, Shape
 
+Operator: TypeAlias = Literal["+", "-", "*", "/"]
+
+# The map that each is, and its attributes.
+MAPS: dict[Operator, tuple[Op, Attributes]] = {
+    "+": (OPS["add"], (1.0,)),
+    "-": (OPS["add"], (-1.0,)),
+    "*": (OPS["multiply"], ()),
+    "/": (OPS["divide"], ()),
+}
+
 
 class Host(abc.ABC):
     """Each method is exact or is an op of the catalog, and the library can differentiate it.
 
     Dtypes are names. Arrays have the rank of the call, or else no axes. Beside these methods, rules
-    use an array's `shape`, `dtype` and `reshape`, `abs`, comparisons, and the logic of masks.
+    use an array's `shape`, `dtype`, `reshape` and `clip`, `abs`, comparisons, and masks' logic.
     """
-
-    def begin(self) -> None:
-        """Raises if the library is in a state in which it cannot run a backward pass."""
-        return
 
     @abc.abstractmethod
     def run(
@@ -36,6 +43,13 @@ class Host(abc.ABC):
         With `overwrite`, the first input is a temporary that could hold the result.
         """
 
+    def combine(
+        self, operator: Operator, x: Array, y: Array, dtype: str, overwrite: bool = False
+    ) -> Array:
+        """Most steps of a rule are these, so a library may have a quicker way to the same bits."""
+        op, attributes = MAPS[operator]
+        return self.run(op, [x, y], (), dtype, attributes, 1, overwrite)[0]
+
     @abc.abstractmethod
     def cast(self, x: Array, dtype: str) -> Array:
         """The library's own conversion, for integers and complex numbers."""
@@ -44,7 +58,7 @@ class Host(abc.ABC):
         """To floats, as the kernels round. XLA may flush subnormals, or skip the rounding."""
         if is_complex(dtype):
             return self.cast(x, dtype)
-        return self.run(OPS["multiply"], [x, 1.0], (), dtype, ())[0]
+        return self.combine("*", x, 1.0, dtype)
 
     @abc.abstractmethod
     def constant(self, value: float, dtype: str, like: Array) -> Array:
@@ -59,6 +73,9 @@ class Host(abc.ABC):
 
     def equal(self, x: Array, y: Array | float) -> Array:
         return x == y
+
+    def unequal(self, x: Array, y: Array | float) -> Array:
+        return ~self.equal(x, y)
 
     @abc.abstractmethod
     def positions(self, shape: Shape, like: Array) -> Array:

@@ -10,8 +10,7 @@ Grads = Sequence[Value | None]
 
 def share(c: Context, grad: Value, takes_part: Value) -> Value:
     """Shares each row's gradient equally among the elements that take part."""
-    count = c.count(takes_part)
-    return c.select(takes_part, grad / c.select(count > 0, count, 1))
+    return c.select(takes_part, grad / c.count(takes_part).at_least_one())
 
 
 def is_extreme(x: Value, extreme: Value) -> Value:
@@ -117,8 +116,8 @@ RULES = {
     "minmax": _minmax,
     "max_with_index": lambda c, grad, index: c.select(c.is_at(index), grad),
     "min_with_index": lambda c, grad, index: c.select(c.is_at(index), grad),
-    "nansum": lambda c, grad, x: c.select(~x.is_nan(), grad),
-    "nanmean": lambda c, grad, x: share(c, grad, ~x.is_nan()),
+    "nansum": lambda c, grad, x: c.select(x.is_not_nan(), grad),
+    "nanmean": lambda c, grad, x: share(c, grad, x.is_not_nan()),
     "nanmax": lambda c, grad, x, result: share(c, grad, x.equals(result)),
     "nanmin": lambda c, grad, x, result: share(c, grad, x.equals(result)),
     "var": _var,

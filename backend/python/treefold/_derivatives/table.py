@@ -2,13 +2,15 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from treefold._catalog import OPS
 from treefold._derivatives import activations, conventions, logits, maps, norms, statistics
-from treefold._derivatives.context import Context, Value
+from treefold._derivatives.context import ArrayType, Context, Forward, Value
+from treefold._derivatives.host import Host
 from treefold._native import Op
+from treefold._types import Array, Attributes
 
 _RULES: dict[str, Any] = (
     statistics.RULES | logits.RULES | norms.RULES | maps.RULES | activations.RULES
@@ -28,46 +30,86 @@ class _Rule(NamedTuple):
 
 
 class Derivative:
-    """An op's rules. A place is an index into (*inputs, *outputs)."""
+    """An op's rules for the `wanted` inputs. A place is an index into (*inputs, *outputs).
 
-    def __init__(self, op: Op) -> None:
-        operands = op.inputs + op.outputs
-        self.is_for_each_row = [operand.is_for_each_row for operand in operands]
-        self._attribute_names = op.attribute_names
+    Attributes:
+        needs: The places to save.
+        least_outputs: How many outputs the call must compute for that.
+        steps: For each rule, its function, where its arguments are in
+            (*saved, *grads, *attributes, grads), and the inputs that it gives gradients for.
+    """
+
+    def __init__(self, op: Op, wanted: tuple[bool, ...]) -> None:
+        operands, first_output = op.inputs + op.outputs, op.num_inputs
+        rules = [rule for rule in _rules_of(op) if any(wanted[number] for number in rule.inputs)]
         # `y` is the result, as the backward ops call it, unless an operand has that name. An input
         # wins over an output.
-        self._places = {"result": op.num_inputs, "y": op.num_inputs}
-        self._places |= {each.name: place for place, each in reversed(list(enumerate(operands)))}
-        self._rules = _rules_of(op)
-        self._rules_for = functools.cache(self._find_rules)
+        places = {"result": first_output, "y": first_output}
+        places |= {each.name: place for place, each in reversed(list(enumerate(operands)))}
+        named = {name: places[name] for rule in rules for name in rule.names if name in places}
+        self.needs = tuple(sorted(set(named.values())))
+        self.least_outputs = max(self.needs, default=0) - first_output + 1
 
-    def needs(self, wanted: tuple[bool, ...]) -> set[int]:
-        names = {name for rule in self._rules_for(wanted) for name in rule.names}
-        return {self._places[name] for name in names & self._places.keys()}
+        arrays = [*self.needs, *range(first_output, len(operands))]
+        self.array_is_for_each_row = [operands[place].is_for_each_row for place in arrays]
+        self.input_is_for_each_row = [each.is_for_each_row for each in op.inputs]
+        where = {name: self.needs.index(place) for name, place in named.items()}
+        where |= {name: len(arrays) + i for i, name in enumerate(op.attribute_names)}
+        where |= {"grad": len(self.needs), "grads": -1}
+        self.steps = [
+            (function, [where[name] for name in names], inputs) for function, names, inputs in rules
+        ]
 
-    def apply(
-        self, context: Context, saved: Mapping[int, Value | None], grads: Sequence[Value | None]
-    ) -> list[Value | None]:
-        wanted, places = context.wanted, self._places
-        known: dict[str, Any] = {"grad": grads[0], "grads": grads}
-        known.update(zip(self._attribute_names, context.forward.attributes, strict=True))
-        gradients: list[Value | None] = [None] * len(wanted)
-        for function, names, inputs in self._rules_for(wanted):
-            found = function(
-                context, *[known[n] if n in known else saved[places[n]] for n in names]
-            )
-            each = found if isinstance(found, tuple | list) else [found]
-            for number, gradient in zip(inputs, each, strict=False):
-                gradients[number] = gradient if wanted[number] else None
+    def gradients(
+        self,
+        host: Host,
+        forward: Forward,
+        attributes: Attributes,
+        saved: Sequence[Array],
+        grads: Sequence[Array | None],
+    ) -> list[Array | None]:
+        """The gradient of each wanted input, in its shape and dtype, and None for the others.
+
+        Args:
+            saved: The arrays that `needs` lists.
+            grads: Those of the first outputs, with None for any that was not used.
+        """
+        gradients: list[Array | None] = [None] * len(forward.inputs)
+        if grads[0] is None and all(grad is None for grad in grads):
+            return gradients
+        context = Context(host, forward)
+        values: list[Any] = [None] * len(self.array_is_for_each_row)
+        for i, array in enumerate((*saved, *grads)):
+            if array is not None:
+                values[i] = context.aligned(array, self.array_is_for_each_row[i])
+        values += (*attributes, values[len(saved) :])
+        for function, arguments, inputs in self.steps:
+            found = function(context, *[values[i] for i in arguments])
+            for i, gradient in enumerate(found if isinstance(found, (tuple, list)) else (found,)):
+                if gradient is not None and i < len(inputs) and forward.wanted[number := inputs[i]]:
+                    gradients[number] = _for_input(
+                        gradient, forward.inputs[number], self.input_is_for_each_row[number]
+                    )
         return gradients
-
-    def _find_rules(self, wanted: tuple[bool, ...]) -> list[_Rule]:
-        return [rule for rule in self._rules if any(wanted[number] for number in rule.inputs)]
 
 
 @functools.cache
-def derivative_of(op: Op) -> Derivative:
-    return Derivative(op)
+def derivative_of(op: Op, wanted: tuple[bool, ...]) -> Derivative:
+    return Derivative(op, wanted)
+
+
+def _for_input(gradient: Value, given: ArrayType | None, is_for_each_row: bool) -> Array:
+    """Undoes the broadcasting and the conversion with which the op read an input."""
+    assert given is not None
+    context, (shape, dtype) = gradient.context, given
+    if gradient.array.shape == shape:
+        return gradient.converted(dtype).array
+    if shape == context.shape:
+        return context.host.broadcast(gradient.converted(dtype).array, shape)
+    aligned = context.aligned_shape(shape, is_for_each_row)
+    if axes := gradient.axes_beyond(aligned):
+        gradient = context.run("sum", gradient, axes=axes)
+    return gradient.converted(dtype).broadcast(aligned).reshaped(shape).array
 
 
 def _rules_of(op: Op) -> list[_Rule]:

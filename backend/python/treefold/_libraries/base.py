@@ -81,6 +81,11 @@ class Library(abc.ABC):
     def empty(self, shape: Shape, dtype: DType, like: Array) -> Array:
         """A new row-major array that `view` can describe, on the device of `like`."""
 
+    def allocate(self, shape: Shape, dtype: str, like: Array) -> tuple[Array, Tensor | None]:
+        """An output or the scratch of a `Call`, and its view."""
+        array = self.empty(shape, dtype, like)
+        return array, self.view(array)
+
     def converted(self, x: Array, dtype: DType) -> Array:
         """A copy that `view` can describe."""
         return x.astype(dtype)
@@ -103,15 +108,12 @@ class Library(abc.ABC):
 
     def call(self, request: Request, inputs: Arrays, outs: Arrays | None) -> Arrays:
         if outs is None:
-            return self.results(request, inputs)
+            return self.compute(request, inputs, request.op.num_results)
         for out in outs:
             if request.dtype is not None and self.dtype(out.dtype) != request.dtype:
                 raise TypeError(f"out has dtype {out.dtype}, but the result's is {request.dtype}")
         self.compute_into(request, inputs, outs)
         return outs
-
-    def results(self, request: Request, inputs: Arrays) -> Arrays:
-        return self.compute(request, inputs, request.op.num_results)
 
     def compute(self, request: Request, inputs: Arrays, count: int) -> Arrays:
         """The op's first `count` outputs, in new arrays."""
@@ -136,14 +138,14 @@ class Library(abc.ABC):
     def prepare(self, request: Request, inputs: Arrays) -> Call:
         op, axis, dtype, keepdims, attributes = request
         like = inputs[0]
-        if op.is_map:
+        if op.is_map and (type(like) is float or not sets_device(like)):
             like = max(filter(_is_array, inputs), key=sets_device)
         name = None if dtype is None else name_of(dtype)
         views = [self._readable(x) for x in inputs]
         return Call(op, views, axis, name, keepdims, attributes, self, like)
 
     def _readable(self, x: Array) -> Tensor | None:
-        if not _is_array(x):
+        if x is None or type(x) is float:
             return None if x is None else Tensor.from_number(x)
         view = self.view(x) or self.view(self.converted(x, self.dtype(x.dtype)))
         if view is None:

@@ -51,7 +51,7 @@ def _settle_map(
     if is_number(like):
         inputs = [library.as_array(float(inputs[0])), *inputs[1:]]
     arrays: Arrays = [float(x) if is_number(x) else adopt(x, library, like) for x in inputs]
-    names = [None if is_number(x) else name_of(library.dtype(x.dtype)) for x in arrays]
+    names = [None if type(x) is float else name_of(library.dtype(x.dtype)) for x in arrays]
     if dtype is None:
         dtype = library.promoted_dtype(promoted_float(filter(None, names)))
     else:

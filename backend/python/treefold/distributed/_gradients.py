@@ -2,9 +2,8 @@
 
 import torch
 
-from treefold._derivatives import Host
 from treefold._libraries.base import Arrays, Request
-from treefold._libraries.torch.autograd import TorchHost, TreefoldCall
+from treefold._libraries.torch.autograd import Grads, TorchHost, TreefoldCall, check_not_batched
 from treefold.distributed._channel import Channel
 from treefold.distributed._steps import Merged, Steps
 
@@ -16,13 +15,15 @@ class _ShardedHost(TorchHost):
     def __init__(self, channel: Channel, merged: Merged | None) -> None:
         self._channel, self._merged = channel, merged
 
-    def begin(self) -> None:
+    def for_pass(self, grads: Grads) -> TorchHost:
         if torch.is_grad_enabled():
             raise RuntimeError("treefold.distributed does not support create_graph")
+        return self
 
     def compute(self, request: Request, inputs: Arrays, count: int) -> Arrays:
         if request.op.is_map:
             return super().compute(request, inputs, count)
+        check_not_batched(request.op, inputs)
         assert isinstance(request.axis, tuple)
         steps = Steps(request._replace(axis=request.axis[0]), inputs, self._channel)
         if self._merged is None:
@@ -35,10 +36,10 @@ class _ShardedHost(TorchHost):
 def recorded(steps: Steps, inputs: Arrays) -> torch.Tensor:
     """Takes the steps of a call, with a node in autograd's graph."""
 
-    def compute(count: int) -> tuple[Arrays, Host, int]:
+    def compute() -> tuple[Arrays, TorchHost, int]:
         merged = steps.merge()
         reused = merged if steps.request.op.name in _REUSE_TOTALS else None
         return [steps.finish()], _ShardedHost(steps.channel, reused), sum(merged.lengths)
 
-    result: torch.Tensor = TreefoldCall.apply(steps.request, compute, 1, *inputs)[0]
+    result: torch.Tensor = TreefoldCall.apply(steps.request, 1, compute, *inputs)[0]
     return result

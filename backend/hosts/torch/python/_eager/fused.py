@@ -38,7 +38,7 @@ class Fused:
         self.overload = overload
         self.composed = composed
         self.signature = signature or signature_of(overload)
-        self.kernel = _python_kernel(overload, self.signature)
+        self.kernel: Kernel = _python_kernel(overload, self.signature)
         if composed is None:
             self.operator = find_operator(f"aten::{overload}")
             return

@@ -4,15 +4,17 @@ Any tracer or transform of a backward pass knows those. The plugin serves the re
 of the others is one exact IEEE operation, so the bits are those of a direct call's gradient.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from treefold._derivatives.host import Operator
 from treefold._libraries.torch.arithmetic import by_operator
 from treefold._libraries.torch.autograd import TorchHost
-from treefold._libraries.torch.tensors import accumulator
+from treefold._libraries.torch.tensors import DTYPES, accumulator
 from treefold._native import Op
 from treefold._types import Attributes
 from treefold.torch._eager import onlookers
@@ -35,24 +37,21 @@ _LOGSUMEXP_BACKWARD = Fused(
 )
 
 
-def _logsumexp_backward(x: Tensor, grad: Tensor, axes: Axes, dtype: torch.dtype) -> Tensor:
+def _logsumexp_backward(x: Tensor, grad: Tensor, axes: Axes, dtype: torch.dtype) -> Any:
     is_fused = onlookers.allow_fused_backward(grad)
-    result: Tensor = (_LOGSUMEXP_BACKWARD if is_fused else _composed_logsumexp_backward)(
-        grad, x, axes
-    )
-    return result
+    return (_LOGSUMEXP_BACKWARD if is_fused else _composed_logsumexp_backward)(grad, x, axes)
 
 
 def _prod(x: Tensor, axes: Axes, dtype: torch.dtype) -> Tensor:
-    one_axis = axes if len(axes) == 1 else ()  # torch takes one, or all.
-    shape = [1 if axis in axes else size for axis, size in enumerate(x.shape)]
-    return x.prod(*one_axis, dtype=dtype).reshape(shape)
+    if len(axes) == 1:  # torch takes one, or all.
+        return x.prod(axes[0], True, dtype=dtype)
+    return x.prod(dtype=dtype).reshape([1] * x.ndim)
 
 
 # Each takes the inputs, the axes, the dtype and the attributes.
 _REDUCTIONS: dict[str, Callable[..., Tensor]] = {
-    "sum": lambda x, axes, dtype: x.sum(axes, keepdim=True, dtype=dtype),
-    "mean": lambda x, axes, dtype: x.mean(axes, keepdim=True, dtype=dtype),
+    "sum": lambda x, axes, dtype: x.sum(axes, True, dtype=dtype),
+    "mean": lambda x, axes, dtype: x.mean(axes, True, dtype=dtype),
     "prod": _prod,
     "std": lambda x, axes, dtype, less: x.to(dtype).std(axes, correction=less, keepdim=True),
     "vector_norm": lambda x, axes, dtype, order: torch.linalg.vector_norm(
@@ -60,13 +59,19 @@ _REDUCTIONS: dict[str, Callable[..., Tensor]] = {
     ),
     "logsumexp_backward": _logsumexp_backward,
 }
+# torch's operators would reach these kernels through Python.
+_PROD, _NORM = Fused("prod.dim_int").kernel, Fused("linalg_vector_norm").kernel
+_PLAIN_REDUCTIONS: dict[str, Callable[..., Tensor]] = _REDUCTIONS | {
+    "prod": lambda x, axes, dtype: (
+        _PROD(x, *axes, True, dtype=dtype) if len(axes) == 1 else _prod(x, axes, dtype)
+    ),
+    "vector_norm": lambda x, axes, dtype, order: _NORM(x, order, axes, True, dtype=dtype),
+    "logsumexp_backward": lambda x, grad, axes, _: _LOGSUMEXP_BACKWARD.kernel(grad, x, axes),
+}
 
 
-class OperatorHost(TorchHost):
-    """`is_plain` says that nothing records, traces or transforms the backward pass."""
-
-    def __init__(self, is_plain: bool) -> None:
-        self._is_plain = is_plain
+class _OperatorHost(TorchHost):
+    reductions = _REDUCTIONS
 
     def run(
         self,
@@ -78,17 +83,62 @@ class OperatorHost(TorchHost):
         count: int = 1,
         overwrite: bool = False,
     ) -> list[Tensor]:
-        name, wide = op.name, dtype and getattr(torch, dtype)
-        if name in _REDUCTIONS:
-            return [_REDUCTIONS[name](*inputs, axes, wide, *attributes)]
-        x, y = inputs
-        return [by_operator(name, attributes, x, y, wide, self._is_plain, overwrite)]
+        return [self.reductions[op.name](*inputs, axes, dtype and DTYPES[dtype], *attributes)]
 
-    def is_known_to_be_nonzero(self, x: Tensor) -> bool:
-        return self._is_plain and super().is_known_to_be_nonzero(x)
+    def combine(
+        self, operator: Operator, x: Tensor, y: Tensor | float, dtype: str, overwrite: bool = False
+    ) -> Tensor:
+        return by_operator(operator, x, y, DTYPES[dtype])
 
-    def convert(self, x: Tensor, dtype: str) -> Any:
-        return self.cast(x, dtype)
+    def convert(self, x: Tensor, dtype: str) -> Tensor:
+        return x.to(dtype=DTYPES[dtype])
 
     def at_least_zero(self, size: Any) -> Any:
         return torch.sym_max(size, 0)
+
+    def is_known_to_be_nonzero(self, x: Tensor) -> bool:
+        return False
+
+
+@functools.lru_cache(maxsize=256)
+def _constant(number: float, dtype: torch.dtype) -> Tensor:
+    """torch takes twice as long over a tiny op if it must first make this of a Python number."""
+    return torch.scalar_tensor(number, dtype=dtype, device="cpu")
+
+
+class _PlainOperatorHost(_OperatorHost):
+    """For a pass that nothing records, traces or transforms. It works in place."""
+
+    reductions = _PLAIN_REDUCTIONS
+
+    def combine(
+        self, operator: Operator, x: Tensor, y: Tensor | float, dtype: str, overwrite: bool = False
+    ) -> Tensor:
+        wide = DTYPES[dtype]
+        if not isinstance(y, Tensor) and x.is_cpu:
+            y = _constant(y, wide)
+        return by_operator(operator, x, y, wide, True, overwrite)
+
+    def select(self, mask: Tensor, x: Tensor, otherwise: Tensor | float) -> Tensor:
+        return torch.where(mask, x, _beside(x, otherwise))
+
+    def unequal(self, x: Tensor, y: Tensor | float) -> Tensor:
+        return torch.ne(x, _beside(x, y))
+
+    at_least_zero = TorchHost.at_least_zero
+    is_known_to_be_nonzero = TorchHost.is_known_to_be_nonzero
+
+
+def _beside(x: Tensor, y: Tensor | float) -> Tensor | float:
+    return y if isinstance(y, Tensor) or not x.is_cpu else _constant(y, x.dtype)
+
+
+_WATCHED, _PLAIN = _OperatorHost(), _PlainOperatorHost()
+
+
+def host_for(x: Tensor, grads: Sequence[Tensor | None]) -> TorchHost:
+    """What runs the backward pass of an op of `x`."""
+    for grad in grads:
+        if grad is not None and not onlookers.allow_fused_backward(grad):
+            return _WATCHED
+    return _WATCHED if onlookers.is_traced(x) else _PLAIN

@@ -5,7 +5,6 @@ norm), or centre the input on a rounded mean (var, std). nanmean is a composite,
 """
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,14 +12,15 @@ import torch
 from torch import Tensor
 
 from treefold._catalog import OPS
-from treefold._derivatives import ArrayType, Forward, gradients, needs
-from treefold._dtypes import name_of
+from treefold._derivatives import Forward, derivative_of
+from treefold._libraries.torch.autograd import describe
+from treefold._native import Op
 from treefold._types import Attributes
 from treefold.torch._eager import onlookers
 from treefold.torch._eager.derivatives import Gradients, differentiable
 from treefold.torch._eager.dispatcher import FLOATS, Kernel
 from treefold.torch._eager.fused import Fused, composite
-from treefold.torch._eager.operator_host import OperatorHost
+from treefold.torch._eager.operator_host import host_for
 
 Dims = int | Sequence[int] | None
 Arguments = tuple[Dims, torch.dtype | None, Attributes]
@@ -44,36 +44,36 @@ def _norm_along(order: float = 2, dims: Dims = None, *_: Any, **options: Any) ->
     return dims, None, (order,)
 
 
-def _describe(op: str, x: Tensor, arguments: Arguments) -> Forward:
-    dims, dtype, attributes = arguments
-    shape = x.shape
-    given = [dims] if isinstance(dims, int) else dims or range(len(shape))
-    axes = tuple(sorted([axis % len(shape) for axis in given]))
-    length = math.prod([shape[axis] for axis in axes])
-    asked = None if dtype is None else name_of(dtype)
-    return Forward(OPS[op], (ArrayType.of(x),), _WANTED, shape, axes, length, asked, attributes)
+def _describe(op: Op, x: Tensor, dims: Dims, dtype: torch.dtype | None) -> Forward:
+    axis = dims if isinstance(dims, int) else tuple(dims) if dims else None
+    # A tracer's sizes may be symbols, which are no keys for a cache.
+    find = describe.__wrapped__ if onlookers.is_traced(x) else describe
+    return find(op, _WANTED, axis, dtype, None, (x.shape, x.dtype))
 
 
 def _server(
-    op: str, fused: Fused, read_arguments: Callable[..., Arguments], dtypes: set[torch.dtype]
+    name: str, fused: Fused, read_arguments: Callable[..., Arguments], dtypes: set[torch.dtype]
 ) -> Kernel:
-    """`dtypes` are those for which the derivative of the catalog's `op` is better than stock's."""
-    places = needs(OPS[op], _WANTED)
+    """`dtypes` are those for which the derivative of the catalog's op is better than stock's."""
+    op = OPS[name]
+    derivative = derivative_of(op, _WANTED)
 
     def forward(context: Any, x: Tensor, args: Any, kwargs: Any) -> Any:
         results = fused(x, *args, **kwargs)
         arrays = (x, *results) if isinstance(results, tuple) else (x, results)
-        context.save_for_backward(*[arrays[place] for place in places])
-        context.call = _describe(op, x, read_arguments(*args, **kwargs))
+        context.save_for_backward(*[arrays[place] for place in derivative.needs])
+        dims, dtype, attributes = read_arguments(*args, **kwargs)
+        context.record = _describe(op, x, dims, dtype), attributes
         return results
 
     def backward(context: Any, *grads: Tensor | None) -> Gradients:
-        saved = context.saved_tensors
-        is_plain = all(onlookers.allow_fused_backward(grad) for grad in grads if grad is not None)
-        host = OperatorHost(is_plain and not onlookers.is_traced(saved[0]))
-        return *gradients(host, context.call, saved, grads), None, None
+        saved, (call, attributes) = context.saved_tensors, context.record
+        (gradient,) = derivative.gradients(
+            host_for(saved[0], grads), call, attributes, saved, grads
+        )
+        return gradient, None, None
 
-    record = differentiable(op.title().replace("_", ""), forward, backward)
+    record = differentiable(name.title().replace("_", ""), forward, backward)
 
     def serve(is_recorded: bool, x: Tensor, *args: Any, **kwargs: Any) -> Any:
         if not is_recorded:

@@ -19,15 +19,12 @@ class Torch(Tensors):
     def call(self, request: Request, inputs: Arrays, outs: Arrays | None) -> Arrays:
         check_not_traced()
         if outs is None:
-            return super().call(request, inputs, None)
+            return recorded(request, inputs, request.op.num_results)
         if any(map(is_differentiated, (*inputs, *outs))):
             raise RuntimeError("out cannot be used with tensors that require grad")
         super().call(request, inputs, outs)
         torch.autograd.graph.increment_version(outs)
         return outs
-
-    def results(self, request: Request, inputs: Arrays) -> Arrays:
-        return recorded(request, inputs, request.op.num_results)
 
 
 LIBRARY = Torch()

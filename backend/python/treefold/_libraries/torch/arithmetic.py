@@ -4,52 +4,45 @@ Each is one exact IEEE operation, so it gives the map's bits.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor
 
-from treefold._types import Attributes
+from treefold._derivatives.host import Operator
 
-# By the map's name and attributes.
-_OPERATORS: dict[tuple[object, ...], Callable[..., Tensor]] = {
-    ("add", 1.0): torch.add,
-    ("add", -1.0): torch.sub,
-    ("multiply",): torch.mul,
-    ("divide",): torch.div,
+_OPERATORS: dict[Operator, Callable[..., Tensor]] = {
+    "+": torch.add,
+    "-": torch.sub,
+    "*": torch.mul,
+    "/": torch.div,
 }
 
 
-def has_operator(name: str, attributes: Attributes) -> bool:
-    return (name, *attributes) in _OPERATORS
-
-
 def by_operator(
-    name: str,
-    attributes: Attributes,
+    operator: Operator,
     x: Tensor,
     y: Tensor | float,
-    dtype: Any,
+    dtype: torch.dtype,
     may_write: bool = False,
     overwrite: bool = False,
 ) -> Tensor:
     """With `may_write`, the result may go into a converted copy, or with `overwrite` into x."""
-    out = x if overwrite else None
+    out = x if may_write and overwrite else None
     if isinstance(y, Tensor):
-        if y.dtype != dtype:
-            y = y.to(dtype)
-            out = y if may_write and _spans(y, x) else out
-    elif name == "divide" and not x.is_cpu:  # CUDA would multiply by the reciprocal.
+        if y.dtype is not dtype:
+            y = y.to(dtype=dtype)
+            out = y if may_write and out is None and _spans(y, x) else out
+    elif operator == "/" and not x.is_cpu:  # CUDA would multiply by the reciprocal.
         y = x.new_full((), y, dtype=dtype)
-    if x.dtype != dtype:
-        x = x.to(dtype)
+    if x.dtype is not dtype:
+        x = x.to(dtype=dtype)
         out = x if may_write and _spans(x, y) else out
-    operator = _OPERATORS[name, *attributes]
-    return operator(x, y, out=out) if may_write else operator(x, y)
+    return _OPERATORS[operator](x, y) if out is None else _OPERATORS[operator](x, y, out=out)
 
 
 def _spans(x: Tensor, y: Tensor | float) -> bool:
     """Whether x has the shape that both broadcast to."""
-    if not isinstance(y, Tensor):
+    if not isinstance(y, Tensor) or not y.ndim:
         return True
-    return all(other in (1, size) for size, other in zip(x.shape, y.shape, strict=True))
+    sizes = x.shape
+    return not [size for axis, size in enumerate(y.shape) if size not in (1, sizes[axis])]

@@ -3,9 +3,13 @@
 import torch
 from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
+from treefold import _native
 from treefold._libraries.base import Library
 from treefold._native import Tensor
 from treefold._types import Array, DType, Shape
+
+# By the names that the kernels know.
+DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in _native.DTYPES}
 
 
 def _check_plain(x: torch.Tensor) -> None:
@@ -72,6 +76,10 @@ class Tensors(Library):
 
     def empty(self, shape: Shape, dtype: DType, like: Array) -> Array:
         return torch.empty(size=shape, dtype=self.dtype(dtype), device=like.device)
+
+    def allocate(self, shape: Shape, dtype: str, like: Array) -> tuple[Array, Tensor]:
+        array = torch.empty(size=shape, dtype=DTYPES[dtype], device=like.device)
+        return array, Tensor.from_capsule(to_dlpack(array))
 
     def converted(self, x: Array, dtype: DType) -> Array:
         return x.to(self.dtype(dtype), copy=True)
