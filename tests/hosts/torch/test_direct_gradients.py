@@ -253,3 +253,12 @@ def test_autograd_notices_a_direct_write_to_out(device):
     treefold.sum(leaf(device).detach(), out=saved)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+def test_calls_of_one_shape_keep_their_own_axis_and_attributes(device):
+    x, axis = leaf(device, (3, 3), "float32"), torch.tensor(0)
+    for correction in range(2):
+        for number in range(2):
+            ours = treefold.var(x, axis=axis.fill_(number), correction=correction)
+            stock = x.var(number, correction=correction)
+            torch.testing.assert_close(*(torch.autograd.grad(y[0], x) for y in (ours, stock)))
