@@ -174,6 +174,7 @@ class Context:
     # Tracing takes a second or so, and never reaches a backward pass.
     traces: bool = False
     whole_model: bool = False
+    is_second_order: bool = False
 
 
 CONTEXTS = {
@@ -181,9 +182,9 @@ CONTEXTS = {
     "switched_off": Context(eager, (True, False)),
     "switched_on": Context(eager, (False, True)),
     "inference": Context(inference),
-    "double_backward": Context(double_backward),
+    "double_backward": Context(double_backward, is_second_order=True),
     "forward_mode": Context(forward_mode),
-    "forward_over_backward": Context(forward_over_backward),
+    "forward_over_backward": Context(forward_over_backward, is_second_order=True),
     "func_jvp": Context(func_jvp),
     "subclass": Context(subclass),
     "dispatch_mode": Context(dispatch_mode),

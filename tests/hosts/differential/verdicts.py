@@ -54,6 +54,8 @@ def _form(result):
 def _more_error(context, program, stock, ours):
     if isinstance(stock, Exception):
         return None
+    if context.is_second_order:
+        ours = list(map(_without_undefined, ours, stock))
     doubts = [i for i, result in enumerate(stock) if not _is_within_rounding(ours[i], result)]
     if not doubts:
         return None
@@ -83,6 +85,13 @@ def _more_error(context, program, stock, ours):
         if (error := _distance(ours[i], exact[i])) > allowed:
             return f"result {i} is off by {error:.3g}, and on stock by {stock_error:.3g} at worst"
     return None
+
+
+def _without_undefined(ours, stock):
+    """At a kink, such as a norm's at 0, stock's second derivative is NaN. Ours may be a number."""
+    if not isinstance(stock, torch.Tensor) or not _epsilon(stock) or stock.layout != torch.strided:
+        return ours
+    return torch.where(stock.isnan(), stock, ours)
 
 
 def _neighbors(program, step):
