@@ -192,7 +192,8 @@ void DrawnCall::DrawOutputs() {
     treefold_output_spec spec = {.dtype = test::kFloat32.dlpack()};
     treefold_infer_output(&call_, i, &spec);
     outputs_[i] =
-        tensors_.Output(spec.dtype, {spec.shape, spec.shape + spec.ndim});
+        tensors_.Output(spec.dtype, {spec.shape, spec.shape + spec.ndim},
+                        op_.kind == Kind::kMap);
   }
 }
 

@@ -73,7 +73,7 @@ DLTensor Tensors::Input(DLDataType dtype, Shape shape, Buffer::Fill fill) {
   return tensor;
 }
 
-DLTensor Tensors::Output(DLDataType dtype, Shape shape) {
+DLTensor Tensors::Output(DLDataType dtype, Shape shape, bool may_be_an_input) {
   if (choices_.Spoils()) {
     Shape other = DrawShape(choices_);
     if (other != shape) choices_.NoteFault("an output has the wrong shape");
@@ -88,7 +88,8 @@ DLTensor Tensors::Output(DLDataType dtype, Shape shape) {
   }
   if (has_elements && !elements_.empty() &&
       choices_.Breaks("an output overlaps another tensor")) {
-    tensor.data = choices_.Among(elements_);
+    // A byte early, a float still overlaps, and is not the same view.
+    tensor.data = choices_.Among(elements_) - (may_be_an_input ? 1 : 0);
   } else {
     Place(tensor, written_, Buffer::Fill::kNoise);
   }

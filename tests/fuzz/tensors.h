@@ -24,7 +24,7 @@ class Tensors {
 
   // Each is as asked, unless it is spoiled.
   DLTensor Input(DLDataType dtype, test::Shape shape, Buffer::Fill fill);
-  DLTensor Output(DLDataType dtype, test::Shape shape);
+  DLTensor Output(DLDataType dtype, test::Shape shape, bool may_be_an_input);
   std::byte* WrittenBytes(size_t bytes, Buffer::Fill fill);
 
   const std::list<Buffer>& read() const { return read_; }
