@@ -7,6 +7,7 @@
 
 #include "backend/api/treefold.h"
 #include "gtest/gtest.h"
+#include "tests/conformance/map/map_ops.h"
 #include "tests/support/data/cases.h"
 #include "tests/support/data/random.h"
 #include "tests/support/device/backend.h"
@@ -192,36 +193,25 @@ TEST_P(MapOfFloats, RunsInPlaceWithItselfOrAHostNumber) {
   }
 }
 
-std::vector<std::string> MapOps() {
-  std::vector<std::string> names;
-  for (int id = 0; id < treefold_num_ops(); ++id) {
-    treefold_op_info info;
-    treefold_signature signature;
-    treefold_describe_op(id, &info);
-    treefold_describe_signature(id, &signature);
-    if (signature.kind == std::string("map")) names.emplace_back(info.name);
-  }
-  return names;
-}
+using EveryMap = testing::TestWithParam<MapOp>;
 
-using EveryMap = testing::TestWithParam<std::string>;
-
-INSTANTIATE_TEST_SUITE_P(, EveryMap, testing::ValuesIn(MapOps()),
-                         [](const auto& op) { return op.param + "__narrow"; });
+INSTANTIATE_TEST_SUITE_P(, EveryMap, testing::ValuesIn(AllMapOps()),
+                         [](const auto& op) {
+                           return std::string(op.param.name) + "__narrow";
+                         });
 
 // These reach the unrolled loop and its tail, a number for each line, and both
 // CUDA kernels.
 TEST_P(EveryMap, GivesTheSameBitsInAnyLayout) {
-  treefold_op_info info;
-  treefold_describe_op(treefold_find_op(GetParam().c_str()), &info);
-  Random random(info.num_inputs);
+  const MapOp& op = GetParam();
+  Random random(op.num_inputs);
   const Shape shape = {5, 88};
   for (const Format& format : {kFloat16, kBFloat16, kFloat32}) {
     const Tensor x = Noise(format, shape, {}, random);
     const Tensor strided = x.With({.inner = {0}, .steps = {1, -1}});
-    Call dense = {.op = GetParam(), .input = x};
-    Call scattered = {.op = GetParam(), .input = strided};
-    for (int i = 1; i < info.num_inputs; ++i) {
+    Call dense = {.op = op.name, .input = x};
+    Call scattered = {.op = op.name, .input = strided};
+    for (int i = 1; i < op.num_inputs; ++i) {
       const Tensor column = Noise(format, {shape[0], 1}, {}, random);
       dense.others.emplace_back(column.BroadcastTo(shape).With({}));
       scattered.others.emplace_back(column);

@@ -184,7 +184,7 @@ def test_frozen_batch_norm_reduces_only_in_its_backward_pass():
     ops = {"batch_norm": lambda x, c, w: batch_norm(x, c, training=False)}
     expected, _ = run(Apply(ops), draw(ops, 3))
     actual, served = run(torch.compile(Apply(ops), fullgraph=True), draw(ops, 3))
-    assert served - {"add", "multiply", "norm_scale"} == {"norm_weight_backward"}  # Those are maps.
+    assert served == {"norm_weight_backward", "add", "multiply", "norm_scale"}  # Three are maps.
     y, _, _, *gradients = actual["batch_norm"]
     torch.testing.assert_close(y, expected["batch_norm"][0])
     assert_same_bits(tuple(gradients), expected["batch_norm"][3:])

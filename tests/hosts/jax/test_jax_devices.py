@@ -40,10 +40,11 @@ PROGRAM = """
     print(json.dumps(seen))
 """
 
+LEAST_ARCH = os.environ.get("CUDA_ARCHS", "80").partition(",")[0]
 # A CPU-only build has one obstacle, whatever the machine has.
 UNSERVED = [
     ("12080", "90", "supports CUDA 12.8, and this build of treefold needs 13.0; update the driver"),
-    ("13000", "75", "no kernels for sm_75; use a GPU of sm_"),
+    ("13000", "75", f"no kernels for sm_75; use a GPU of sm_{LEAST_ARCH} or later"),
 ]
 if not HAS_CUDA:
     UNSERVED = [("13000", "90", "no CUDA kernels; install it again with TREEFOLD_CUDA=1")]
